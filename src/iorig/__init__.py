@@ -1,0 +1,1 @@
+"""Reproducible parallel I/O benchmarks."""
