@@ -1,0 +1,91 @@
+"""What was run, on what, and with which settings."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+FORMAT_VERSION = 1
+STAND_IN = "stand-in"
+
+EngineKind = Literal["ior", "builtin"]
+
+
+class Site(Struct, frozen=True, kw_only=True):
+    """A machine, as its platform.xml describes it. A resumed run may change all of it."""
+
+    name: str
+    scheduler: Literal["local", "slurm"] = "local"
+    scratch: str = ""
+    prologue: str = ""
+    partition: str = ""
+    account: str = ""
+    reservation: str = ""
+    qos: str = ""
+    submit_arguments: str = ""
+    time_limit: str = ""
+    max_nodes: int | None = None
+    max_tasks_per_node: int | None = None
+    peak_mib_s: float | None = None
+    parameters: dict[str, str] = {}
+    """Every parameter of the site that is the same for all configurations."""
+
+
+class Engine(Struct, frozen=True, kw_only=True):
+    """The benchmark program, as found where the ranks run."""
+
+    kind: EngineKind
+    path: str
+    sha256: str
+    apis: list[str]
+    pdi_runtime: str = ""
+    """The version of the PDI it loads, STAND_IN, or empty with no PDI backend."""
+
+
+class Image(Struct, frozen=True, kw_only=True):
+    path: str
+    sha256: str
+
+
+class Stack(Struct, frozen=True, kw_only=True):
+    """The software and storage under a run. A resumed run must find the same."""
+
+    engine: Engine
+    scratch: str
+    filesystem: str
+    mount_point: str
+    image: Image | None = None
+    versions: dict[str, str] = {}
+    """Of iorig, Python, MPI, the kernel, and each package of an active Spack environment."""
+    spack_lock_sha256: str = ""
+
+
+class Settings(Struct, frozen=True, kw_only=True):
+    scale: str = "quick"
+    overrides: dict[str, str] = {}
+    rounds: int = 10
+    seed: int = 0
+    control: bool = False
+    margin_percent: float = 5.0
+    timeout_s: float = 3600.0
+    keep: bool = False
+    engine: Literal["auto", "ior", "builtin"] = "auto"
+    scratch: str = ""
+    """As asked for. The stack holds the directory that was used."""
+    image: str = ""
+
+
+class Manifest(Struct, frozen=True, kw_only=True):
+    format_version: int = FORMAT_VERSION
+    iorig_version: str
+    created: str
+    """ISO 8601, in UTC."""
+    recipe: str
+    question: str = ""
+    """The first line of the recipe's comment."""
+    site: Site
+    settings: Settings
+    versions: dict[str, str] = {}
+    """Of the programs that made the plan."""
+    stack: Stack | None = None
+    """None until the run has been where its ranks run, and for imported results."""
+    imported_from: list[str] = []

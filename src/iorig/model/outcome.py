@@ -1,0 +1,51 @@
+"""What was observed while launching."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+
+class Layout(Struct, frozen=True, kw_only=True):
+    """How Lustre striped one data file, or one component of it."""
+
+    file: str
+    stripe_count: int
+    stripe_bytes: int
+    targets: list[int]
+
+
+class Allocation(Struct, frozen=True, kw_only=True):
+    """One worker's stay on a set of nodes."""
+
+    id: str
+    started: str
+    host: str
+    """Where the worker itself ran."""
+    nodes: list[str]
+    job: str = ""
+    cpus_per_node: int
+    """CPUs that really exist, whatever the scheduler advertises."""
+    shared_host: bool = False
+    """The nodes are containers on one machine, and share its CPUs and memory."""
+    memory_bytes: int
+    cpu_model: str = ""
+    filesystem: str
+    emulated: bool = False
+    binding: str = ""
+    data_root: str
+    """The folder that this worker made in the scratch space, and the only one it deletes."""
+    keep: bool = False
+
+
+class Outcome(Struct, frozen=True, kw_only=True):
+    """How a launch ended. An interrupted launch has none."""
+
+    state: Literal["done", "failed"]
+    reason: str = ""
+    exit_code: int | None = None
+    started: str = ""
+    seconds: float | None = None
+    allocation: str = ""
+    storage_read_bytes: int | None = None
+    """What the ranks fetched from a block device; None where the kernel cannot tell us."""
+    layouts: list[Layout] = []

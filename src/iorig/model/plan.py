@@ -1,0 +1,68 @@
+"""What a run will launch: JUBE's expansion of a recipe, grouped into points."""
+
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+CONTROL_ARM = "control"
+
+
+class Configuration(Struct, frozen=True, kw_only=True):
+    """One arm at one point. What the recipe does not state is None."""
+
+    arm: str
+    command: str
+    prepare: str = ""
+    api: str = ""
+    nodes: int | None = None
+    tasks: int | None = None
+    transfer_bytes: int | None = None
+    block_bytes: int | None = None
+    segments: int | None = None
+    repetitions: int = 1
+    parameters: dict[str, str] = {}
+    """The recipe's parameters as expanded, less the site's and the ones that are shell code."""
+
+    @property
+    def bytes_per_pass(self) -> int | None:
+        """What one repetition writes."""
+        if self.tasks is None or self.block_bytes is None or self.segments is None:
+            return None
+        return self.tasks * self.block_bytes * self.segments
+
+
+class Point(Struct, frozen=True, kw_only=True):
+    """The configurations that are compared with each other, and run together in a round."""
+
+    values: dict[str, str]
+    baseline: str
+    configurations: list[Configuration]
+    skipped: str = ""
+    """The limit of the site that this point exceeds, if any."""
+
+    @property
+    def label(self) -> str:
+        return point_label(self.values)
+
+    @property
+    def nodes(self) -> int:
+        return max(configuration.nodes or 1 for configuration in self.configurations)
+
+    @property
+    def tasks(self) -> int:
+        return max(configuration.tasks or 1 for configuration in self.configurations)
+
+
+class Plan(Struct, frozen=True, kw_only=True):
+    points: list[Point]
+    columns: list[str] = []
+    """The recipe's own parameters, which an export adds after the fixed columns."""
+
+    def configurations(self, *, runnable_only: bool = False) -> Iterator[Configuration]:
+        for point in self.points:
+            if not (runnable_only and point.skipped):
+                yield from point.configurations
+
+
+def point_label(values: dict[str, str]) -> str:
+    return ";".join(f"{name}={value}" for name, value in sorted(values.items()))

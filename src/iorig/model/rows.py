@@ -1,0 +1,59 @@
+"""The measurements of a run, as parsed from its raw output."""
+
+from msgspec import Struct
+
+from iorig.model.manifest import Manifest
+from iorig.model.outcome import Allocation
+from iorig.model.plan import Plan
+from iorig.model.rundir import Status
+
+
+class Row(Struct, frozen=True, kw_only=True, gc=False):
+    """One repetition of one access. What is unknown is None or empty, never zero."""
+
+    recipe: str
+    point: dict[str, str]
+    arm: str
+    round: int
+    repetition: int
+    access: str
+    api: str
+    nodes: int | None
+    tasks: int | None
+    transfer_bytes: int | None
+    block_bytes: int | None
+    segments: int | None
+    bw_mib_s: float | None
+    open_s: float | None
+    xfer_s: float | None
+    close_s: float | None
+    total_s: float | None
+    """From bytes and bandwidth where IOR's rounding makes that the more exact."""
+    engine: str
+    pdi_runtime: str
+    filesystem: str
+    flags: tuple[str, ...]
+    parameters: dict[str, str]
+    """The recipe's own columns."""
+    launch_s: float | None = None
+    """Wall time of the whole launch, start-up included."""
+
+
+class Failure(Struct, frozen=True, kw_only=True):
+    point: dict[str, str]
+    arm: str
+    round: int
+    reason: str
+    folder: str
+    """Relative to the run directory."""
+
+
+class Results(Struct, frozen=True, kw_only=True):
+    """Everything that a verdict or a report is made from."""
+
+    manifest: Manifest
+    plan: Plan
+    status: Status
+    allocations: list[Allocation]
+    rows: list[Row]
+    failures: list[Failure]
