@@ -1,5 +1,6 @@
 """The run directory: where each record lives, and which attempt at a round counts."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -12,6 +13,8 @@ from iorig.model.files import read_record, write_record
 from iorig.model.manifest import FORMAT_VERSION, Manifest
 from iorig.model.outcome import Allocation, Outcome
 from iorig.model.plan import Configuration, Plan, Point
+
+_LAUNCH_FOLDER = re.compile(r"round-(\d+)\.(\d+)-arm-\d+")
 
 
 class _Versioned(Struct):
@@ -152,10 +155,9 @@ class RunDirectory:
 
     def _rounds_of(self, index: int, point: Point, count: int) -> Iterator[Round]:
         tried: dict[int, set[int]] = {}
-        for folder in self._point_folder(index).glob("round-*.*-arm-*"):
-            number, _, attempt = folder.name.split("-")[1].partition(".")
-            if number.isdecimal() and attempt.isdecimal():
-                tried.setdefault(int(number), set()).add(int(attempt))
+        for folder in self._point_folder(index).glob("round-*"):
+            if match := _LAUNCH_FOLDER.fullmatch(folder.name):
+                tried.setdefault(int(match[1]), set()).add(int(match[2]))
         for number in range(1, count + 1):
             attempts = [
                 Attempt(attempt, list(self._launches_of(index, point, number, attempt)))
