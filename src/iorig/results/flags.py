@@ -1,0 +1,125 @@
+"""The validity flags. Their codes are stable; `rules.py` decides which rows carry them."""
+
+from dataclasses import dataclass
+
+from iorig.model.rows import Row
+
+SHORT_PHASE_S = 1.0
+NOISY_SPREAD = 0.10
+
+
+@dataclass(frozen=True)
+class Flag:
+    code: str
+    meaning: str
+    advice: str
+    """What to change."""
+    excludes: bool = False
+    """It keeps the row's pair out of a verdict. Other flags only annotate."""
+
+
+CACHED = Flag(
+    "cached",
+    "The read was probably served from memory, so it says little about the storage.",
+    "Use --set coldRead=evict or --set directIO=1 on storage other than tmpfs, or read on other "
+    "nodes than those that wrote (IOR's -C, on two nodes or more).",
+)
+UNSYNCED = Flag(
+    "unsynced",
+    "Nothing shows that the write reached the storage before the clock stopped.",
+    "Use --set fsync=1 (IOR's -e) or --set directIO=1.",
+)
+SHORT = Flag(
+    "short",
+    f"The phase took under {SHORT_PHASE_S:g} s, where start-up and jitter weigh heavily.",
+    "Move more data: raise segmentCount, or use a larger --scale.",
+)
+NOISY = Flag(
+    "noisy",
+    f"Times of one arm at this point vary by more than {NOISY_SPREAD:.0%} "
+    "(standard deviation over mean).",
+    "Add rounds, lengthen the phases, or run when the nodes and the storage are quiet.",
+)
+OVERSUBSCRIBED = Flag(
+    "oversubscribed",
+    "There were more tasks than CPUs, so the time includes waiting for one.",
+    "Lower taskspernode, or use larger nodes.",
+)
+EMULATED = Flag(
+    "emulated",
+    "The machine was emulated, so its times reflect the emulator.",
+    "Take timings on real hardware, or in a guest that has hardware virtualisation.",
+)
+LAYOUT_DIFFERS = Flag(
+    "layout-differs",
+    "The data files were not striped as stripeCount and stripeSize ask.",
+    "Put --scratch on Lustre, ask for no more stripes than it has targets, and look for a hint "
+    "or a library that sets a layout of its own.",
+)
+SUMMARY = Flag(
+    "summary",
+    "The row is the mean of several repetitions, as IOR printed only their summary.",
+    "Run IOR 2.10 with -vv, or a later IOR, to get a row for each repetition.",
+)
+MISSING_TASKS = Flag(
+    "missing-tasks",
+    "Fewer tasks ran than were asked for, or they ran on fewer nodes.",
+    "Start the engine with the launcher of the MPI that it was built with, and check how the "
+    "site's launcher places tasks.",
+    excludes=True,
+)
+MISSING_BYTES = Flag(
+    "missing-bytes",
+    "Fewer bytes were moved than were asked for.",
+    "Remove the stonewall (IOR's -D), and check that the command passes on the recipe's sizes.",
+    excludes=True,
+)
+DATA_ERRORS = Flag(
+    "data-errors",
+    "The data read back differed from the data written.",
+    "Check the storage, and that writer and reader use the same signature (IOR's -G).",
+    excludes=True,
+)
+IGNORED_FLAG = Flag(
+    "ignored-flag",
+    "IOR warned about one of its flags and ran without it.",
+    "Find `Using value of` in the raw output, and drop that flag for this API.",
+    excludes=True,
+)
+IMPOSSIBLE_TIME = Flag(
+    "impossible-time",
+    "The times cannot be true: zero, negative, or longer than the phase or launch they are in.",
+    "Check that the nodes' clocks agree and that the phase was not skipped, then run it again.",
+    excludes=True,
+)
+FAILED = Flag(
+    "failed",
+    "The launch printed this row, but failed.",
+    "See `iorig status` for the cause, then run the same command again.",
+    excludes=True,
+)
+UNPAIRED = Flag(
+    "unpaired",
+    "The row has no partner measured beside it: it was imported, or its round was interrupted "
+    "or run again.",
+    "For a verdict with an interval, measure the arms together with `iorig run`.",
+    excludes=True,
+)
+
+FLAGS: dict[str, Flag] = {
+    flag.code: flag for flag in list(globals().values()) if isinstance(flag, Flag)
+}
+"""Every flag above by its code, in the order in which a row lists them."""
+
+_EXCLUDING = frozenset(code for code, flag in FLAGS.items() if flag.excludes)
+_INVALIDATING = _EXCLUDING - {UNPAIRED.code}
+
+
+def counts_in_verdict(row: Row) -> bool:
+    """The row is valid and paired. A pair counts when all its rows for that access do."""
+    return _EXCLUDING.isdisjoint(row.flags)
+
+
+def is_valid(row: Row) -> bool:
+    """The row timed the work that was asked for, paired or not."""
+    return _INVALIDATING.isdisjoint(row.flags)
