@@ -1,0 +1,27 @@
+"""`iorig export`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def register(app: typer.Typer) -> None:
+    @app.command()
+    def export(
+        directory: Annotated[Path, typer.Argument(metavar="DIR", help="A run directory.")],
+        summaries: Annotated[
+            bool,
+            typer.Option(
+                "--summaries",
+                help="Add the mean of each run that printed only a summary, as IOR 2.10 does.",
+            ),
+        ] = False,
+    ) -> None:
+        """Print a run's measurements as CSV, one row per repetition and access."""
+        from iorig.model.rundir import RunDirectory
+        from iorig.results.export import write_csv
+        from iorig.results.load import load_results
+
+        write_csv(load_results(RunDirectory(directory), summaries=summaries), sys.stdout)

@@ -1,0 +1,57 @@
+"""A run's rows as flat records, and as CSV."""
+
+import csv
+import re
+from collections.abc import Iterator
+from operator import attrgetter
+from typing import TextIO
+
+from iorig.model.plan import point_label
+from iorig.model.rows import Results
+
+Value = str | int | float | None
+
+FIXED_COLUMNS = (
+    *("recipe", "point", "arm", "round", "repetition", "access", "api", "nodes", "tasks"),
+    *("transfer_bytes", "block_bytes", "segments", "bw_mib_s", "open_s", "xfer_s", "close_s"),
+    *("total_s", "engine", "pdi_runtime", "filesystem", "flags"),
+)
+
+_FORMULA = re.compile(r"[\t\r]|\s*[=+@-]")
+_NUMBER = re.compile(r"[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?", re.ASCII)
+
+
+def columns(results: Results) -> list[str]:
+    return [*FIXED_COLUMNS, *_own_columns(results)]
+
+
+def records(results: Results) -> Iterator[dict[str, Value]]:
+    """By column. What is unknown is None."""
+    fixed, own = attrgetter(*FIXED_COLUMNS), _own_columns(results)
+    for row in results.rows:
+        record: dict[str, Value] = dict(zip(FIXED_COLUMNS, fixed(row), strict=True))
+        for name in ("api", "engine", "pdi_runtime", "filesystem"):
+            record[name] = record[name] or None
+        record["point"] = point_label(row.point)
+        record["flags"] = ";".join(row.flags)
+        for name in own:
+            record[name] = row.parameters.get(name) or None
+        yield record
+
+
+def write_csv(results: Results, file: TextIO) -> None:
+    writer = csv.writer(file, lineterminator="\n")
+    writer.writerow(map(_as_text, columns(results)))
+    writer.writerows(map(_as_text, record.values()) for record in records(results))
+
+
+def _own_columns(results: Results) -> list[str]:
+    """A parameter named as a fixed column is what was asked; the column is what was seen."""
+    return [name for name in results.plan.columns if name not in FIXED_COLUMNS]
+
+
+def _as_text(value: Value) -> Value:
+    """A leading apostrophe keeps a spreadsheet from running text as a formula."""
+    if isinstance(value, str) and _FORMULA.match(value) and not _NUMBER.fullmatch(value):
+        return f"'{value}"
+    return value

@@ -1,0 +1,105 @@
+"""Reads a run directory. Rows come from the raw output, so a better parser repairs old runs."""
+
+from collections.abc import Iterator
+from itertools import chain
+from pathlib import Path
+
+from iorig.model.manifest import Manifest
+from iorig.model.outcome import Allocation
+from iorig.model.rows import Failure, Results, Row
+from iorig.model.rundir import Launch, Round, RunDirectory, Status
+from iorig.results.imported import arrange, read_sources
+from iorig.results.parsing import parse_output, read_text
+from iorig.results.rows import Place, evidence_by_run, make_rows
+from iorig.results.rules import Circumstances, flag_noise
+
+
+def load_results(run: RunDirectory, *, summaries: bool = False) -> Results:
+    """`summaries` adds a mean for each run that printed no row per repetition."""
+    manifest, plan, rounds, allocations = (
+        run.manifest(),
+        run.plan(),
+        run.rounds(),
+        run.allocations(),
+    )
+    if manifest.imported_from:
+        plan, rows, failures = arrange(manifest.recipe, read_sources(run), summaries=summaries)
+    else:
+        reader = _LaunchReader(manifest, plan.columns, allocations, summaries=summaries)
+        rows = [row for each in rounds for row in reader.rows_of_round(each)]
+        failures = [failure for each in rounds for failure in _failures(run, each)]
+    return Results(
+        manifest=manifest,
+        plan=plan,
+        status=Status.of(rounds),
+        allocations=list(allocations.values()),
+        rows=flag_noise(rows),
+        failures=failures,
+    )
+
+
+def _failures(run: RunDirectory, each: Round) -> Iterator[Failure]:
+    for launch in current.launches if (current := each.current) else ():
+        if launch.outcome and launch.outcome.state == "failed":
+            yield Failure(
+                point=each.point.values,
+                arm=launch.configuration.arm,
+                round=each.number,
+                reason=launch.outcome.reason,
+                folder=str(launch.folder.relative_to(run.path)),
+            )
+
+
+def _printed(file: Path) -> str:
+    """A launch that could not start has printed nothing."""
+    try:
+        return read_text(file)
+    except FileNotFoundError:
+        return ""
+
+
+class _LaunchReader:
+    def __init__(
+        self,
+        manifest: Manifest,
+        columns: list[str],
+        allocations: dict[str, Allocation],
+        *,
+        summaries: bool,
+    ) -> None:
+        self.recipe = manifest.recipe
+        self.filesystem = manifest.stack.filesystem if manifest.stack else ""
+        self.pdi_runtime = manifest.stack.engine.pdi_runtime if manifest.stack else ""
+        self.columns = columns
+        self.allocations = allocations
+        self.summaries = summaries
+
+    def rows_of_round(self, each: Round) -> Iterator[Row]:
+        current = each.current
+        for attempt in each.attempts:
+            for launch in attempt.launches:
+                yield from self._rows_of_launch(each, launch, paired=attempt is current)
+
+    def _rows_of_launch(self, each: Round, launch: Launch, *, paired: bool) -> Iterator[Row]:
+        if not launch.outcome:
+            return
+        configuration = launch.configuration
+        allocation = self.allocations.get(launch.outcome.allocation)
+        circumstances = Circumstances(
+            configuration=configuration,
+            runs=parse_output(_printed(launch.stdout), _printed(launch.stderr)).runs,
+            outcome=launch.outcome,
+            allocation=allocation,
+            filesystem=allocation.filesystem if allocation else self.filesystem,
+            paired=paired,
+        )
+        place = Place(
+            recipe=self.recipe,
+            point=each.point.values,
+            arm=configuration.arm,
+            round=each.number,
+            parameters={name: configuration.parameters.get(name, "") for name in self.columns},
+            pdi_runtime=self.pdi_runtime,
+        )
+        by_run = evidence_by_run(circumstances, summaries=self.summaries)
+        yield from make_rows(place, chain.from_iterable(by_run))

@@ -1,0 +1,196 @@
+"""A run as its lines arrive, and its settings once all the places that state them are known."""
+
+import math
+import re
+from dataclasses import dataclass, field
+
+from iorig.results.parsing.columns import integer, real
+from iorig.results.parsing.command_line import read_command_line
+from iorig.results.parsing.records import Notice, Phase, Rounding, Run, Summary
+from iorig.units import KIB, parse_size
+
+_SHOWN_SIZE = re.compile(r"(\d{1,19})(\.\d{1,6})?\s*(bytes|[KMGTP]iB)", re.ASCII)
+_IN_BRACKETS = re.compile(r"\((\d{1,19}) ", re.ASCII)
+_WORD_BYTES = 8
+_LONGEST_SIZE = 24
+_SWITCHES = {"fsync": "fsync", "fsyncPerWrite": "fsyncperwrite", "useFileView": "usefileview"}
+
+KEYS = frozenset(
+    (
+        *("api", "apiVersion", "test filename", "access", "type", "pattern", "segments"),
+        *("ordering in a file", "ordering inter file", "task offset", "nodes", "tasks"),
+        *("clients", "clients per node", "repetitions", "xfersize", "blocksize"),
+        *("aggregate filesize", "stonewallingTime", "transferSize", "blockSize", "segmentCount"),
+        *("fsync", "fsyncperwrite", "fsyncPerWrite", "useFileView", "useO_DIRECT"),
+    )
+)
+"""The keys of IOR's `Options`, `Summary` and `Parameters` blocks that are used here."""
+
+
+@dataclass
+class Invocation:
+    """One start of IOR. With a script, it runs several tests."""
+
+    engine: str = "ior"
+    version: str = ""
+    command: str = ""
+    notices: Notice = Notice.NONE
+    drafts: list["Draft"] = field(default_factory=list)
+
+
+@dataclass
+class Draft:
+    keys: dict[str, str] = field(default_factory=dict)
+    row: dict[str, str] = field(default_factory=dict)
+    """The cells of one of its result rows."""
+    summary: dict[str, str] = field(default_factory=dict)
+    """The cells of one of its summary rows."""
+    phases: list[Phase] = field(default_factory=list)
+    summaries: list[Summary] = field(default_factory=list)
+    notices: Notice = Notice.NONE
+    rounding: Rounding = Rounding.TEXT
+    has_table: bool = False
+
+    @property
+    def is_run(self) -> bool:
+        """Not merely a line of other output that looked like one of IOR's keys."""
+        return bool(self.phases or self.summaries or "xfersize" in self.keys)
+
+    def finish(self, invocation: Invocation) -> Run:
+        keys, summary = self.keys, self.summary
+        given = read_command_line(invocation.command, invocation.version)
+        notices = invocation.notices | self.notices
+        api, _, api_version = (keys.get("api") or summary.get("API", "")).partition(" ")
+        nodes, tasks = self._nodes_and_tasks()
+        transfer = _size(
+            [keys.get("transferSize"), summary.get("xsize"), given.get("transfersize")],
+            [_shown(keys.get("xfersize")), self._in_row("xfer(KiB)")],
+            _WORD_BYTES,
+        )
+        block = _size(
+            [keys.get("blockSize"), summary.get("blksiz"), given.get("blocksize")],
+            [_shown(keys.get("blocksize")), self._in_row("block(KiB)")],
+            transfer or _WORD_BYTES,
+        )
+        return Run(
+            engine=invocation.engine,
+            version=invocation.version,
+            command=invocation.command,
+            api=api or given.get("api", ""),
+            api_version=keys.get("apiVersion", api_version),
+            test_file=keys.get("test filename", ""),
+            nodes=nodes,
+            tasks=tasks,
+            tasks_option=integer(given.get("numtasks")),
+            transfer_bytes=transfer,
+            block_bytes=block,
+            segments=self._segments(given, (tasks or 0) * (block or 0)),
+            repetitions=integer(keys.get("repetitions") or summary.get("reps")),
+            options=self._options(given, notices, has_command=bool(invocation.command)),
+            reads_elsewhere=self._reads_elsewhere(nodes),
+            notices=notices,
+            rounding=self.rounding,
+            phases=self.phases,
+            summaries=self.summaries,
+        )
+
+    def _nodes_and_tasks(self) -> tuple[int | None, int | None]:
+        keys, summary = self.keys, self.summary
+        tasks = integer(keys.get("tasks") or keys.get("clients") or summary.get("#Tasks"))
+        per_node = integer(keys.get("clients per node") or summary.get("tPN"))
+        per_node = per_node or _in_brackets(keys.get("clients"))
+        nodes = integer(keys.get("nodes"))
+        if not nodes and tasks and per_node:
+            nodes = -(-tasks // per_node)
+        return nodes or None, tasks or None
+
+    def _in_row(self, title: str) -> tuple[float, float] | None:
+        kib = real(self.row.get(title))
+        if kib is None or not 0 < kib < 2**63:
+            return None
+        return kib * KIB, self.rounding.error(kib) * KIB
+
+    def _segments(self, given: dict[str, str], segment_bytes: int) -> int | None:
+        keys = self.keys
+        stated = integer(keys.get("segments") or keys.get("segmentCount"))
+        for segments in (stated, _in_brackets(keys.get("pattern"))):
+            if segments is not None:
+                return segments
+        total = _shown(keys.get("aggregate filesize"))
+        candidates = [integer(self.summary.get("segcnt")), _exact(given.get("segmentcount"))]
+        if not total or not segment_bytes:
+            return candidates[0] or candidates[1]
+        if total[1] < segment_bytes / 2:
+            return round(total[0] / segment_bytes)
+        fitting = (n for n in candidates if n and abs(n * segment_bytes - total[0]) <= total[1])
+        return next(fitting, None)
+
+    def _options(
+        self, given: dict[str, str], notices: Notice, *, has_command: bool
+    ) -> dict[str, str]:
+        keys = self.keys
+        states: dict[str, bool] = {}
+        for option, key, word in (
+            ("filePerProc", "access", "per-process"),
+            ("collective", "type", "collective"),
+            ("randomOffset", "ordering in a file", "random"),
+            ("reorderTasks", "ordering inter file", "constant"),
+            ("reorderTasksRandom", "ordering inter file", "random"),
+        ):
+            if key in keys:
+                states[option] = word in keys[key]
+        if "access" in keys and "type" not in keys:
+            states["collective"] = "collective" in keys["access"]
+        # A script may set what the command line does not.
+        unset = "0" if has_command and "script" not in given else ""
+        for option, directive in (*_SWITCHES.items(), ("directIO", "odirect")):
+            key = "useO_DIRECT" if option == "directIO" else option
+            if value := keys.get(key) or keys.get(directive) or given.get(directive, unset):
+                states[option] = value != "0"
+        if Notice.FSYNC_RESET in notices:
+            states["fsync"] = False
+        options = {option: "1" if state else "0" for option, state in states.items()}
+        if "xfersize" in keys:
+            options["deadlineForStonewalling"] = str(integer(keys.get("stonewallingTime")) or 0)
+        return options
+
+    def _reads_elsewhere(self, nodes: int | None) -> bool | None:
+        ordering = self.keys.get("ordering inter file")
+        if nodes == 1:
+            return False
+        if ordering is None or nodes is None:
+            return None
+        if "constant" not in ordering:
+            return "random" in ordering
+        offset = integer(self.keys.get("task offset") or ordering.partition("=")[2].strip())
+        return (1 if offset is None else offset) % nodes != 0
+
+
+def _in_brackets(text: str | None) -> int | None:
+    match = _IN_BRACKETS.search(text) if text else None
+    return int(match[1]) if match else None
+
+
+def _exact(text: str | None) -> int | None:
+    return parse_size(text) if text and len(text) <= _LONGEST_SIZE else None
+
+
+def _shown(text: str | None) -> tuple[float, float] | None:
+    """A size such as `11.72 GiB`, and its rounding error. IOR shows decimals only if it must."""
+    match = _SHOWN_SIZE.match(text) if text else None
+    if not match:
+        return None
+    unit = KIB ** "bKMGTP".index(match[3][0])
+    return float(match[1] + (match[2] or "")) * unit, unit * 0.005 if match[2] else 0.0
+
+
+def _size(
+    stated: list[str | None], rounded: list[tuple[float, float] | None], step: int
+) -> int | None:
+    """The exact size. A stated one may have overflowed or been overridden, so it has to agree."""
+    value, error = min(filter(None, rounded), key=lambda each: each[1], default=(0.0, math.inf))
+    for size in map(_exact, stated):
+        if size and abs(size - value) <= error:
+            return size
+    nearest = round(value / step) * step
+    return (nearest if abs(nearest - value) <= error else round(value)) or None

@@ -1,0 +1,96 @@
+"""What the parser finds. What the output does not say is None or empty."""
+
+import enum
+
+from msgspec import Struct
+
+
+class Notice(enum.Flag):
+    """The warnings of IOR that bear on a result."""
+
+    NONE = 0
+    FLAG_RESET = enum.auto()
+    FSYNC_RESET = enum.auto()
+    TASKS_LOWERED = enum.auto()
+    DATA_ERRORS = enum.auto()
+
+
+class Rounding(enum.Enum):
+    TEXT = enum.auto()
+    """Six decimals below 1, two below 3,600, none from there."""
+    FOUR_DECIMALS = enum.auto()
+    UNRELATED = enum.auto()
+    """Each figure may be a different statistic, so none can be checked against another."""
+
+    def error(self, value: float) -> float:
+        """How far a printed value may lie from the true one."""
+        if self is Rounding.FOUR_DECIMALS:
+            return 5e-5
+        return 5e-7 if value < 1 else 5e-3 if value < 3600 else 0.5
+
+
+class Phase(Struct, kw_only=True, gc=False):
+    """One repetition of a write or a read, as printed."""
+
+    access: str
+    bw_mib_s: float
+    iops: float | None = None
+    open_s: float | None = None
+    xfer_s: float | None = None
+    close_s: float | None = None
+    total_s: float | None = None
+    moved_bytes: int | None = None
+    """Stated only when IOR found that sizes disagree."""
+
+
+class Summary(Struct, kw_only=True, gc=False):
+    """All repetitions of one access."""
+
+    mean: Phase
+    max_mib_s: float | None
+    repetitions: int | None
+
+
+class Run(Struct, kw_only=True):
+    """One of IOR's tests: one set of options, with its repetitions."""
+
+    engine: str = ""
+    version: str = ""
+    command: str = ""
+    api: str = ""
+    api_version: str = ""
+    test_file: str = ""
+    nodes: int | None = None
+    tasks: int | None = None
+    tasks_option: int | None = None
+    """IOR's -N."""
+    transfer_bytes: int | None = None
+    block_bytes: int | None = None
+    segments: int | None = None
+    repetitions: int | None = None
+    options: dict[str, str] = {}
+    """What else shapes the I/O, under the names of IOR's directives; switches are 0 or 1."""
+    reads_elsewhere: bool | None = None
+    """Each task reads what another node wrote."""
+    notices: Notice = Notice.NONE
+    rounding: Rounding = Rounding.TEXT
+    phases: list[Phase] = []
+    summaries: list[Summary] = []
+    labels: dict[str, str] = {}
+    """A table's other columns."""
+
+    @property
+    def expected_bytes(self) -> int | None:
+        if self.tasks is None or self.block_bytes is None or self.segments is None:
+            return None
+        return self.tasks * self.block_bytes * self.segments
+
+
+class Output(Struct, kw_only=True):
+    runs: list[Run] = []
+    notices: Notice = Notice.NONE
+    """Of all runs, and of any that printed nothing else."""
+    skipped: list[str] = []
+    """Lines that look like results but are incomplete."""
+    fault: str = ""
+    """Why a table was refused."""

@@ -1,0 +1,263 @@
+"""Which flags a row carries, judged from the evidence around it.
+
+To add a flag, describe it in `flags.py`, and add a function here under `@rule`.
+"""
+
+import math
+import statistics
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+from msgspec.structs import replace
+
+from iorig.model.outcome import Allocation, Outcome
+from iorig.model.plan import Configuration
+from iorig.model.rows import Row
+from iorig.results import flags
+from iorig.results.flags import FLAGS, Flag
+from iorig.results.parsing.records import Notice, Phase, Rounding, Run
+from iorig.units import GIB, parse_size
+
+_IN_MEMORY = frozenset(("tmpfs", "ramfs"))
+_FROM_STORAGE_SHARE = 0.9
+_LARGE_NODE_MEMORY = 512 * GIB
+_MEMORY_SPEED_MIB_S = 10 * 1024
+_READ_TO_WRITE_RATIO = 3
+_YEAR_S = 365 * 86400
+_FEWEST_FOR_SPREAD = 3
+
+
+@dataclass(frozen=True)
+class Circumstances:
+    """What is known of one launch, or of one imported file."""
+
+    configuration: Configuration
+    runs: list[Run]
+    outcome: Outcome | None = None
+    allocation: Allocation | None = None
+    filesystem: str = ""
+    paired: bool = False
+
+    @cached_property
+    def bytes_read(self) -> int:
+        return sum(
+            (run.expected_bytes if phase.moved_bytes is None else phase.moved_bytes) or 0
+            for run in self.runs
+            for phase in run.phases
+            if phase.access == "read"
+        )
+
+
+@dataclass(slots=True)
+class Evidence:
+    """What is known of one row."""
+
+    launch: Circumstances
+    run: Run
+    phase: Phase
+    moved_bytes: float | None
+    write: Phase | None
+    """The latest write of the same file in the same output."""
+    is_summary: bool = False
+
+
+Rule = Callable[[Evidence], bool]
+_RULES: dict[str, Rule] = {}
+
+
+def rule(flag: Flag) -> Callable[[Rule], Rule]:
+    def register(applies: Rule) -> Rule:
+        _RULES[flag.code] = applies
+        return applies
+
+    return register
+
+
+def flags_of(evidence: Evidence) -> tuple[str, ...]:
+    return tuple([code for code in FLAGS if code in _RULES and _RULES[code](evidence)])
+
+
+def flag_noise(rows: list[Row]) -> list[Row]:
+    """Noise belongs to a point, so it is judged once all the rows are known."""
+    times: dict[tuple[object, str, str], dict[int, list[float]]] = defaultdict(dict)
+    points = [tuple(row.point.items()) for row in rows]
+    for point, row in zip(points, rows, strict=True):
+        if row.total_s and flags.is_valid(row):
+            times[point, row.access, row.arm].setdefault(row.round, []).append(row.total_s)
+    noisy = {key[:2] for key, rounds in times.items() if _is_noisy(list(rounds.values()))}
+    with_noise = {
+        codes: tuple(code for code in FLAGS if code in codes or code == flags.NOISY.code)
+        for codes in {row.flags for row in rows}
+    }
+    return [
+        replace(row, flags=with_noise[row.flags]) if (point, row.access) in noisy else row
+        for point, row in zip(points, rows, strict=True)
+    ]
+
+
+def _is_noisy(rounds: list[list[float]]) -> bool:
+    """Verdicts use each launch's median. With too few launches, the repetitions must tell."""
+    if len(rounds) >= _FEWEST_FOR_SPREAD:
+        times = [statistics.median(each) for each in rounds]
+    else:
+        times = [time for each in rounds for time in each]
+    if len(times) < _FEWEST_FOR_SPREAD:
+        return False
+    mean = statistics.fmean(times)
+    deviation = math.dist(times, [mean] * len(times)) / math.sqrt(len(times) - 1)
+    return deviation > flags.NOISY_SPREAD * mean
+
+
+def _is_on(evidence: Evidence, option: str) -> bool:
+    """By the engine's own account or, where its output has none, by the recipe's."""
+    asked = evidence.launch.configuration.parameters.get(option, "0")
+    return evidence.run.options.get(option, asked) not in ("", "0")
+
+
+@rule(flags.CACHED)
+def _cached(evidence: Evidence) -> bool:
+    launch = evidence.launch
+    if evidence.phase.access != "read" or evidence.moved_bytes == 0:
+        return False
+    if launch.filesystem in _IN_MEMORY:
+        return True
+    if launch.outcome and launch.outcome.storage_read_bytes is not None and launch.bytes_read:
+        return launch.outcome.storage_read_bytes < _FROM_STORAGE_SHARE * launch.bytes_read
+    if _is_on(evidence, "directIO") or launch.configuration.parameters.get("coldRead") == "evict":
+        return False
+    return _could_be_in_memory(evidence)
+
+
+def _could_be_in_memory(evidence: Evidence) -> bool:
+    """With no direct evidence: did a node read what it had just written, and had room for?"""
+    run, allocation, write = evidence.run, evidence.launch.allocation, evidence.write
+    # Containers on one host share its page cache, except that each Lustre mount has its own.
+    one_cache = bool(allocation and allocation.shared_host and allocation.filesystem != "lustre")
+    if run.reads_elsewhere and not one_cache:
+        return False
+    caches = 1 if one_cache else run.nodes or 1
+    memory = allocation.memory_bytes if allocation else _LARGE_NODE_MEMORY
+    if (evidence.moved_bytes or 0) > memory * caches:
+        return False
+    # A launch starts with an empty data folder, so whatever it reads is newly written.
+    if evidence.launch.outcome or (write and run.reads_elsewhere is False):
+        return True
+    bandwidth = evidence.phase.bw_mib_s
+    if write and bandwidth > _READ_TO_WRITE_RATIO * write.bw_mib_s:
+        return True
+    return run.nodes is not None and bandwidth > _MEMORY_SPEED_MIB_S * run.nodes
+
+
+@rule(flags.UNSYNCED)
+def _unsynced(evidence: Evidence) -> bool:
+    return evidence.phase.access == "write" and not any(
+        _is_on(evidence, option) for option in ("fsync", "fsyncPerWrite", "directIO")
+    )
+
+
+@rule(flags.SHORT)
+def _short(evidence: Evidence) -> bool:
+    total = evidence.phase.total_s
+    return total is not None and 0 < total < flags.SHORT_PHASE_S
+
+
+@rule(flags.OVERSUBSCRIBED)
+def _oversubscribed(evidence: Evidence) -> bool:
+    allocation, run = evidence.launch.allocation, evidence.run
+    if not allocation:
+        return False
+    configuration = evidence.launch.configuration
+    hosts = 1 if allocation.shared_host else run.nodes or configuration.nodes or 1
+    return (run.tasks or configuration.tasks or 0) > allocation.cpus_per_node * hosts
+
+
+@rule(flags.EMULATED)
+def _emulated(evidence: Evidence) -> bool:
+    return bool(evidence.launch.allocation and evidence.launch.allocation.emulated)
+
+
+@rule(flags.LAYOUT_DIFFERS)
+def _layout_differs(evidence: Evidence) -> bool:
+    launch = evidence.launch
+    parameters = launch.configuration.parameters
+    if not launch.outcome or not ("stripeCount" in parameters or "stripeSize" in parameters):
+        return False
+    layouts = launch.outcome.layouts
+    asked = parameters.get("stripeCount", "").strip()
+    count, size = parse_size(asked), parse_size(parameters.get("stripeSize", ""))
+    if not (count or size or asked == "-1"):
+        return False
+    if not layouts:
+        return launch.filesystem != "lustre"
+    if asked == "-1":
+        # All targets: no fewer than the files of this launch were seen to use between them.
+        count = len({target for layout in layouts for target in layout.targets})
+    return any(
+        (count and layout.stripe_count not in (count, -1)) or (size and layout.stripe_bytes != size)
+        for layout in layouts
+    )
+
+
+@rule(flags.SUMMARY)
+def _summary(evidence: Evidence) -> bool:
+    return evidence.is_summary
+
+
+@rule(flags.MISSING_TASKS)
+def _missing_tasks(evidence: Evidence) -> bool:
+    run, asked = evidence.run, evidence.launch.configuration
+    if Notice.TASKS_LOWERED in run.notices:
+        return True
+    if run.tasks_option:
+        return _fewer(run.tasks, run.tasks_option)
+    return _fewer(run.tasks, asked.tasks) or _fewer(run.nodes, asked.nodes)
+
+
+@rule(flags.MISSING_BYTES)
+def _missing_bytes(evidence: Evidence) -> bool:
+    run, moved = evidence.run, evidence.moved_bytes
+    planned = None if run.tasks_option else evidence.launch.configuration.bytes_per_pass
+    return _fewer(moved, run.expected_bytes) or _fewer(moved, planned)
+
+
+def _fewer(seen: float | None, asked: int | None) -> bool:
+    return seen is not None and asked is not None and seen < asked
+
+
+@rule(flags.DATA_ERRORS)
+def _data_errors(evidence: Evidence) -> bool:
+    return Notice.DATA_ERRORS in evidence.run.notices
+
+
+@rule(flags.IGNORED_FLAG)
+def _ignored_flag(evidence: Evidence) -> bool:
+    return Notice.FLAG_RESET in evidence.run.notices
+
+
+@rule(flags.IMPOSSIBLE_TIME)
+def _impossible_time(evidence: Evidence) -> bool:
+    phase, outcome, rounding = evidence.phase, evidence.launch.outcome, evidence.run.rounding
+    if not 0 <= phase.bw_mib_s < math.inf or (phase.bw_mib_s == 0 and evidence.moved_bytes != 0):
+        return True
+    total = phase.total_s
+    if total is None:
+        return False
+    longest = outcome.seconds if outcome and outcome.seconds else _YEAR_S
+    if not 0 < total <= longest + rounding.error(total):
+        return True
+    if rounding is not Rounding.UNRELATED:
+        longest = total + 2 * rounding.error(total)
+    parts = (phase.open_s, phase.xfer_s, phase.close_s)
+    return not all(part is None or 0 <= part <= longest for part in parts)
+
+
+@rule(flags.FAILED)
+def _failed(evidence: Evidence) -> bool:
+    return bool(evidence.launch.outcome and evidence.launch.outcome.state == "failed")
+
+
+@rule(flags.UNPAIRED)
+def _unpaired(evidence: Evidence) -> bool:
+    return not evidence.launch.paired

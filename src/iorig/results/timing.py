@@ -1,0 +1,46 @@
+"""Times and volumes recovered from IOR's rounded figures."""
+
+import math
+
+from iorig.results.parsing.records import Phase, Rounding, Run
+from iorig.units import MIB
+
+_SLACK = 1.001
+
+
+def moved_bytes(run: Run, phase: Phase) -> float | None:
+    """IOR gives no warning of a shortfall for HDF5 and NCMPI, but its bandwidth shows one."""
+    if phase.moved_bytes is not None:
+        return phase.moved_bytes
+    expected, bandwidth, total = run.expected_bytes, phase.bw_mib_s, phase.total_s
+    if not expected or not total or run.rounding is Rounding.UNRELATED:
+        return expected
+    error = run.rounding.error
+    at_most = (bandwidth + error(bandwidth)) * (total + error(total)) * MIB * _SLACK
+    return bandwidth * total * MIB if bandwidth > 0 and 0 < at_most < expected else expected
+
+
+def total_seconds(run: Run, phase: Phase, moved: float | None) -> float | None:
+    return _sharpen(phase.total_s, moved and moved / MIB, phase.bw_mib_s, run.rounding)
+
+
+def transfer_seconds(run: Run, phase: Phase, moved: float | None) -> float | None:
+    transfers = moved / run.transfer_bytes if moved and run.transfer_bytes else None
+    return _sharpen(phase.xfer_s, transfers, phase.iops, run.rounding)
+
+
+def finite(value: float | None) -> float | None:
+    return value if value is not None and math.isfinite(value) else None
+
+
+def _sharpen(
+    printed: float | None, work: float | None, rate: float | None, rounding: Rounding
+) -> float | None:
+    """Work over rate, where that is the more exact and agrees with the printed time."""
+    if printed is None or not work or not rate or rate < 0 or rounding is Rounding.UNRELATED:
+        return finite(printed)
+    derived = work / rate
+    printed_error, derived_error = rounding.error(printed), derived * rounding.error(rate) / rate
+    if derived_error < printed_error and abs(derived - printed) <= printed_error + derived_error:
+        return float(f"{derived:.7g}")
+    return finite(printed)
