@@ -1,0 +1,1 @@
+"""The Slurm cluster in containers."""
