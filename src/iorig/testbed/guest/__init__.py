@@ -7,7 +7,7 @@ from pathlib import Path
 
 from iorig.errors import InputError
 from iorig.testbed.guest import default_image
-from iorig.testbed.guest.machine import Machine, has_kvm, missing_programs
+from iorig.testbed.guest.machine import Disks, Machine, has_kvm, missing_programs
 from iorig.testbed.guest.shell import Shell
 
 __all__ = ["TOOLS", "Guest", "has_kvm", "missing_programs", "running", "start", "stop"]
@@ -25,19 +25,22 @@ class Guest:
     emulated: bool
 
 
-def start(folder: Path, clients: int, osts: int, image: Path | None) -> Guest:
-    """Boots the guest kept in the folder, or a new one, and mounts /mnt/client/0, 1..."""
-    if osts not in OST_COUNTS:
+def start(folder: Path, clients: int, osts: int | None, image: Path | None) -> Guest:
+    """Boots the guest kept in the folder, or a new one, and mounts /mnt/client/0, 1...
+
+    What is None stays as that guest has it, or else is eight OSTs and the default image.
+    """
+    if osts is not None and osts not in OST_COUNTS:
         raise InputError(f"--osts must be from {OST_COUNTS[0]} to {OST_COUNTS[-1]}, not {osts}.")
     machine = _machine(folder)
-    targets = ["mdt0", *(f"ost{index}" for index in range(osts))]
     is_new = not machine.exists()
     if is_new:
         _check_host(machine, image)
     else:
-        _check_unchanged(machine, targets, image)
+        _check_unchanged(machine, osts, image)
     try:
         if is_new:
+            targets = ["mdt0", *(f"ost{index}" for index in range(osts or OST_COUNTS[-1]))]
             machine.create(image or default_image.obtain(), targets)
         return _bring_up(machine, clients)
     except BaseException:
@@ -64,6 +67,10 @@ def _machine(folder: Path) -> Machine:
     return Machine(folder.resolve() / "guest")
 
 
+def _osts(disks: Disks) -> int:
+    return sum(target.startswith("ost") for target in disks.targets)
+
+
 def _check_host(machine: Machine, image: Path | None) -> None:
     if image and not image.is_file():
         raise InputError(f"--guest-image {image} is not a file. Name a qcow2 or raw disk image.")
@@ -82,11 +89,11 @@ def _check_host(machine: Machine, image: Path | None) -> None:
         )
 
 
-def _check_unchanged(machine: Machine, targets: list[str], image: Path | None) -> None:
+def _check_unchanged(machine: Machine, osts: int | None, image: Path | None) -> None:
     disks = machine.disks()
-    if disks.targets != targets or (image and str(image.resolve()) != disks.image):
+    if osts not in (None, _osts(disks)) or (image and str(image.resolve()) != disks.image):
         raise InputError(
-            f"this cluster's guest was made from {disks.image} with {len(disks.targets) - 1} OSTs. "
+            f"this cluster's guest was made from {disks.image} with {_osts(disks)} OSTs. "
             "Run `iorig testbed down` before changing either."
         )
 
@@ -99,7 +106,7 @@ def _bring_up(machine: Machine, clients: int) -> Guest:
     machine.await_login()
     machine.shell.run_script("check-guest.sh", purpose=f"using {disks.image} as the guest")
     print(
-        f"Bringing up Lustre with {len(disks.targets) - 1} OSTs and {clients} clients",
+        f"Bringing up Lustre with {_osts(disks)} OSTs and {clients} clients",
         file=sys.stderr,
     )
     devices = [f"/dev/disk/by-id/virtio-{target}" for target in disks.targets]
