@@ -27,3 +27,10 @@ def format_duration(seconds: float) -> str:
     if seconds < 120:
         return f"{seconds:.0f} s"
     return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:,.1f} h"
+
+
+def short_size(size: int) -> str:
+    """The shortest spelling that IOR accepts: `128k` for 131072."""
+    suffixes = ("", "k", "m", "g", "t")
+    power = max(each for each in range(len(suffixes)) if size % KIB**each == 0) if size else 0
+    return f"{size // KIB**power}{suffixes[power]}"

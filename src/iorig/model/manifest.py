@@ -57,6 +57,8 @@ class Stack(Struct, frozen=True, kw_only=True):
     versions: dict[str, str] = {}
     """Of iorig, Python, MPI, the kernel, and each package of an active Spack environment."""
     spack_lock_sha256: str = ""
+    environment: dict[str, str] = {}
+    """The variables that tune MPI, MPI-IO and HDF5, hints among them."""
 
 
 class Settings(Struct, frozen=True, kw_only=True):

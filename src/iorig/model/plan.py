@@ -6,6 +6,11 @@ from msgspec import Struct
 
 CONTROL_ARM = "control"
 
+# What a stored command may rely on.
+DATA_VARIABLE = "IORIG_DATA"
+ENGINE_VARIABLE = "IORIG_ENGINE"
+RECIPE_HOME_VARIABLE = "IORIG_RECIPE_HOME"
+
 
 class Configuration(Struct, frozen=True, kw_only=True):
     """One arm at one point. What the recipe does not state is None."""
@@ -22,6 +27,10 @@ class Configuration(Struct, frozen=True, kw_only=True):
     repetitions: int = 1
     parameters: dict[str, str] = {}
     """The recipe's parameters as expanded, less the site's and the ones that are shell code."""
+
+    @property
+    def uses_engine(self) -> bool:
+        return ENGINE_VARIABLE in self.command
 
     @property
     def bytes_per_pass(self) -> int | None:

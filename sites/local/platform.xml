@@ -1,0 +1,20 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<!-- This machine, with no scheduler. docs/sites.md lists every setting. -->
+<jube>
+  <parameterset name="site">
+    <parameter name="scheduler">local</parameter>
+    <parameter name="max_nodes" type="int" min="1">1</parameter>
+    <!-- Empty: a folder of your own in the system's temporary directory. -->
+    <parameter name="scratch" separator="|||"/>
+    <!-- Open MPI's switches are variables, so that another MPI can ignore them. Naming the
+         shared-memory transports halves the start-up: no network is probed. -->
+    <parameter name="prologue" separator="|||">
+      export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
+      export OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
+      export OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader
+    </parameter>
+    <parameter name="launcher" separator="|||">mpirun -np $tasks</parameter>
+    <parameter name="node_launcher" separator="|||"/>
+    <parameter name="allocate" separator="|||"/>
+  </parameterset>
+</jube>

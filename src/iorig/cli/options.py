@@ -1,0 +1,115 @@
+"""The options that `plan` and `run` share. One left out is None, so that a stored run can fill it."""
+
+import math
+from enum import Enum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from iorig.planning.catalogue import SCALES, shipped_recipes, shipped_sites
+
+if TYPE_CHECKING:
+    from iorig.planning.experiment import Request
+
+MAX_ROUNDS = 10_000
+
+
+class EngineChoice(str, Enum):
+    auto = "auto"
+    ior = "ior"
+    builtin = "builtin"
+
+
+def _positive(value: float | None) -> float | None:
+    if value is not None and not (math.isfinite(value) and value > 0):
+        raise typer.BadParameter("give a number above 0")
+    return value
+
+
+Recipe = Annotated[
+    str,
+    typer.Argument(
+        metavar="RECIPE",
+        help="A shipped name, a JUBE file, or a run directory to repeat.",
+        autocompletion=lambda: list(shipped_recipes()),
+    ),
+]
+Site = Annotated[
+    str,
+    typer.Option(
+        "--site",
+        metavar="SITE",
+        help="A shipped name or a folder.",
+        autocompletion=lambda: list(shipped_sites()),
+    ),
+]
+Scale = Annotated[
+    str | None,
+    typer.Option(
+        metavar="|".join(SCALES), help="[default: quick]", autocompletion=lambda: list(SCALES)
+    ),
+]
+Assignments = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="NAME=VALUE[,VALUE...]", help="Set or sweep a parameter."),
+]
+Rounds = Annotated[
+    int | None,
+    typer.Option(min=1, max=MAX_ROUNDS, metavar="N", help="Launches per arm. [default: 10]"),
+]
+Scratch = Annotated[
+    Path | None, typer.Option(metavar="DIR", help="Where data is written. [default: the site's]")
+]
+Engine = Annotated[
+    EngineChoice | None,
+    typer.Option(case_sensitive=False, help="Upstream IOR or iorig-bench. [default: auto]"),
+]
+Image = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Run every rank in this Apptainer image.")
+]
+Margin = Annotated[
+    float | None,
+    typer.Option(
+        metavar="PCT",
+        callback=_positive,
+        help="A difference within this many per cent is equivalent. [default: 5]",
+    ),
+]
+Seed = Annotated[
+    int | None,
+    typer.Option(min=0, max=2**53, metavar="N", help="Of the order of arms. [default: random]"),
+]
+Timeout = Annotated[
+    float | None,
+    typer.Option(metavar="SECONDS", callback=_positive, help="For one launch. [default: 3600]"),
+]
+Keep = Annotated[bool, typer.Option("--keep", help="Leave the data files in the scratch space.")]
+Control = Annotated[
+    bool, typer.Option("--control", help="Run the baseline twice, to show the noise floor.")
+]
+
+
+def request_from(context: typer.Context) -> "Request":
+    """The request that a command with all of the options above was given."""
+    from iorig.planning.experiment import Request
+
+    given = context.params
+    settings = {
+        "scale": given["scale"] and given["scale"].lower(),
+        "rounds": given["rounds"],
+        "seed": given["seed"],
+        "margin_percent": given["margin"],
+        "timeout_s": given["timeout"],
+        "engine": given["engine"] and EngineChoice(given["engine"]).value,
+        "scratch": given["scratch"] and str(Path(given["scratch"]).expanduser().absolute()),
+        "image": given["image"] and str(Path(given["image"]).expanduser().absolute()),
+        "keep": given["keep"] or None,
+        "control": given["control"] or None,
+    }
+    return Request(
+        recipe=given["recipe"],
+        site=given["site"],
+        assignments=list(given["assignments"] or []),
+        settings={name: value for name, value in settings.items() if value is not None},
+    )

@@ -1,0 +1,78 @@
+"""`iorig plan` and `iorig recipes`."""
+
+import typer
+
+from iorig.cli import options
+from iorig.cli.output import JsonFlag, print_json, warn
+from iorig.units import format_size
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(recipes)
+    app.command()(plan)
+
+
+def recipes(as_json: JsonFlag = False) -> None:
+    """List the studies."""
+    from iorig.planning.catalogue import shipped_recipes
+    from iorig.planning.sources import question_of, read_document
+
+    questions = {
+        name: question_of(read_document(path).root) for name, path in shipped_recipes().items()
+    }
+    if as_json:
+        print_json({"recipes": questions})
+        return
+    for name, question in questions.items():
+        print(f"{name:<{max(map(len, questions))}}  {question}")
+
+
+def plan(
+    context: typer.Context,
+    recipe: options.Recipe,
+    site: options.Site = "local",
+    scale: options.Scale = None,
+    assignments: options.Assignments = None,
+    rounds: options.Rounds = None,
+    scratch: options.Scratch = None,
+    engine: options.Engine = None,
+    image: options.Image = None,
+    margin: options.Margin = None,
+    seed: options.Seed = None,
+    timeout: options.Timeout = None,
+    keep: options.Keep = False,
+    control: options.Control = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Say what a run would launch and write."""
+    import msgspec
+
+    from iorig.planning.estimate import estimate, plan_warnings
+    from iorig.planning.experiment import plan_experiment
+    from iorig.running.scratch import space_warnings
+
+    experiment = plan_experiment(options.request_from(context))
+    manifest = experiment.manifest
+    cost = estimate(experiment.plan, manifest.site, manifest.settings)
+    warnings = plan_warnings(experiment.plan, manifest.site)
+    warnings += space_warnings(manifest, cost.peak_bytes)
+    for warning in warnings:
+        warn(warning)
+    if as_json:
+        print_json(msgspec.structs.asdict(cost) | {"warnings": warnings})
+        return
+    node_hours = "unknown: the site states no peak_mib_s"
+    if cost.node_hours is not None:
+        node_hours = f"at least {cost.node_hours:,.2f}, at the site's peak bandwidth"
+    lines = {
+        "Written in all": format_size(cost.bytes_total),
+        "Written per pass": format_size(cost.bytes_per_pass),
+        "Scratch at once": format_size(cost.peak_bytes),
+        "Configurations": f"{cost.configurations:,} at {len(experiment.plan.points):,} points",
+        "Launches": f"{cost.launches:,} in {manifest.settings.rounds:,} rounds",
+        "Jobs": f"{cost.jobs}, one per node count",
+        "Node hours": node_hours,
+    }
+    print(f"{manifest.recipe}, {manifest.settings.scale} scale, on {manifest.site.name}")
+    for title, value in lines.items():
+        print(f"  {title:<17} {value}")

@@ -1,0 +1,1 @@
+"""Recipe and site in, plan out. Nothing here launches a benchmark."""

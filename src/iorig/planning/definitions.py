@@ -1,0 +1,48 @@
+"""Reads `<parameter>` elements, and catches the slips that JUBE accepts in silence."""
+
+import os
+import re
+from collections import defaultdict
+from xml.etree.ElementTree import Element
+
+from iorig.errors import InputError, unknown_name
+from iorig.planning.sources import Sources
+
+_JUBE_ATTRIBUTES = {"name", "type", "mode", "separator", "tag", "export", "unit", "selection"}
+_JUBE_ATTRIBUTES |= {"update_mode", "duplicate"}
+_OUR_ATTRIBUTES = {"choices", "min", "fixed"}
+_REFERENCE = re.compile(r"\$\$|\$\{?([^\W\d]\w*)")
+_SHELL_VARIABLE = re.compile(r"\b(\w+)=|\b(?:for|read(?: -r)?) (\w+)")
+
+
+def definitions_by_name(sources: Sources, folder: str = "") -> dict[str, list[Element]]:
+    definitions = defaultdict(list)
+    for _, element in sources.parameters(folder):
+        definitions[element.get("name", "").strip()].append(element)
+    return dict(definitions)
+
+
+def is_shell_text(definitions: list[Element]) -> bool:
+    """A separator that is not the comma marks a parameter as one piece of text, not a list."""
+    return any(element.get("separator", ",") == "|||" for element in definitions)
+
+
+def references(text: str | None) -> set[str]:
+    return {name for name in _REFERENCE.findall(text or "") if name}
+
+
+def check_definitions(sources: Sources) -> None:
+    known_attributes = _JUBE_ATTRIBUTES | _OUR_ATTRIBUTES
+    defined = definitions_by_name(sources).keys()
+    texts = " ".join(element.text or "" for _, element in sources.parameters())
+    for_the_shell = {name for names in _SHELL_VARIABLE.findall(texts) for name in names}
+    for document, element in sources.parameters():
+        for attribute in sorted(element.attrib.keys() - known_attributes):
+            misspelt = unknown_name("attribute", attribute, known_attributes)
+            raise InputError(f"{document.place(f'{attribute}=')}: {misspelt}")
+        for name in sorted(references(element.text) - defined - for_the_shell):
+            if not (name.startswith("jube_") or name.isupper() or name in os.environ):
+                misspelt = unknown_name("parameter", name, defined)
+                raise InputError(
+                    f"{document.place(f'${name}')}: {misspelt} For a shell variable, write $${name}."
+                )

@@ -1,0 +1,104 @@
+"""A request, as typed, becomes an experiment: a manifest, a plan and the files behind them."""
+
+import random
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import msgspec
+
+from iorig.errors import InputError, unknown_name
+from iorig.model.files import timestamp
+from iorig.model.manifest import Manifest, Settings
+from iorig.model.plan import Plan
+from iorig.model.rundir import RunDirectory
+from iorig.planning import jube
+from iorig.planning.catalogue import PLATFORM_FILE, SCALES, find_recipe, find_site, shipped_recipes
+from iorig.planning.definitions import check_definitions, definitions_by_name, is_shell_text
+from iorig.planning.overrides import (
+    MAX_CONFIGURATIONS,
+    apply_overrides,
+    split_assignments,
+    too_many_configurations,
+)
+from iorig.planning.planner import make_plan, make_site
+from iorig.planning.sources import RECIPE_FOLDER, SITE_FOLDER, Sources
+from iorig.version import VERSION
+
+
+@dataclass(frozen=True)
+class Request:
+    recipe: str
+    """A shipped name, a file, or a run directory whose experiment is to be repeated."""
+    site: str = "local"
+    assignments: list[str] = field(default_factory=list)
+    settings: dict[str, object] = field(default_factory=dict)
+    """The fields of Settings that the user gave."""
+
+
+@dataclass(frozen=True)
+class Experiment:
+    manifest: Manifest
+    plan: Plan
+    inputs: dict[str, bytes]
+
+
+def plan_experiment(request: Request, resumed: Settings | None = None) -> Experiment:
+    """What a request leaves unsaid comes from the run it resumes or repeats, or is the default."""
+    recipe, settings = _starting_point(request.recipe)
+    if resumed:
+        settings = msgspec.structs.replace(
+            settings,
+            rounds=resumed.rounds,
+            seed=resumed.seed,
+            margin_percent=resumed.margin_percent,
+        )
+    settings = msgspec.structs.replace(settings, **request.settings)
+    if settings.scale not in SCALES:
+        raise unknown_name("scale", settings.scale, SCALES)
+
+    sources = Sources(recipe, find_site(request.site))
+    assignments = [*settings.overrides.items(), *split_assignments(request.assignments)]
+    overrides = apply_overrides(sources, assignments)
+    sources.attach_named_files()
+    check_definitions(sources)
+    site_names = definitions_by_name(sources, SITE_FOLDER).keys()
+    shell_texts = {name for name, each in definitions_by_name(sources).items() if is_shell_text(each)}
+
+    rows, jube_version = jube.expand(sources, settings.scale)
+    if not rows:
+        raise InputError(f"{recipe}: every combination is skipped, so there is nothing to run")
+    if len(rows) > MAX_CONFIGURATIONS:
+        raise too_many_configurations(len(rows))
+    try:
+        site = make_site(sources.site.name, rows, site_names)
+    except InputError as error:
+        raise InputError(f"{sources.site / PLATFORM_FILE}: {error}") from error
+    try:
+        plan = make_plan(
+            rows, site, hidden=shell_texts | site_names, swept=overrides, control=settings.control
+        )
+    except InputError as error:
+        raise InputError(f"{recipe}: {error}") from error
+
+    manifest = Manifest(
+        iorig_version=VERSION,
+        created=timestamp(),
+        recipe=recipe.stem,
+        question=sources.question,
+        site=site,
+        settings=msgspec.structs.replace(settings, overrides=overrides),
+        versions={"jube": jube_version},
+    )
+    return Experiment(manifest, plan, sources.files)
+
+
+def _starting_point(recipe: str) -> tuple[Path, Settings]:
+    earlier = RunDirectory(Path(recipe))
+    if recipe in shipped_recipes() or not earlier.exists():
+        return find_recipe(recipe), Settings(seed=random.SystemRandom().randrange(10**6))
+    manifest = earlier.manifest()
+    if manifest.imported_from:
+        raise InputError(f"{recipe} holds imported results, which come with no recipe to run")
+    # Paths belong to the machine on which it ran.
+    settings = msgspec.structs.replace(manifest.settings, scratch="", image="", keep=False)
+    return find_recipe(str(earlier.inputs / RECIPE_FOLDER / f"{manifest.recipe}.xml")), settings

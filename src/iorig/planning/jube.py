@@ -1,0 +1,152 @@
+"""Has JUBE expand a recipe into rows of parameters, without running any of them."""
+
+import os
+import re
+import shutil
+import signal
+import subprocess
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element
+
+from iorig.errors import InputError
+from iorig.model.plan import RECIPE_HOME_VARIABLE
+from iorig.planning.definitions import definitions_by_name, references
+from iorig.planning.sources import RECIPE_FOLDER, SITE_FOLDER, Sources
+
+DEFAULT_TIME_LIMIT_S = 600
+TIME_LIMIT_VARIABLE = "IORIG_EXPANSION_SECONDS"
+
+_BARE_JUBE_ONLY = {"do", "include-path", "analyser", "result", "patternset"}
+
+
+def executable() -> str:
+    if found := shutil.which("jube"):
+        return found
+    raise InputError(
+        "JUBE expands recipes, and `jube` is not on the PATH. "
+        "Install it (apt install jube), or activate one of iorig's Spack environments."
+    )
+
+
+def expand(sources: Sources, scale: str) -> tuple[list[dict[str, str]], str]:
+    """One row per workpackage, and JUBE's version. The trees of `sources` are used up."""
+    _strip_to_parameters(sources)
+    constants = _take_constants(sources)
+    with tempfile.TemporaryDirectory(prefix="iorig-plan-") as temporary:
+        stage = Path(temporary).resolve()
+        _write(sources, stage)
+        complaint = _run(stage, sources, scale)
+        workpackages = stage / "out" / "000000" / "workpackages.xml"
+        if not workpackages.is_file():
+            raise InputError(_explained(complaint, sources, stage))
+        home = str(stage / RECIPE_FOLDER)
+        rows = [constants | dict(row) for row in _rows(workpackages, home)]
+        configuration = ElementTree.parse(workpackages.with_name("configuration.xml"))
+    return rows, configuration.getroot().get("version", "")
+
+
+def _strip_to_parameters(sources: Sources) -> None:
+    """JUBE records every workpackage before it runs the first, so we make the first fail."""
+    for document in sources.documents.values():
+        for parent in list(document.root.iter()):
+            parent[:] = [child for child in parent if not _serves_bare_jube_only(child)]
+            if parent.tag == "step":
+                ElementTree.SubElement(parent, "do").text = "false"
+
+
+def _serves_bare_jube_only(element: Element) -> bool:
+    if element.tag == "include":
+        return element.get("from", "").endswith("common/results.xml")
+    is_allocate = element.tag == "parameter" and element.get("name") == "allocate"
+    return is_allocate or element.tag in _BARE_JUBE_ONLY
+
+
+def _take_constants(sources: Sources) -> dict[str, str]:
+    """Removes the plain texts that nothing refers to: JUBE's time is quadratic in parameters."""
+    elements = [each for document in sources.documents.values() for each in document.root.iter()]
+    mentioned = {
+        name
+        for element in elements
+        for text in (element.text, *element.attrib.values())
+        for name in references(text)
+    }
+    tagged = {each for element in elements if element.get("tag") for each in element.iter()}
+    constants = {
+        name: definitions[0]
+        for name, definitions in definitions_by_name(sources).items()
+        if name not in mentioned and len(definitions) == 1 and definitions[0] not in tagged
+        if _is_plain_text(definitions[0])
+    }
+    for parent in elements:
+        parent[:] = [child for child in parent if child not in constants.values()]
+    return {name: (element.text or "").strip() for name, element in constants.items()}
+
+
+def _is_plain_text(parameter: Element) -> bool:
+    text = parameter.text or ""
+    is_list = parameter.get("separator", ",") in text
+    return not (is_list or "$" in text or len(parameter) or parameter.get("mode", "text") != "text")
+
+
+def _write(sources: Sources, stage: Path) -> None:
+    for name, content in sources.files.items():
+        document = sources.documents.get(name)
+        (stage / name).parent.mkdir(parents=True, exist_ok=True)
+        (stage / name).write_bytes(ElementTree.tostring(document.root) if document else content)
+
+
+def _run(stage: Path, sources: Sources, scale: str) -> str:
+    limit = os.environ.get(TIME_LIMIT_VARIABLE, str(DEFAULT_TIME_LIMIT_S))
+    if not limit.isdecimal():
+        raise InputError(f"{TIME_LIMIT_VARIABLE} is {limit!r}, not a whole number of seconds")
+    command = [executable(), "--force", "run", sources.recipe_file, "--exit", "--hide-animation"]
+    command += ["--tag", scale, "--outpath", str(stage / "out")]
+    command += ["--include-path", str(stage / SITE_FOLDER), str(stage / RECIPE_FOLDER)]
+    with subprocess.Popen(
+        command,
+        cwd=stage,
+        env=os.environ | {"PYTHONUTF8": "1"},
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+        encoding="utf-8",
+        errors="replace",
+        start_new_session=True,
+    ) as jube:
+        try:
+            return jube.communicate(timeout=int(limit))[1]
+        except subprocess.TimeoutExpired:
+            raise InputError(
+                f"{sources.recipe}: JUBE did not expand it in {limit} s. Look for a shell or Python "
+                f"parameter that hangs, sweep less, or raise {TIME_LIMIT_VARIABLE}."
+            ) from None
+        finally:
+            if jube.poll() is None:
+                os.killpg(jube.pid, signal.SIGKILL)
+
+
+def _explained(complaint: str, sources: Sources, stage: Path) -> str:
+    """JUBE's message, with the user's files in place of our copies and a line where we can."""
+    for name, document in sources.documents.items():
+        complaint = complaint.replace(str(stage / name), str(document.origin))
+    place = str(sources.recipe)
+    if named := re.search(r'for parameter "(\w+)"', complaint):
+        owners = (doc for doc, element in sources.parameters() if element.get("name") == named[1])
+        place = next((document.place(f'name="{named[1]}"') for document in owners), place)
+    cause = " ".join(complaint.rpartition("Error: ")[2].split()) or "it has no benchmark with a step"
+    return f"{place}: JUBE cannot expand this recipe: {cause}"
+
+
+def _rows(workpackages: Path, home: str) -> Iterator[Iterator[tuple[str, str]]]:
+    for workpackage in ElementTree.parse(workpackages).getroot():
+        yield (
+            (element.attrib["name"], _value(element).replace(home, f"${RECIPE_HOME_VARIABLE}"))
+            for element in workpackage.iter("parameter")
+        )
+
+
+def _value(parameter: Element) -> str:
+    return parameter.findtext("selection", parameter.findtext("value", "")).strip()

@@ -1,0 +1,160 @@
+"""Turns JUBE's rows into a plan. Pure: rows in, records out."""
+
+from collections import defaultdict
+from collections.abc import Collection
+
+import msgspec
+
+from iorig.errors import InputError
+from iorig.model.manifest import Site
+from iorig.model.plan import (
+    CONTROL_ARM,
+    RECIPE_HOME_VARIABLE,
+    Configuration,
+    Plan,
+    Point,
+    point_label,
+)
+from iorig.units import parse_size
+
+Parameters = dict[str, str]
+
+_REQUIRED = ("command", "arm", "baseline", "point")
+_INSTRUCTIONS = {"command", "prepare", "baseline", "point", "skip", "refuse"}
+_FIXED_COLUMNS = {"arm", "api", "nodes", "tasks", "transferSize", "blockSize", "segmentCount"}
+_FOR_THE_REPORT = {"answer", "published"}
+_IOR_WORD_BYTES = 8
+
+
+def make_site(name: str, rows: list[Parameters], site_names: Collection[str]) -> Site:
+    constant = {
+        key: value
+        for key, value in rows[0].items()
+        if key in site_names and all(row.get(key) == value for row in rows)
+    }
+    settings = Site.__struct_fields__
+    for key in sorted((rows[0].keys() & site_names & set(settings)) - constant.keys()):
+        raise InputError(f"{key} must be the same for every configuration")
+    given = {key: value for key, value in constant.items() if value and key in settings}
+    try:
+        return msgspec.convert(given | {"name": name, "parameters": constant}, Site, strict=False)
+    except msgspec.ValidationError as error:
+        raise InputError(str(error).replace("`$.", "`")) from error
+
+
+def make_plan(
+    rows: list[Parameters],
+    site: Site,
+    *,
+    hidden: Collection[str] = (),
+    swept: Collection[str] = (),
+    control: bool = False,
+) -> Plan:
+    """`hidden` names are no data about a launch; `swept` ones may be needed to tell points apart."""
+    rows = _wanted(rows)
+    names = _point_names(rows, swept)
+    groups: dict[tuple[str, ...], list[Parameters]] = defaultdict(list)
+    for row in rows:
+        groups[tuple(_shown(row[name]) for name in names)].append(row)
+    unlisted = _INSTRUCTIONS | set(hidden)
+    points = [
+        _point(dict(zip(names, values, strict=True)), group, site, unlisted, control)
+        for values, group in groups.items()
+    ]
+    columns = rows[0].keys() - unlisted - _FIXED_COLUMNS - _FOR_THE_REPORT
+    return Plan(points=sorted(points, key=lambda point: point.nodes), columns=sorted(columns))
+
+
+def _wanted(rows: list[Parameters]) -> list[Parameters]:
+    rows = [row for row in rows if row.get("skip", "").lower() not in ("true", "1")]
+    if not rows:
+        raise InputError("every combination is skipped, so there is nothing to run")
+    for row in rows:
+        if row.get("refuse"):
+            raise InputError(row["refuse"])
+        for name in _REQUIRED:
+            if name not in row or (name != "point" and not row[name]):
+                raise InputError(f"the parameter {name!r} is missing or empty (docs/recipes.md)")
+    return rows
+
+
+def _point_names(rows: list[Parameters], swept: Collection[str]) -> list[str]:
+    """The recipe's own names, and every other one that a sweep makes vary within an arm."""
+    names = list(dict.fromkeys(name for row in rows for name in row["point"].split()))
+    for name in names:
+        if not all(name in row for row in rows):
+            raise InputError(f"`point` names {name!r}, which is no parameter")
+    for candidate in sorted(swept):
+        seen = defaultdict(set)
+        for row in rows:
+            seen[tuple(row[name] for name in ("arm", *names))].add(row.get(candidate))
+        if any(len(values) > 1 for values in seen.values()):
+            names.append(candidate)
+    return names
+
+
+def _point(
+    values: Parameters, rows: list[Parameters], site: Site, unlisted: set[str], control: bool
+) -> Point:
+    by_arm = {row["arm"]: _configuration(row, unlisted) for row in rows}
+    if len(by_arm) < len(rows):
+        varying = sorted(key for key in rows[0] if len({row.get(key) for row in rows}) > 1)
+        raise InputError(
+            f"an arm occurs twice at the point {point_label(values)!r}. Add to `point` whichever of "
+            f"these is swept: {', '.join(name for name in varying if name not in unlisted)}. "
+            "A list in `point` is separated by blanks."
+        )
+    baseline = rows[0]["baseline"]
+    if control:
+        if baseline not in by_arm or CONTROL_ARM in by_arm:
+            raise InputError(
+                f"--control repeats the baseline {baseline!r} as the arm {CONTROL_ARM!r}, "
+                f"which the arms {', '.join(by_arm)} do not allow"
+            )
+        by_arm[CONTROL_ARM] = msgspec.structs.replace(by_arm[baseline], arm=CONTROL_ARM)
+    point = Point(values=values, baseline=baseline, configurations=list(by_arm.values()))
+    return msgspec.structs.replace(point, skipped=_limit_exceeded(point, site))
+
+
+def _limit_exceeded(point: Point, site: Site) -> str:
+    if site.max_nodes is not None and point.nodes > site.max_nodes:
+        return f"max_nodes is {site.max_nodes}"
+    if site.max_tasks_per_node is not None and point.tasks > site.max_tasks_per_node * point.nodes:
+        return f"max_tasks_per_node is {site.max_tasks_per_node}"
+    return ""
+
+
+def _configuration(row: Parameters, unlisted: set[str]) -> Configuration:
+    nodes, per_node = _number(row, "nodes"), _number(row, "taskspernode")
+    configuration = Configuration(
+        arm=row["arm"],
+        command=row["command"],
+        prepare=row.get("prepare", ""),
+        api=row.get("api", ""),
+        nodes=nodes,
+        tasks=_number(row, "tasks") or (per_node and per_node * (nodes or 1)),
+        transfer_bytes=_number(row, "transferSize"),
+        block_bytes=_number(row, "blockSize"),
+        segments=_number(row, "segmentCount"),
+        repetitions=_number(row, "repetitions") or 1,
+        parameters={name: _shown(value) for name, value in row.items() if name not in unlisted},
+    )
+    transfer, block = configuration.transfer_bytes, configuration.block_bytes
+    if configuration.uses_engine and transfer and (transfer % _IOR_WORD_BYTES or (block or 0) % transfer):
+        raise InputError(
+            f"IOR needs transferSize ({row['transferSize']}) to be a multiple of "
+            f"{_IOR_WORD_BYTES} bytes, and blockSize ({row.get('blockSize')}) a multiple of it"
+        )
+    return configuration
+
+
+def _number(row: Parameters, name: str) -> int | None:
+    if not row.get(name):
+        return None
+    if number := parse_size(row[name]):
+        return number
+    raise InputError(f"{name} is {row[name]!r}, which is not a positive whole number or size")
+
+
+def _shown(value: str) -> str:
+    return value.removeprefix(f"${RECIPE_HOME_VARIABLE}/")

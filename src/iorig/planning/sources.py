@@ -1,0 +1,144 @@
+"""Gathers a recipe, a site and every file they name, so that a run can keep its own copy."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element
+
+from iorig.errors import InputError
+from iorig.planning.catalogue import PLATFORM_FILE
+from iorig.resources import project_root
+from iorig.units import MIB, format_size
+
+MAX_FILE_BYTES = MIB
+MAX_FILES = 200
+RECIPE_HOME = "$jube_benchmark_home"
+RECIPE_FOLDER = "recipe"
+SITE_FOLDER = "site"
+
+_ATTACHMENT = re.compile(r"\$\{?jube_benchmark_home\}?/([\w./-]+)")
+
+
+@dataclass(frozen=True)
+class Document:
+    """An XML file: where it came from, and its tree, which planning edits."""
+
+    origin: Path
+    content: bytes
+    root: Element
+
+    def place(self, text: str) -> str:
+        """`FILE:LINE` of the first occurrence of a text."""
+        before, found, _ = self.content.partition(text.encode())
+        line = before.count(b"\n") + 1
+        return f"{self.origin}:{line}" if found else str(self.origin)
+
+
+@dataclass
+class Sources:
+    """Files by their name inside a run's `inputs` folder."""
+
+    recipe: Path
+    site: Path
+    files: dict[str, bytes] = field(default_factory=dict)
+    documents: dict[str, Document] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self._add_document(self.recipe_file, self.recipe)
+        self._add_document(f"{SITE_FOLDER}/{PLATFORM_FILE}", self.site / PLATFORM_FILE)
+        if (packages := self.site / "packages.yaml").is_file():
+            self.add(f"{SITE_FOLDER}/{packages.name}", read_input(packages))
+
+    @property
+    def recipe_file(self) -> str:
+        return f"{RECIPE_FOLDER}/{self.recipe.stem}.xml"
+
+    @property
+    def question(self) -> str:
+        return question_of(self.documents[self.recipe_file].root)
+
+    def parameters(self, folder: str = "") -> Iterator[tuple[Document, Element]]:
+        """Every definition, whatever its tag; of the recipe or the site alone if one is named."""
+        for name, document in self.documents.items():
+            if name.startswith(folder):
+                yield from ((document, element) for element in document.root.iter("parameter"))
+
+    def add(self, name: str, content: bytes) -> None:
+        if len(self.files) >= MAX_FILES:
+            raise InputError(f"{self.recipe} names more than {MAX_FILES} files, which is the limit")
+        self.files[name] = content
+
+    def attach_named_files(self) -> None:
+        """Adds each file that a parameter names as `$jube_benchmark_home/FILE`."""
+        for _, element in self.parameters():
+            for reference in _ATTACHMENT.findall(element.text or ""):
+                name = f"{RECIPE_FOLDER}/{reference}"
+                found = self._search(reference, self._recipe_folders())
+                if name not in self.files and found and _stays_inside(reference):
+                    self.add(name, read_input(found))
+
+    def _add_document(self, name: str, path: Path) -> None:
+        if name in self.documents:
+            return
+        document = read_document(path)
+        self.add(name, document.content)
+        self.documents[name] = document
+        for element in document.root.iter():
+            for attribute in ("from", "init_with"):
+                if reference := element.get(attribute, "").strip():
+                    file, colon, set_name = reference.partition(":")
+                    element.set(attribute, self._include(document, file) + colon + set_name)
+
+    def _include(self, parent: Document, reference: str) -> str:
+        """Adds an included file, and returns the name under which JUBE will find the copy."""
+        stored = reference if _stays_inside(reference) else f"outside/{Path(reference).name}"
+        for folder, roots in ((SITE_FOLDER, [self.site]), (RECIPE_FOLDER, self._recipe_folders())):
+            if found := self._search(stored, roots) or self._search(reference, roots):
+                self._add_document(f"{folder}/{PurePosixPath(stored)}", found)
+                return stored
+        raise InputError(
+            f"{parent.place(reference)}: the included file {reference!r} is neither beside the "
+            "recipe, nor in its include-path, nor in the site's folder"
+        )
+
+    def _recipe_folders(self) -> list[Path]:
+        root = self.documents[self.recipe_file].root
+        listed = (text.strip() for each in root.iter("include-path") for text in each.itertext())
+        home = self.recipe.parent
+        return [home, *(home / text for text in listed if text), project_root() / "recipes"]
+
+    @staticmethod
+    def _search(reference: str, folders: list[Path]) -> Path | None:
+        return next((path for each in folders if (path := each / reference).is_file()), None)
+
+
+def read_input(path: Path) -> bytes:
+    with path.open("rb") as file:
+        content = file.read(MAX_FILE_BYTES + 1)
+    if len(content) > MAX_FILE_BYTES:
+        limit = format_size(MAX_FILE_BYTES)
+        raise InputError(f"{path} is larger than {limit}, the limit for a recipe's or site's file")
+    return content
+
+
+def read_document(path: Path) -> Document:
+    content = read_input(path)
+    try:
+        return Document(path, content, ElementTree.fromstring(content))
+    except ElementTree.ParseError as error:
+        line, column = error.position
+        cause = error.msg.rpartition(": line")[0]
+        raise InputError(f"{path}:{line}:{column + 1}: not valid JUBE XML: {cause}") from error
+    except (LookupError, ValueError) as error:
+        raise InputError(f"{path}:1: {error}. Save the file as UTF-8.") from error
+
+
+def question_of(recipe: Element) -> str:
+    return recipe.findtext("benchmark/comment", "").strip().partition("\n")[0]
+
+
+def _stays_inside(reference: str) -> bool:
+    path = PurePosixPath(reference)
+    return not path.is_absolute() and ".." not in path.parts

@@ -1,0 +1,1 @@
+"""Plan in, raw output out: owns a run directory, and launches its rounds."""

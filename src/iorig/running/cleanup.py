@@ -1,0 +1,89 @@
+"""Ends what a worker started and deletes what it wrote, however the worker itself ended."""
+
+import os
+import shutil
+import subprocess
+import sys
+import time
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import psutil
+
+from iorig.model.outcome import Allocation
+
+MARKER_VARIABLE = "IORIG_ALLOCATION"
+"""Every launch inherits it, so ranks are found even after they leave their process group."""
+
+_GRACE_S = 5
+_GIVE_UP_S = 30
+
+
+def data_folder_name(allocation_id: str) -> str:
+    return f"iorig-{allocation_id}"
+
+
+def end_ranks(allocation_ids: Collection[str]) -> None:
+    """Asks first, since mpirun and srun then end the ranks on other nodes too."""
+    started = time.monotonic()
+    asked: set[psutil.Process] = set()
+    while (marked := _marked(allocation_ids)) and time.monotonic() - started < _GIVE_UP_S:
+        for process in marked:
+            with suppress(psutil.NoSuchProcess):
+                if time.monotonic() - started > _GRACE_S:
+                    process.kill()
+                elif process not in asked:
+                    process.terminate()
+        asked.update(marked)
+        time.sleep(0.05)
+
+
+def sweep(allocations: Collection[Allocation]) -> None:
+    """Cleans up after workers that are no longer running."""
+    if allocations:
+        end_ranks({allocation.id for allocation in allocations})
+    for allocation in allocations:
+        if not allocation.keep:
+            _delete_data(allocation.id, Path(allocation.data_root))
+
+
+@contextmanager
+def janitor(allocation: Allocation) -> Iterator[None]:
+    """Sweeps on the way out; and if this process is killed outright, a small shell does."""
+    on_hangup = f'read -r _ || exec "$0" -m {__name__} "$@"'
+    doomed = [] if allocation.keep else [allocation.data_root]
+    with subprocess.Popen(
+        ["sh", "-c", on_hangup, sys.executable, allocation.id, *doomed],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        cwd="/",
+        start_new_session=True,
+    ) as shell:
+        try:
+            yield
+        finally:
+            sweep([allocation])
+            shell.communicate(b"\n")
+
+
+def _marked(allocation_ids: Collection[str]) -> list[psutil.Process]:
+    marked = []
+    for process in psutil.process_iter():
+        with suppress(psutil.Error):
+            if process.pid != os.getpid() and process.environ().get(MARKER_VARIABLE) in allocation_ids:
+                marked.append(process)
+    return marked
+
+
+def _delete_data(allocation_id: str, data_root: Path) -> None:
+    # The name is checked because the record may have come from someone else's run directory.
+    if data_root.name == data_folder_name(allocation_id):
+        shutil.rmtree(data_root, ignore_errors=True)
+
+
+if __name__ == "__main__":
+    end_ranks({sys.argv[1]})
+    for root in sys.argv[2:]:
+        _delete_data(sys.argv[1], Path(root))

@@ -1,0 +1,99 @@
+"""Starts or resumes a run: checks everything first, then writes, then hands over to a scheduler."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+
+import msgspec
+
+from iorig.errors import InputError
+from iorig.model.files import publish
+from iorig.model.manifest import Settings, Stack
+from iorig.model.rundir import Round, RunDirectory
+from iorig.planning.estimate import peak_bytes, plan_warnings
+from iorig.planning.experiment import Experiment
+from iorig.running.ownership import OWNERS_FOLDER, own
+from iorig.running.resume import refuse_other_experiment, refuse_other_stack
+from iorig.running.schedulers import Scheduler
+from iorig.running.worker import OnLaunch, rounds_to_run
+
+Watch = Callable[[list[Round]], AbstractContextManager[OnLaunch]]
+"""Given the rounds about to run, follows their launches."""
+
+
+def stored_settings(run: RunDirectory) -> Settings | None:
+    """The settings of the run to resume, or None where a new one can start."""
+    if run.exists():
+        manifest = run.manifest()
+        if manifest.imported_from:
+            raise InputError(f"{run.path} holds imported results. Give another --out.")
+        return manifest.settings
+    # A run that was killed while it laid out its directory has made this folder first.
+    begun_by_us = (run.path / OWNERS_FOLDER).is_dir() and not (run.path / "launches").exists()
+    if run.path.exists() and not begun_by_us and (run.path.is_file() or any(run.path.iterdir())):
+        raise InputError(f"{run.path} is neither empty nor a run directory. Give another --out.")
+    return None
+
+
+def conduct(run: RunDirectory, experiment: Experiment, scheduler: Scheduler, watch: Watch) -> None:
+    if all(point.skipped for point in experiment.plan.points):
+        reasons = plan_warnings(experiment.plan, experiment.manifest.site)
+        raise InputError(f"nothing is left to run: {'; '.join(reasons)}")
+    # A new run that is refused leaves no directory behind.
+    stack = None if run.exists() else _observe(run, experiment, scheduler, finished=[])
+    with own(run.path, scheduler.live_jobs) as claim:
+        if stack and not run.exists():
+            _store(run, experiment, stack)
+        else:
+            scheduler.catch_up(run)
+            _resume(run, experiment, scheduler)
+        if waiting := rounds_to_run(run):
+            with watch(waiting) as on_launch:
+                scheduler.work(run, claim, on_launch)
+
+
+def _resume(run: RunDirectory, experiment: Experiment, scheduler: Scheduler) -> None:
+    stored = run.manifest()
+    begun = [each for each in run.rounds() if each.attempts]
+    measured = any(
+        launch.outcome and launch.outcome.state == "done"
+        for each in begun
+        for attempt in each.attempts
+        for launch in attempt.launches
+    )
+    if begun:
+        refuse_other_experiment(run, experiment, measured=measured)
+    stack = _observe(run, experiment, scheduler, [each for each in begun if each.finished])
+    if measured and stored.stack:
+        refuse_other_stack(run, stored.stack, stack)
+    # Fewer rounds than were begun would hide results.
+    settings = experiment.manifest.settings
+    rounds = max([settings.rounds, *(each.number for each in begun)])
+    manifest = msgspec.structs.replace(
+        experiment.manifest,
+        created=stored.created,
+        settings=msgspec.structs.replace(settings, rounds=rounds),
+    )
+    _store(run, Experiment(manifest, experiment.plan, experiment.inputs), stack)
+
+
+def _observe(
+    run: RunDirectory, experiment: Experiment, scheduler: Scheduler, finished: list[Round]
+) -> Stack:
+    settings = experiment.manifest.settings
+    done = {(each.point_index, each.number) for each in finished}
+    launches = [
+        configuration
+        for index, point in enumerate(experiment.plan.points)
+        for number in range(1, settings.rounds + 1)
+        if not point.skipped and (index, number) not in done
+        for configuration in point.configurations
+    ]
+    needed = peak_bytes(launches, keep=settings.keep)
+    return scheduler.observe(experiment.manifest, experiment.plan, needed, run.path)
+
+
+def _store(run: RunDirectory, experiment: Experiment, stack: Stack) -> None:
+    for name, content in experiment.inputs.items():
+        (run.inputs / name).parent.mkdir(parents=True, exist_ok=True)
+        publish(run.inputs / name, content, durable=True)
+    run.save(msgspec.structs.replace(experiment.manifest, stack=stack), experiment.plan)

@@ -1,0 +1,62 @@
+"""Finds the two engines, and chooses between them."""
+
+import re
+import shutil
+import sysconfig
+from pathlib import Path
+
+from iorig.errors import InputError
+from iorig.model.files import file_sha256
+from iorig.model.manifest import STAND_IN, Engine, EngineKind, Settings
+from iorig.running.environment import Environment, output_of
+
+PROGRAMS: dict[EngineKind, str] = {"ior": "ior", "builtin": "iorig-bench"}
+HOW_TO_GET: dict[EngineKind, str] = {
+    "ior": "spack env activate environments/eocoe2 && spack install (docs/spack.md)",
+    "builtin": "install a C compiler and MPI, then install iorig again (in a checkout: make setup)",
+}
+
+
+def find_engine(kind: EngineKind, environment: Environment) -> Engine | None:
+    """The engine as its own help describes it, which needs no MPI launch."""
+    beside_us = shutil.which(PROGRAMS[kind], path=sysconfig.get_path("scripts"))
+    on_path = shutil.which(PROGRAMS[kind], path=environment["PATH"])
+    found = (beside_us or on_path) if kind == "builtin" else on_path
+    if found is None:
+        return None
+    path = Path(found).resolve()
+    return describe_engine(kind, str(path), file_sha256(path), output_of([found, "-h"], environment))
+
+
+def describe_engine(kind: EngineKind, path: str, sha256: str, help_text: str) -> Engine:
+    apis = re.search(r"API for I/O \[([^\]]*)\]", help_text)
+    runtime = re.search(r"\(runtime: PDI ([^)]+)\)", help_text)
+    return Engine(
+        kind=kind,
+        path=path,
+        sha256=sha256,
+        apis=apis[1].split("|") if apis else [],
+        pdi_runtime=runtime[1] if runtime else "",
+    )
+
+
+def choose_engine(found: dict[EngineKind, Engine | None], apis: set[str], settings: Settings) -> Engine:
+    objections = []
+    for kind in PROGRAMS if settings.engine == "auto" else [settings.engine]:
+        engine = found[kind]
+        objection = _objection(engine, apis, settings) if engine else "is not on the PATH"
+        if engine and not objection:
+            return engine
+        objections.append(f"  {PROGRAMS[kind]} {objection}.\n    To get it: {HOW_TO_GET[kind]}")
+    raise InputError("\n".join(["no engine can run this recipe:", *objections]))
+
+
+def _objection(engine: Engine, apis: set[str], settings: Settings) -> str:
+    if not engine.apis:
+        return f"does not start: try `{engine.path} -h`"
+    offered = {api.upper() for api in engine.apis}
+    if lacking := sorted(api for api in apis if api.upper() not in offered):
+        return f"({engine.path}) lacks {', '.join(lacking)}; it has {', '.join(engine.apis)}"
+    if settings.scale == "full" and settings.engine == "auto" and engine.pdi_runtime == STAND_IN:
+        return "holds the PDI stand-in, which the full scale takes only with --engine builtin"
+    return ""

@@ -1,0 +1,117 @@
+"""Lets one `iorig run` at a time write to a run directory.
+
+Claims are numbered folders, and the highest is the one that counts. Making a directory is atomic
+on parallel file systems, where locks are not dependable; and as no number is ever used twice, two
+processes that both find the owner dead cannot both succeed it.
+"""
+
+import os
+import shutil
+import socket
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+import psutil
+
+from iorig.errors import InputError
+from iorig.model.files import read_record, write_record
+
+OWNERS_FOLDER = "owners"
+_RECORD = "owner.json"
+
+LiveJobs = Callable[[list[str]], list[str]]
+"""Which of these scheduler jobs are still queued or running."""
+
+
+class Owner(msgspec.Struct, frozen=True, kw_only=True):
+    host: str
+    pid: int | None
+    """None once the process has let go, which leaves the run to its jobs."""
+    process_start: float
+    """Seconds after boot. It tells this process from a later one with its pid."""
+    jobs: list[str] = []
+
+
+@dataclass
+class Claim:
+    record: Path
+    owner: Owner
+
+    def set_jobs(self, jobs: list[str]) -> None:
+        """The run stays owned while one of these lives, even after this process has gone."""
+        self.owner = msgspec.structs.replace(self.owner, jobs=jobs)
+        write_record(self.record, self.owner, durable=True)
+
+    def release(self) -> None:
+        if self.owner.jobs:
+            write_record(self.record, msgspec.structs.replace(self.owner, pid=None))
+        else:
+            # A rename works on a full disk too.
+            self.record.rename(self.record.with_name("released.json"))
+
+
+@contextmanager
+def own(run_path: Path, live_jobs: LiveJobs) -> Iterator[Claim]:
+    claim = _claim(run_path / OWNERS_FOLDER, live_jobs)
+    try:
+        yield claim
+    finally:
+        claim.release()
+
+
+def _claim(owners: Path, live_jobs: LiveJobs) -> Claim:
+    owners.mkdir(parents=True, exist_ok=True)
+    last = _last_number(owners)
+    _refuse_if_alive(owners / str(last) / _RECORD, live_jobs)
+    me = Owner(host=socket.gethostname(), pid=os.getpid(), process_start=_start_of(psutil.Process()))
+    # The folder arrives with its record inside, so no kill can leave a claim that names nobody.
+    draft = Path(tempfile.mkdtemp(prefix=".draft-", dir=owners))
+    folder = owners / str(last + 1)
+    try:
+        draft.chmod(owners.stat().st_mode)
+        write_record(draft / _RECORD, me, durable=True)
+        draft.rename(folder)
+    except OSError as error:
+        shutil.rmtree(draft)
+        if folder.exists():
+            raise InputError(f"{owners.parent} is in use: another run has just started") from error
+        raise
+    return Claim(folder / _RECORD, me)
+
+
+def _last_number(owners: Path) -> int:
+    return max((int(each.name) for each in owners.glob("*") if each.name.isdecimal()), default=0)
+
+
+def _refuse_if_alive(record: Path, live_jobs: LiveJobs) -> None:
+    if not record.is_file():
+        return
+    owner = read_record(record, Owner)
+    in_use = f"{record.parents[2]} is in use by"
+    if jobs := live_jobs(owner.jobs):
+        raise InputError(f"{in_use} job {', '.join(jobs)}. Wait for it to end, or cancel it.")
+    if owner.pid is None:
+        return
+    if owner.host != socket.gethostname():
+        raise InputError(
+            f"{in_use} process {owner.pid} on {owner.host}, as far as can be told from here. "
+            f"Run the command there; or, if that process is gone, delete {record}."
+        )
+    if _is_alive(owner.pid, owner.process_start):
+        raise InputError(f"{in_use} process {owner.pid}. Wait for it to end, or stop it.")
+
+
+def _start_of(process: psutil.Process) -> float:
+    return process.create_time() - psutil.boot_time()
+
+
+def _is_alive(pid: int, start: float) -> bool:
+    try:
+        process = psutil.Process(pid)
+        return process.status() != psutil.STATUS_ZOMBIE and abs(_start_of(process) - start) < 1.5
+    except psutil.NoSuchProcess:
+        return False

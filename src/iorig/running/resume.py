@@ -1,0 +1,98 @@
+"""Decides whether an experiment is the one that a run directory holds."""
+
+import difflib
+from collections.abc import Iterator, Mapping
+from itertools import islice
+
+from iorig.errors import InputError
+from iorig.model.manifest import Manifest, Stack
+from iorig.model.plan import Plan
+from iorig.model.rundir import RunDirectory
+from iorig.planning.experiment import Experiment
+from iorig.planning.sources import RECIPE_FOLDER
+
+_LINES_SHOWN = 24
+
+
+def refuse_other_experiment(run: RunDirectory, new: Experiment, *, measured: bool) -> None:
+    """Until something is `measured`, the commands may still be mended; the matrix may not."""
+    old_manifest, old_plan = run.manifest(), run.plan()
+    differences = list(_changed_values(_design(old_manifest), _design(new.manifest)))
+    if measured:
+        differences += _changed_files(run, new.inputs)
+    if not differences:
+        before, after = (_launch_lines(plan, measured) for plan in (old_plan, new.plan))
+        differences += _changed_lines(before, after, run.plan_file.name)
+    _refuse(run, differences, "To finish it as it began, give the run directory as the recipe too")
+
+
+def refuse_other_stack(run: RunDirectory, old: Stack, new: Stack) -> None:
+    differences = list(_changed_values(_identity(old), _identity(new)))
+    _refuse(run, differences, "To finish it, restore what it began with")
+
+
+def _design(manifest: Manifest) -> dict[str, object]:
+    settings = manifest.settings
+    return {
+        "recipe": manifest.recipe,
+        "--scale": settings.scale,
+        "--seed": settings.seed,
+        "--control": settings.control,
+    } | {
+        f"--set {name}": value
+        for name, value in settings.overrides.items()
+        if name not in manifest.site.parameters
+    }
+
+
+def _identity(stack: Stack) -> dict[str, object]:
+    return {
+        "engine": f"{stack.engine.kind} at {stack.engine.path}",
+        "engine's SHA-256": stack.engine.sha256,
+        "PDI": stack.engine.pdi_runtime,
+        "MPI": stack.versions.get("mpi"),
+        "image's SHA-256": stack.image and stack.image.sha256,
+        "spack.lock's SHA-256": stack.spack_lock_sha256,
+        "file system": f"{stack.filesystem} at {stack.mount_point}",
+    }
+
+
+def _launch_lines(plan: Plan, with_commands: bool) -> list[str]:
+    return [
+        f"{point.label} {each.arm}" + f": {each.prepare} {each.command}" * with_commands
+        for point in plan.points
+        for each in point.configurations
+    ]
+
+
+def _changed_values(old: Mapping[str, object], new: Mapping[str, object]) -> Iterator[str]:
+    for name in {**old, **new}:
+        if old.get(name) != new.get(name):
+            yield f"{name}: was {_shown(old.get(name))}, is now {_shown(new.get(name))}"
+
+
+def _shown(value: object) -> object:
+    return "none" if value in (None, "") else value
+
+
+def _changed_files(run: RunDirectory, inputs: dict[str, bytes]) -> Iterator[str]:
+    for name, content in inputs.items():
+        if name.startswith(RECIPE_FOLDER) and (stored := run.inputs / name).is_file():
+            before, after = (
+                each.decode(errors="replace").splitlines() for each in (stored.read_bytes(), content)
+            )
+            yield from _changed_lines(before, after, name)
+
+
+def _changed_lines(before: list[str], after: list[str], name: str) -> Iterator[str]:
+    return difflib.unified_diff(before, after, f"{name} (was)", f"{name} (now)", n=0, lineterm="")
+
+
+def _refuse(run: RunDirectory, differences: list[str], cure: str) -> None:
+    if differences:
+        shown = "".join(f"  {line}\n" for line in islice(differences, _LINES_SHOWN))
+        more = "  ...\n" * (len(differences) > _LINES_SHOWN)
+        raise InputError(
+            f"{run.path} holds a different experiment:\n{shown}{more}"
+            f"{cure}; for a new run, give another --out."
+        )

@@ -1,0 +1,60 @@
+"""What a run asks of the place where its ranks start, and the simplest such place."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+from iorig.errors import InputError
+from iorig.model.manifest import Manifest, Site, Stack
+from iorig.model.plan import Plan
+from iorig.model.rundir import RunDirectory
+from iorig.running.allocation import describe_this_machine
+from iorig.running.cleanup import sweep
+from iorig.running.environment import site_environment
+from iorig.running.ownership import Claim
+from iorig.running.stack import observe_stack
+from iorig.running.worker import OnLaunch, Worker, rounds_to_run
+
+
+class Scheduler(Protocol):
+    def live_jobs(self, jobs: list[str]) -> list[str]:
+        """Which of these jobs are still queued or running."""
+
+    def catch_up(self, run: RunDirectory) -> None:
+        """Brings in what earlier jobs did, and cleans up after those that were killed."""
+
+    def observe(self, manifest: Manifest, plan: Plan, needed_bytes: int, run_path: Path) -> Stack:
+        """Looks at the stack where the ranks will run, and refuses what cannot work."""
+
+    def work(self, run: RunDirectory, claim: Claim, on_launch: OnLaunch) -> None:
+        """Tries every unfinished round once."""
+
+
+@dataclass(frozen=True)
+class LocalScheduler:
+    def live_jobs(self, jobs: list[str]) -> list[str]:
+        return []
+
+    def catch_up(self, run: RunDirectory) -> None:
+        sweep(run.allocations().values())
+
+    def observe(self, manifest: Manifest, plan: Plan, needed_bytes: int, run_path: Path) -> Stack:
+        return observe_stack(manifest, plan, needed_bytes, run_path)
+
+    def work(self, run: RunDirectory, claim: Claim, on_launch: OnLaunch) -> None:
+        manifest = run.manifest()
+        assert manifest.stack is not None
+        environment = site_environment(manifest.site)
+        allocation = describe_this_machine(manifest.stack, environment, keep=manifest.settings.keep)
+        worker = Worker(run, manifest, allocation, environment)
+        with worker.started():
+            for round_ in rounds_to_run(run):
+                worker.run_round(round_, on_launch)
+
+
+def scheduler_for(site: Site, *, detach: bool = False) -> Scheduler:
+    if site.scheduler != "local":
+        raise InputError(f"the scheduler {site.scheduler!r} is not supported")
+    if detach:
+        raise InputError(f"--detach leaves the work to Slurm jobs, and site {site.name} has no Slurm")
+    return LocalScheduler()

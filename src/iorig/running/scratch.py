@@ -1,0 +1,85 @@
+"""The directory under test."""
+
+import os
+import re
+import shutil
+import string
+import tempfile
+from pathlib import Path
+
+import psutil
+
+from iorig.errors import InputError
+from iorig.model.manifest import Manifest
+from iorig.running.environment import Environment
+from iorig.units import format_size
+
+_NOT_IN_A_DATA_PATH = {
+    "@": "IOR splits its file name there",
+    ":": "ROMIO takes what precedes it for a file system's name",
+    "\n": "IOR prints the name on one line",
+}
+
+
+def scratch_path(manifest: Manifest, environment: Environment) -> Path:
+    """--scratch as it is, or the site's with its variables filled in, or a temporary folder."""
+    if manifest.settings.scratch:
+        return Path(manifest.settings.scratch).expanduser().resolve()
+    if not manifest.site.scratch:
+        return Path(tempfile.gettempdir(), f"iorig-scratch-{os.getuid()}").resolve()
+    expanded = string.Template(manifest.site.scratch).safe_substitute(environment)
+    if unset := re.search(r"\$\{?\w+\}?", expanded):
+        raise InputError(
+            f"the scratch path of site {manifest.site.name} uses {unset[0]}, which is not set. "
+            "Set it, or give --scratch."
+        )
+    return Path(expanded).expanduser().resolve()
+
+
+def check_scratch(scratch: Path, run_path: Path | None) -> None:
+    for character, reason in _NOT_IN_A_DATA_PATH.items():
+        if character in str(scratch):
+            raise InputError(
+                f"the scratch path {str(scratch)!r} holds {character!r}: {reason}. "
+                "Give another --scratch."
+            )
+    if run_path and run_path.resolve().is_relative_to(scratch):
+        raise InputError(
+            f"the run directory {run_path} lies inside the scratch space {scratch}, which gets "
+            "filled and purged. Give another --out or --scratch."
+        )
+    # Only the last folder is made: a longer missing path is a typo, or a mount that failed.
+    existing = scratch if scratch.exists() else scratch.parent
+    if not existing.is_dir() or not os.access(existing, os.W_OK | os.X_OK):
+        raise InputError(f"the scratch space {existing} is not a directory that you can write to")
+
+
+def space_shortfall(scratch: Path, needed: int) -> str:
+    """Why this many bytes do not fit, or nothing if they do."""
+    free = shutil.disk_usage(scratch if scratch.exists() else scratch.parent).free
+    if needed <= free:
+        return ""
+    return (
+        f"the run needs {format_size(needed)} at once in {scratch}, which has {format_size(free)} "
+        "free. Give another --scratch, or shrink the run with --scale or --set."
+    )
+
+
+def mount_of(path: Path) -> tuple[str, str]:
+    """The type and mount point of the file system that holds a path."""
+    # Of two mounts at one place the later is the visible one.
+    mounts = reversed(psutil.disk_partitions(all=True))
+    above = [mount for mount in mounts if path.is_relative_to(mount.mountpoint)]
+    if not above:
+        return "", ""
+    nearest = max(above, key=lambda mount: len(mount.mountpoint))
+    return nearest.fstype, nearest.mountpoint
+
+
+def space_warnings(manifest: Manifest, needed: int) -> list[str]:
+    """For a plan, which may be made far from the site: what can be told from this machine."""
+    if manifest.site.scheduler != "local":
+        return []
+    scratch = scratch_path(manifest, dict(os.environ))
+    shortfall = scratch.parent.is_dir() and space_shortfall(scratch, needed)
+    return [shortfall] if shortfall else []

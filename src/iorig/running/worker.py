@@ -1,0 +1,132 @@
+"""Runs rounds from a stored plan. The same worker serves this machine and every Slurm job."""
+
+import random
+import resource
+import shutil
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from iorig.lustre import read_layouts
+from iorig.model.files import publish, timestamp
+from iorig.model.manifest import Manifest
+from iorig.model.outcome import Allocation, Outcome
+from iorig.model.plan import DATA_VARIABLE, ENGINE_VARIABLE, RECIPE_HOME_VARIABLE
+from iorig.model.rundir import Launch, Round, RunDirectory
+from iorig.planning.sources import RECIPE_FOLDER
+from iorig.results.diagnosis import failure_reason
+from iorig.running.cleanup import MARKER_VARIABLE, janitor
+from iorig.running.environment import Environment
+from iorig.running.shell import Stopped, run_shell
+from iorig.running.stack import active_spack_lock
+
+OnLaunch = Callable[[Round, Launch], None]
+"""Told of each launch once it has an outcome."""
+
+# On these, the kernel charges every read that misses the page cache to the process that made it.
+_BLOCK_FILESYSTEMS = {"ext2", "ext3", "ext4", "xfs", "btrfs", "f2fs"}
+_RUSAGE_BLOCK_BYTES = 512
+
+
+def rounds_to_run(run: RunDirectory) -> list[Round]:
+    """Unfinished rounds, failed ones too. Points take turns, so drift falls on all alike."""
+    waiting = (each for each in run.rounds() if not each.finished and not each.point.skipped)
+    return sorted(waiting, key=lambda each: (each.point.nodes, each.number, each.point_index))
+
+
+def arm_order(seed: int, round_: Round) -> list[int]:
+    arms = list(range(len(round_.point.configurations)))
+    random.Random(f"{seed}/{round_.point_index}/{round_.number}").shuffle(arms)
+    return arms
+
+
+class Worker:
+    def __init__(
+        self, run: RunDirectory, manifest: Manifest, allocation: Allocation, environment: Environment
+    ) -> None:
+        assert manifest.stack is not None
+        self._run = run
+        self._settings = manifest.settings
+        self._allocation = allocation
+        self._environment = environment | {
+            MARKER_VARIABLE: allocation.id,
+            ENGINE_VARIABLE: manifest.stack.engine.path,
+            RECIPE_HOME_VARIABLE: str(run.inputs / RECIPE_FOLDER),
+        }
+        self._ranks_are_our_children = manifest.site.scheduler == "local"
+
+    @contextmanager
+    def started(self) -> Iterator[None]:
+        """Rounds are run inside this. It leaves no rank and, unless asked to, no data."""
+        # The record comes first, so that whatever is made next can be found after a kill.
+        self._run.save_allocation(self._allocation)
+        if lock := active_spack_lock(self._environment):
+            publish(self._run.inputs / lock.name, lock.read_bytes())
+        with janitor(self._allocation):
+            Path(self._allocation.data_root).mkdir(parents=True)
+            yield
+
+    def run_round(self, round_: Round, on_launch: OnLaunch) -> None:
+        attempt = max((each.number for each in round_.attempts), default=0) + 1
+        for arm in arm_order(self._settings.seed, round_):
+            folder = self._run.launch_folder(round_.point_index, round_.number, attempt, arm)
+            configuration = round_.point.configurations[arm]
+            outcome = self._launch(Launch(configuration, folder, None))
+            self._run.save_outcome(folder, outcome)
+            on_launch(round_, Launch(configuration, folder, outcome))
+
+    def _launch(self, launch: Launch) -> Outcome:
+        launch.folder.mkdir(parents=True)
+        publish(launch.folder / "command", f"{launch.configuration.command}\n".encode())
+        data = Path(self._allocation.data_root, f"{launch.folder.parent.name}-{launch.folder.name}")
+        data.mkdir()
+        environment = self._environment | {DATA_VARIABLE: str(data)}
+        started = timestamp()
+        try:
+            self._prepare(launch, environment)
+            return self._measure(launch, environment, data)
+        except Stopped as reason:
+            return Outcome(
+                state="failed", reason=str(reason), started=started, allocation=self._allocation.id
+            )
+        finally:
+            if not self._allocation.keep:
+                shutil.rmtree(data, ignore_errors=True)
+
+    def _prepare(self, launch: Launch, environment: Environment) -> None:
+        if command := launch.configuration.prepare:
+            log = launch.folder / "prepare.log"
+            if status := run_shell(command, environment, log, log, self._settings.timeout_s):
+                last_line = _text_of(log).strip().rpartition("\n")[2]
+                raise Stopped(f"`{command}` failed with exit status {status}: {last_line}")
+
+    def _measure(self, launch: Launch, environment: Environment, data: Path) -> Outcome:
+        started, clock, blocks = timestamp(), time.monotonic(), _blocks_read_by_children()
+        command, timeout_s = launch.configuration.command, self._settings.timeout_s
+        status = run_shell(command, environment, launch.stdout, launch.stderr, timeout_s)
+        seconds = time.monotonic() - clock
+        fetched = (_blocks_read_by_children() - blocks) * _RUSAGE_BLOCK_BYTES
+        reason = failure_reason(_text_of(launch.stdout), _text_of(launch.stderr), status)
+        return Outcome(
+            state="failed" if reason else "done",
+            reason=reason,
+            exit_code=status,
+            started=started,
+            seconds=seconds,
+            allocation=self._allocation.id,
+            storage_read_bytes=fetched if self._can_count_reads() else None,
+            layouts=read_layouts(data),
+        )
+
+    def _can_count_reads(self) -> bool:
+        on_block_device = self._allocation.filesystem in _BLOCK_FILESYSTEMS
+        return self._ranks_are_our_children and on_block_device and Path("/proc/self/io").exists()
+
+
+def _blocks_read_by_children() -> int:
+    return resource.getrusage(resource.RUSAGE_CHILDREN).ru_inblock
+
+
+def _text_of(path: Path) -> str:
+    return path.read_text(encoding="utf-8", errors="replace")
