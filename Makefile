@@ -24,6 +24,11 @@ $(VENV)/dev-installed: pyproject.toml scripts/debian/test.txt | setup
 	$(BIN)/pip install --quiet --no-build-isolation --config-settings=build-dir=build/editable --editable '.[dev]'
 	@touch $@
 
+DEMO_RUN := runs/demo-$(shell date +%Y%m%d-%H%M%S)
+
+demo: setup ## Measure PDI against POSIX on this machine, and write a report
+	$(BIN)/iorig run pdi-overhead --out $(DEMO_RUN)
+
 test: dev ## Run the tests
 	$(BIN)/pytest
 

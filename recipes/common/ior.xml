@@ -36,13 +36,15 @@
        else 'lfs setstripe -c $stripeCount -S $stripeSize "$$IORIG_DATA"')
     </parameter>
     <parameter name="switches" separator="|||" mode="python">
-      "-k" + " -F" * $filePerProc + " -e" * $fsync + " -w -r -i $repetitions" * ("$coldRead" == "none")
+      "-k" + " -F" * $filePerProc + " -e" * ($fsync or "$coldRead" == "evict") + " -w -r -i $repetitions" * ("$coldRead" == "none")
     </parameter>
+    <!-- Drops the data from every node's cache, without root. Only clean pages can be dropped. -->
+    <parameter name="evict" separator="|||">$node_launcher find "$$IORIG_DATA" -type f -exec dd of={} count=0 conv=notrunc,fdatasync oflag=nocache status=none ';'</parameter>
     <parameter name="cold" separator="|||" mode="python">
-      ("" if "$coldRead" == "none"
-       else 'sh "$jube_benchmark_home/common/cold-read.sh" $repetitions "$node_launcher"')
+      ("" if "$coldRead" == "none" else
+       """cold() { for _ in {1..$repetitions}; do env "$$@" -w -i 1 &amp;&amp; $evict &amp;&amp; env "$$@" -r -i 1 || return; done; }; cold""")
     </parameter>
-    <parameter name="command" separator="|||">$environment $cold $launcher "$$IORIG_ENGINE" -a $api -t $transferSize -b $blockSize -s $segmentCount $switches $options -o "$$IORIG_DATA/data"</parameter>
+    <parameter name="command" separator="|||">$cold $environment $launcher "$$IORIG_ENGINE" -a $api -t $transferSize -b $blockSize -s $segmentCount $switches $options -o "$$IORIG_DATA/data"</parameter>
   </parameterset>
 
   <!-- The rest serves a bare `jube run` and `jube result`. iorig runs the commands itself. -->

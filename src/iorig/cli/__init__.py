@@ -27,6 +27,8 @@ def _root() -> None:
 
 
 for _module in pkgutil.iter_modules(__path__):
+    if _module.name == "progress":
+        continue
     getattr(importlib.import_module(f"{__name__}.{_module.name}"), "register", lambda _: None)(app)
 
 

@@ -1,4 +1,4 @@
-"""The options that `plan` and `run` share. One left out is None, so that a stored run can fill it."""
+"""The options that `plan` and `run` share. One left out is None, for a stored run to fill."""
 
 import math
 from enum import Enum

@@ -34,7 +34,7 @@ def launch_progress(run: RunDirectory, rounds: list[Round]) -> Iterator[OnLaunch
     task = bar.add_task("launches", total=total)
     started = logged = time.monotonic()
     count = 0
-    reasons_shown = set()
+    reasons_shown = {""}
 
     def on_launch(round_: Round, launch: Launch) -> None:
         nonlocal count, logged
@@ -45,7 +45,7 @@ def launch_progress(run: RunDirectory, rounds: list[Round]) -> Iterator[OnLaunch
         if not console.is_terminal and now - logged > _LOG_EVERY_S:
             console.print(f"{count}/{total} launches, about {left} left")
             logged = now
-        if launch.outcome and (reason := launch.outcome.reason) not in {"", *reasons_shown}:
+        if launch.outcome and (reason := launch.outcome.reason) not in reasons_shown:
             reasons_shown.add(reason)
             console.print(f"failed: {launch.configuration.arm} at {round_.point.label}: {reason}")
 

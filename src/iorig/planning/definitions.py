@@ -44,5 +44,5 @@ def check_definitions(sources: Sources) -> None:
             if not (name.startswith("jube_") or name.isupper() or name in os.environ):
                 misspelt = unknown_name("parameter", name, defined)
                 raise InputError(
-                    f"{document.place(f'${name}')}: {misspelt} For a shell variable, write $${name}."
+                    f"{document.place(f'${name}')}: {misspelt} A shell variable is $${name}."
                 )

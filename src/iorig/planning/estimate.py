@@ -55,6 +55,8 @@ def plan_warnings(plan: Plan, site: Site) -> list[str]:
         for limit, count in beyond.items()
         if limit
     ]
-    if not any(each.arm == point.baseline for point in plan.points for each in point.configurations):
+    if not any(
+        each.arm == point.baseline for point in plan.points for each in point.configurations
+    ):
         warnings.append(f"the baseline {plan.points[0].baseline} is not run: there is no verdict")
     return warnings

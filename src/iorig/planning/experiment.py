@@ -62,7 +62,9 @@ def plan_experiment(request: Request, resumed: Settings | None = None) -> Experi
     sources.attach_named_files()
     check_definitions(sources)
     site_names = definitions_by_name(sources, SITE_FOLDER).keys()
-    shell_texts = {name for name, each in definitions_by_name(sources).items() if is_shell_text(each)}
+    shell_texts = {
+        name for name, each in definitions_by_name(sources).items() if is_shell_text(each)
+    }
 
     rows, jube_version = jube.expand(sources, settings.scale)
     if not rows:

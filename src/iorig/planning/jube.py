@@ -120,7 +120,7 @@ def _run(stage: Path, sources: Sources, scale: str) -> str:
             return jube.communicate(timeout=int(limit))[1]
         except subprocess.TimeoutExpired:
             raise InputError(
-                f"{sources.recipe}: JUBE did not expand it in {limit} s. Look for a shell or Python "
+                f"{sources.recipe}: JUBE did not expand it in {limit} s. Look for a scripted "
                 f"parameter that hangs, sweep less, or raise {TIME_LIMIT_VARIABLE}."
             ) from None
         finally:
@@ -136,7 +136,9 @@ def _explained(complaint: str, sources: Sources, stage: Path) -> str:
     if named := re.search(r'for parameter "(\w+)"', complaint):
         owners = (doc for doc, element in sources.parameters() if element.get("name") == named[1])
         place = next((document.place(f'name="{named[1]}"') for document in owners), place)
-    cause = " ".join(complaint.rpartition("Error: ")[2].split()) or "it has no benchmark with a step"
+    cause = (
+        " ".join(complaint.rpartition("Error: ")[2].split()) or "it has no benchmark with a step"
+    )
     return f"{place}: JUBE cannot expand this recipe: {cause}"
 
 

@@ -22,7 +22,7 @@ Parameters = dict[str, str]
 _REQUIRED = ("command", "arm", "baseline", "point")
 _INSTRUCTIONS = {"command", "prepare", "baseline", "point", "skip", "refuse"}
 _FIXED_COLUMNS = {"arm", "api", "nodes", "tasks", "transferSize", "blockSize", "segmentCount"}
-_FOR_THE_REPORT = {"answer", "published"}
+_FOR_THE_REPORT = ("answer", "published")
 _IOR_WORD_BYTES = 8
 
 
@@ -50,7 +50,7 @@ def make_plan(
     swept: Collection[str] = (),
     control: bool = False,
 ) -> Plan:
-    """`hidden` names are no data about a launch; `swept` ones may be needed to tell points apart."""
+    """`hidden` names are left out of the records; `swept` ones may have to tell points apart."""
     rows = _wanted(rows)
     names = _point_names(rows, swept)
     groups: dict[tuple[str, ...], list[Parameters]] = defaultdict(list)
@@ -61,7 +61,8 @@ def make_plan(
         _point(dict(zip(names, values, strict=True)), group, site, unlisted, control)
         for values, group in groups.items()
     ]
-    columns = rows[0].keys() - unlisted - _FIXED_COLUMNS - _FOR_THE_REPORT
+    own = rows[0].keys() - unlisted - _FIXED_COLUMNS
+    columns = (name for name in own if not name.startswith(_FOR_THE_REPORT))
     return Plan(points=sorted(points, key=lambda point: point.nodes), columns=sorted(columns))
 
 
@@ -100,9 +101,9 @@ def _point(
     if len(by_arm) < len(rows):
         varying = sorted(key for key in rows[0] if len({row.get(key) for row in rows}) > 1)
         raise InputError(
-            f"an arm occurs twice at the point {point_label(values)!r}. Add to `point` whichever of "
-            f"these is swept: {', '.join(name for name in varying if name not in unlisted)}. "
-            "A list in `point` is separated by blanks."
+            f"an arm occurs twice at the point {point_label(values)!r}. Add the swept one of "
+            f"these to `point`: {', '.join(name for name in varying if name not in unlisted)}. "
+            "Its names are separated by blanks."
         )
     baseline = rows[0]["baseline"]
     if control:
@@ -140,7 +141,11 @@ def _configuration(row: Parameters, unlisted: set[str]) -> Configuration:
         parameters={name: _shown(value) for name, value in row.items() if name not in unlisted},
     )
     transfer, block = configuration.transfer_bytes, configuration.block_bytes
-    if configuration.uses_engine and transfer and (transfer % _IOR_WORD_BYTES or (block or 0) % transfer):
+    if (
+        configuration.uses_engine
+        and transfer
+        and (transfer % _IOR_WORD_BYTES or (block or 0) % transfer)
+    ):
         raise InputError(
             f"IOR needs transferSize ({row['transferSize']}) to be a multiple of "
             f"{_IOR_WORD_BYTES} bytes, and blockSize ({row.get('blockSize')}) a multiple of it"

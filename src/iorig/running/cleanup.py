@@ -72,7 +72,10 @@ def _marked(allocation_ids: Collection[str]) -> list[psutil.Process]:
     marked = []
     for process in psutil.process_iter():
         with suppress(psutil.Error):
-            if process.pid != os.getpid() and process.environ().get(MARKER_VARIABLE) in allocation_ids:
+            if (
+                process.pid != os.getpid()
+                and process.environ().get(MARKER_VARIABLE) in allocation_ids
+            ):
                 marked.append(process)
     return marked
 

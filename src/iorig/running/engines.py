@@ -25,7 +25,9 @@ def find_engine(kind: EngineKind, environment: Environment) -> Engine | None:
     if found is None:
         return None
     path = Path(found).resolve()
-    return describe_engine(kind, str(path), file_sha256(path), output_of([found, "-h"], environment))
+    return describe_engine(
+        kind, str(path), file_sha256(path), output_of([found, "-h"], environment)
+    )
 
 
 def describe_engine(kind: EngineKind, path: str, sha256: str, help_text: str) -> Engine:
@@ -40,7 +42,9 @@ def describe_engine(kind: EngineKind, path: str, sha256: str, help_text: str) ->
     )
 
 
-def choose_engine(found: dict[EngineKind, Engine | None], apis: set[str], settings: Settings) -> Engine:
+def choose_engine(
+    found: dict[EngineKind, Engine | None], apis: set[str], settings: Settings
+) -> Engine:
     objections = []
     for kind in PROGRAMS if settings.engine == "auto" else [settings.engine]:
         engine = found[kind]

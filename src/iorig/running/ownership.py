@@ -67,7 +67,9 @@ def _claim(owners: Path, live_jobs: LiveJobs) -> Claim:
     owners.mkdir(parents=True, exist_ok=True)
     last = _last_number(owners)
     _refuse_if_alive(owners / str(last) / _RECORD, live_jobs)
-    me = Owner(host=socket.gethostname(), pid=os.getpid(), process_start=_start_of(psutil.Process()))
+    me = Owner(
+        host=socket.gethostname(), pid=os.getpid(), process_start=_start_of(psutil.Process())
+    )
     # The folder arrives with its record inside, so no kill can leave a claim that names nobody.
     draft = Path(tempfile.mkdtemp(prefix=".draft-", dir=owners))
     folder = owners / str(last + 1)

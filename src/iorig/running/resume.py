@@ -79,7 +79,8 @@ def _changed_files(run: RunDirectory, inputs: dict[str, bytes]) -> Iterator[str]
     for name, content in inputs.items():
         if name.startswith(RECIPE_FOLDER) and (stored := run.inputs / name).is_file():
             before, after = (
-                each.decode(errors="replace").splitlines() for each in (stored.read_bytes(), content)
+                each.decode(errors="replace").splitlines()
+                for each in (stored.read_bytes(), content)
             )
             yield from _changed_lines(before, after, name)
 

@@ -56,5 +56,7 @@ def scheduler_for(site: Site, *, detach: bool = False) -> Scheduler:
     if site.scheduler != "local":
         raise InputError(f"the scheduler {site.scheduler!r} is not supported")
     if detach:
-        raise InputError(f"--detach leaves the work to Slurm jobs, and site {site.name} has no Slurm")
+        raise InputError(
+            f"--detach leaves the work to Slurm jobs, and site {site.name} has no Slurm"
+        )
     return LocalScheduler()

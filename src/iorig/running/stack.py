@@ -30,7 +30,9 @@ class _SpackLock(Struct):
     concrete_specs: dict[str, _LockedPackage] = {}
 
 
-def observe_stack(manifest: Manifest, plan: Plan, needed_bytes: int, run_path: Path | None) -> Stack:
+def observe_stack(
+    manifest: Manifest, plan: Plan, needed_bytes: int, run_path: Path | None
+) -> Stack:
     """Refuses a machine that cannot run the plan, and writes nothing."""
     environment = site_environment(manifest.site)
     apis = {each.api for each in plan.configurations(runnable_only=True) if each.uses_engine}
@@ -50,7 +52,9 @@ def observe_stack(manifest: Manifest, plan: Plan, needed_bytes: int, run_path: P
         versions=_versions(environment, lock),
         spack_lock_sha256=file_sha256(lock) if lock else "",
         environment={
-            name: value for name, value in sorted(environment.items()) if _TUNING_VARIABLE.match(name)
+            name: value
+            for name, value in sorted(environment.items())
+            if _TUNING_VARIABLE.match(name)
         },
     )
 

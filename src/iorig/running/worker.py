@@ -43,7 +43,11 @@ def arm_order(seed: int, round_: Round) -> list[int]:
 
 class Worker:
     def __init__(
-        self, run: RunDirectory, manifest: Manifest, allocation: Allocation, environment: Environment
+        self,
+        run: RunDirectory,
+        manifest: Manifest,
+        allocation: Allocation,
+        environment: Environment,
     ) -> None:
         assert manifest.stack is not None
         self._run = run
