@@ -36,7 +36,7 @@
        else 'lfs setstripe -c $stripeCount -S $stripeSize "$$IORIG_DATA"')
     </parameter>
     <parameter name="switches" separator="|||" mode="python">
-      "-k" + " -F" * $filePerProc + " -e" * ($fsync or "$coldRead" == "evict") + " -w -r -i $repetitions" * ("$coldRead" == "none")
+      "-k" + " -F" * $filePerProc + " -e" * $fsync + " -w -r -i $repetitions" * ("$coldRead" == "none")
     </parameter>
     <!-- Drops the data from every node's cache, without root. Only clean pages can be dropped. -->
     <parameter name="evict" separator="|||">$node_launcher find "$$IORIG_DATA" -type f -exec dd of={} count=0 conv=notrunc,fdatasync oflag=nocache status=none ';'</parameter>

@@ -102,7 +102,7 @@ def _run(stage: Path, sources: Sources, scale: str) -> str:
     limit = os.environ.get(TIME_LIMIT_VARIABLE, str(DEFAULT_TIME_LIMIT_S))
     if not limit.isdecimal():
         raise InputError(f"{TIME_LIMIT_VARIABLE} is {limit!r}, not a whole number of seconds")
-    command = [executable(), "--force", "run", sources.recipe_file, "--exit", "--hide-animation"]
+    command = [executable(), "--force", "run", sources.recipe_file, "-e", "--hide-animation"]
     command += ["--tag", scale, "--outpath", str(stage / "out")]
     command += ["--include-path", str(stage / SITE_FOLDER), str(stage / RECIPE_FOLDER)]
     with subprocess.Popen(
