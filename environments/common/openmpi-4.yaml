@@ -1,0 +1,3 @@
+packages:
+  openmpi:
+    require: ["@=4.1.8"]

@@ -1,0 +1,3 @@
+packages:
+  openmpi:
+    require: ["@=5.0.10"]

@@ -1,0 +1,45 @@
+# The pins of the stacks that Spack builds whole. Where a package has several, the environment
+# chooses among them by naming a series.
+packages:
+  ior:
+    require: ["@=3.3.0", "+pdi +hdf5 +ncmpi"]
+  iorig-native:
+    require: ["+pdi +hdf5 +pnetcdf"]
+  jube:
+    require: ["@=2.7.1"]
+  pdi:
+    require:
+      - one_of: ["@=0.5.1", "@=1.10.1 ~fortran ~python"]
+  paraconf:
+    require:
+      - one_of: ["@=0.4.16", "@=1.0.4"]
+      - ~fortran
+  hdf5:
+    require:
+      - one_of: ["@=1.10.11", "@=1.12.3", "@=1.14.6"]
+      - +mpi
+  parallel-netcdf:
+    require: ["@=1.14.1"]
+  darshan-runtime:
+    require: ["@=3.4.7", "+mpi +hdf5 +parallel-netcdf"]
+  darshan-util:
+    require: ["@=3.4.7"]
+  python:
+    require: ["@3.12"]
+  # PDI 0.5 needs CMake 3, and one CMake then serves every package.
+  cmake:
+    require: ["@3.31"]
+
+  # A site with its own MPI overrides these two with `require::`.
+  mpi:
+    require: [openmpi]
+  openmpi:
+    require:
+      # The hints that the recipes study are ROMIO's, and Open MPI 5 leaves it out by default.
+      - +romio
+      # Without this, Spack replaces mpirun with a stub.
+      - spec: +legacylaunchers
+        when: "@:4 schedulers=slurm"
+  # Slurm's PMIx plugin goes no further than this series.
+  pmix:
+    require: ["@:5"]

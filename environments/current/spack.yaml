@@ -1,0 +1,17 @@
+# The same IOR on today's libraries, with Darshan.
+spack:
+  include:
+    # Spack records the compilers it detects there, and leaves this file alone.
+    - { path: .spack-env/detected, optional: true, prefer_modify: true }
+    - ../common/base.yaml
+    - ../common/packages.yaml
+    - ../common/openmpi-5.yaml
+  specs:
+    - iorig
+    - ior
+    - jube
+    - pdi@1.10
+    - hdf5@1.14 ~subfiling
+    - darshan-runtime
+    - darshan-util
+  view: true

@@ -1,0 +1,113 @@
+import re
+from pathlib import Path
+
+from spack_repo.builtin.packages.ior.package import Ior as BuiltinIor
+from spack_repo.iorig.build_systems.checkout import CHECKOUT, CheckoutSources
+
+from spack.package import *
+
+from .registration import RegistrationError, backend_names, register
+
+BACKENDS = "native/ior-backends"
+SOURCES = CheckoutSources(BACKENDS, "spack-repo/spack_repo/iorig/packages/ior/registration.py")
+
+# Backends that need a library, by the variant that supplies it. The rest are always compiled in.
+BACKEND_VARIANTS = {"PDI": "+pdi"}
+
+# The backends are written against this release's interface, which 4.0 replaced.
+EXTENDED = "@=3.3.0"
+
+
+class Ior(BuiltinIor):
+    """The IOR parallel file system benchmark. Release 3.3.0 is built with iorig's backends, among
+    them one that writes through PDI."""
+
+    variant("pdi", default=False, when=EXTENDED, description="Add the backend `-a PDI`")
+    SOURCES.declare_variant(when=EXTENDED)
+
+    # The launcher has to be on the PATH of whoever loads ior.
+    depends_on("mpi", type=("build", "link", "run"))
+    # IOR links -lz beside -lhdf5.
+    depends_on("zlib-api", when="+hdf5")
+
+    with when(f"{EXTENDED} +pdi"):
+        # PDI's header includes paraconf's, which includes libyaml's.
+        depends_on("paraconf")
+        depends_on("libyaml")
+        # As build dependencies too, so that the install-time test finds the plugin.
+        depends_on("pdi", type=("build", "link", "run"))
+        depends_on("pdiplugin-user-code", type=("build", "run"), when="^pdi@1:")
+
+    conflicts("^hdf5@2:", when="@:3 +hdf5", msg="IOR 3 takes HDF5 2.0 for a release before 1.6")
+
+    @when(EXTENDED)
+    def patch(self):
+        SOURCES.check_unchanged(self.spec)
+        names = [
+            name
+            for name in backend_names(CHECKOUT / BACKENDS)
+            if self.spec.satisfies(BACKEND_VARIANTS.get(name, EXTENDED))
+        ]
+        try:
+            register(Path(self.stage.source_path), CHECKOUT / BACKENDS, names)
+        except RegistrationError as error:
+            raise InstallError(
+                f"cannot add iorig's backends to IOR: {error}. Nothing was changed. If the source "
+                f"is IOR 3.3.0, correct the edit in {Path(self.package_dir, 'registration.py')}."
+            ) from error
+
+    def configure_args(self):
+        args = super().configure_args()
+        if not self.spec.satisfies(EXTENDED):
+            return args
+
+        # With +hdf5 the builtin recipe puts a macro in CFLAGS, displacing the default -O2.
+        args = [arg for arg in args if not arg.startswith("CFLAGS=")]
+        # IOR calls through unprototyped function pointers, which C23, GCC 15's default, forbids.
+        args.append("CFLAGS=-g -O2 -std=gnu11")
+        # Left unset, this option puts /lib first on the run path.
+        args.append("--without-cart")
+
+        cppflags = ["-DH5_USE_16_API"] if self.spec.satisfies("+hdf5") else []
+        if self.spec.satisfies("+pdi"):
+            cppflags += [f"-I{self.spec[n].prefix.include}" for n in ("pdi", "paraconf", "libyaml")]
+            libraries = self.spec["pdi"].libs + self.spec["paraconf"].libs
+            # PDI's user_code plugin looks the backend's function up in the executable.
+            args.append(f"LDFLAGS=-rdynamic {libraries.search_flags}")
+            args.append("LIBS=-lpdi -lparaconf -ldl")
+        args.append(f"CPPFLAGS={' '.join(cppflags)}")
+        return args
+
+    @run_after("install", when=f"{EXTENDED} +pdi")
+    @on_package_attributes(run_tests=True)
+    def check_pdi_backend(self):
+        self.test_pdi_backend()
+
+    def test_pdi_backend(self):
+        """write a file through PDI on two ranks, and verify it through PDI and through POSIX"""
+        if not self.spec.satisfies("+pdi"):
+            raise SkipTest("needs +pdi")
+
+        # With -l o a word's value depends on its place in the file, so a misplaced block shows.
+        layout = ["-o", "pdi-check.dat", "-b", "1m", "-t", "256k", "-s", "2", "-l", "o", "-G", "7"]
+        self._run_on_two_ranks("-a", "PDI", "-w", "-W", "-r", "-R", "-e", "-k", *layout)
+        self._run_on_two_ranks("-a", "POSIX", "-r", "-R", *layout)
+
+    def _run_on_two_ranks(self, *args):
+        mpiexec = which("mpiexec", path=self.spec["mpi"].prefix.bin)
+        if not mpiexec:
+            raise SkipTest("this MPI has no mpiexec: run `iorig doctor --selftest` in a job")
+        for name, value in {
+            "OMPI_ALLOW_RUN_AS_ROOT": "1",
+            "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+            "OMPI_MCA_rmaps_base_oversubscribe": "1",
+            "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
+        }.items():
+            mpiexec.add_default_env(name, value)
+
+        output = mpiexec("-n", "2", self.prefix.bin.ior, "-q", *args, output=str, error=str)
+        print(output)
+        # The exit status is no proof: it wraps to 0 at 128 data errors, and a dropped -e only warns.
+        if "WARNING" in output or not re.search(r"^tasks +: 2$", output, re.MULTILINE):
+            raise InstallError(f"`ior {' '.join(args)}` warned, or did not run on two ranks")
+        check_outputs([r"Max Read:"], output)

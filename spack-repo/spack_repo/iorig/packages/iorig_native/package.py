@@ -1,0 +1,51 @@
+from spack_repo.builtin.build_systems.cmake import CMakePackage
+from spack_repo.iorig.build_systems.checkout import CheckoutSources
+
+from spack.package import *
+
+SOURCES = CheckoutSources("native")
+
+
+class IorigNative(CMakePackage):
+    """The C part of iorig: the built-in engine iorig-bench, and the placement and aggregation
+    libraries. It is built from the checkout that holds this recipe."""
+
+    has_code = False
+
+    license("BSD-3-Clause")
+
+    version("0.1.0")
+
+    variant("hdf5", default=True, description="Give the built-in engine `-a HDF5`")
+    variant("pnetcdf", default=True, description="Give the built-in engine `-a NCMPI`")
+    variant("pdi", default=False, description="Link the real PDI in place of the stand-in")
+    SOURCES.declare_variant()
+
+    depends_on("c", type="build")
+    depends_on("cmake@3.18:", type="build")
+    depends_on("pkgconfig", type="build")
+    # The launcher has to be on the PATH of whoever loads this package.
+    depends_on("mpi", type=("build", "link", "run"))
+    depends_on("libyaml")
+    depends_on("hdf5 +mpi", when="+hdf5")
+    depends_on("parallel-netcdf", when="+pnetcdf")
+
+    with when("+pdi"):
+        depends_on("paraconf")
+        depends_on("pdi", type=("link", "run"))
+        depends_on("pdiplugin-user-code", type="run", when="^pdi@1:")
+
+    root_cmakelists_dir = "native"
+    sanity_check_is_file = ["bin/iorig-bench"]
+
+    def do_stage(self, mirror_only=False):
+        super().do_stage(mirror_only)
+        SOURCES.stage(self)
+
+    def cmake_args(self):
+        return [
+            self.define_from_variant("IORIG_HDF5", "hdf5"),
+            self.define_from_variant("IORIG_PNETCDF", "pnetcdf"),
+            self.define_from_variant("IORIG_PDI", "pdi"),
+            self.define("MPI_C_COMPILER", self.spec["mpi"].mpicc),
+        ]

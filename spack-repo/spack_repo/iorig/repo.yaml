@@ -1,0 +1,3 @@
+repo:
+  namespace: iorig
+  api: v2.2
