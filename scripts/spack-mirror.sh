@@ -8,7 +8,7 @@ stop() {
     exit 2
 }
 
-[ $# -eq 2 ] && [ -n "$2" ] || stop "usage: $0 ENVIRONMENT FOLDER"
+[ $# -eq 2 ] || stop "usage: $0 ENVIRONMENT FOLDER"
 command -v spack >/dev/null || stop "spack is not on the PATH. See docs/spack.md."
 [ -z "${IORIG_MIRROR:-}" ] || stop "IORIG_MIRROR turns downloads off. Unset it to fill a mirror."
 

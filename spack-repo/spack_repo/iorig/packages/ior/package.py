@@ -107,7 +107,7 @@ class Ior(BuiltinIor):
 
         output = mpiexec("-n", "2", self.prefix.bin.ior, "-q", *args, output=str, error=str)
         print(output)
-        # The exit status is no proof: it wraps to 0 at 128 data errors, and a dropped -e only warns.
+        # The exit status is no proof: it wraps to 0 at 128 data errors, and ignores warnings.
         if "WARNING" in output or not re.search(r"^tasks +: 2$", output, re.MULTILINE):
             raise InstallError(f"`ior {' '.join(args)}` warned, or did not run on two ranks")
         check_outputs([r"Max Read:"], output)
