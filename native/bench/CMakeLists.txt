@@ -1,0 +1,37 @@
+set(backends ${PROJECT_SOURCE_DIR}/ior-backends)
+
+add_executable(iorig-bench
+  backends.c command_line.c hints.c machine.c main.c output.c phases.c validation.c workload.c
+  posix.c mpiio.c ${backends}/aiori-MASTER.c ${backends}/aiori-PDI.c)
+target_include_directories(iorig-bench PRIVATE . ${backends})
+target_compile_definitions(iorig-bench PRIVATE IORIG_VERSION="${PROJECT_VERSION}")
+target_link_libraries(iorig-bench PRIVATE MPI::MPI_C m)
+# PDI finds xfer_pdi with dlsym.
+set_target_properties(iorig-bench PROPERTIES
+  ENABLE_EXPORTS ON
+  INSTALL_RPATH_USE_LINK_PATH ON
+  RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+if(IORIG_USE_HDF5)
+  target_sources(iorig-bench PRIVATE hdf5.c)
+  target_compile_definitions(iorig-bench PRIVATE IORIG_WITH_HDF5)
+  target_include_directories(iorig-bench SYSTEM PRIVATE ${HDF5_INCLUDE_DIRS})
+  target_link_libraries(iorig-bench PRIVATE ${HDF5_LIBRARIES})
+endif()
+
+if(IORIG_USE_PNETCDF)
+  target_sources(iorig-bench PRIVATE ncmpi.c)
+  target_compile_definitions(iorig-bench PRIVATE IORIG_WITH_PNETCDF)
+  target_include_directories(iorig-bench SYSTEM PRIVATE ${PNETCDF_INCLUDE_DIR})
+  target_link_libraries(iorig-bench PRIVATE ${PNETCDF_LIBRARY})
+endif()
+
+if(IORIG_USE_PDI)
+  target_include_directories(iorig-bench SYSTEM PRIVATE
+    ${PDI_INCLUDE_DIR} ${PARACONF_INCLUDE_DIR} ${YAML_INCLUDE_DIR})
+  target_link_libraries(iorig-bench PRIVATE ${PDI_LIBRARY} ${PARACONF_LIBRARY})
+else()
+  target_link_libraries(iorig-bench PRIVATE pdi-standin)
+endif()
+
+install(TARGETS iorig-bench RUNTIME DESTINATION ${CMAKE_INSTALL_BINDIR})

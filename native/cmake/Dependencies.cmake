@@ -1,0 +1,50 @@
+# Finds MPI and the optional libraries. Sets IORIG_USE_HDF5, IORIG_USE_PNETCDF and IORIG_USE_PDI.
+
+find_package(MPI REQUIRED COMPONENTS C)
+
+function(iorig_decide name found cure)
+  string(TOUPPER "${IORIG_${name}}" wanted)
+  if(wanted AND NOT wanted STREQUAL "AUTO" AND NOT found)
+    message(FATAL_ERROR "IORIG_${name} is ${wanted}, but ${cure}")
+  endif()
+  if(wanted AND found)
+    set(use ON)
+  else()
+    set(use OFF)
+  endif()
+  message(STATUS "iorig-bench with ${name}: ${use}")
+  set(IORIG_USE_${name} ${use} PARENT_SCOPE)
+endfunction()
+
+if(IORIG_HDF5)
+  set(HDF5_PREFER_PARALLEL ON)
+  find_package(HDF5 1.10 QUIET COMPONENTS C)
+endif()
+iorig_decide(HDF5 "${HDF5_IS_PARALLEL}"
+  "there is no parallel HDF5: install libhdf5-openmpi-dev, or set HDF5_ROOT")
+
+if(IORIG_PNETCDF)
+  find_path(PNETCDF_INCLUDE_DIR pnetcdf.h)
+  find_library(PNETCDF_LIBRARY pnetcdf)
+  if(PNETCDF_INCLUDE_DIR AND PNETCDF_LIBRARY)
+    set(PNETCDF_FOUND ON)
+  endif()
+endif()
+iorig_decide(PNETCDF "${PNETCDF_FOUND}"
+  "there is no PnetCDF: install libpnetcdf-dev, or add its prefix to CMAKE_PREFIX_PATH")
+
+# By file, because the CMake package of PDI 0.5.1 would demand C++, MPI's C++ part and spdlog.
+if(IORIG_PDI)
+  find_path(PDI_INCLUDE_DIR pdi.h)
+  find_library(PDI_LIBRARY pdi)
+  find_path(PARACONF_INCLUDE_DIR paraconf.h)
+  find_library(PARACONF_LIBRARY paraconf)
+  if(PDI_INCLUDE_DIR AND PDI_LIBRARY AND PARACONF_INCLUDE_DIR AND PARACONF_LIBRARY)
+    set(PDI_FOUND ON)
+  endif()
+endif()
+iorig_decide(PDI "${PDI_FOUND}"
+  "there is no PDI with paraconf: add their prefixes to CMAKE_PREFIX_PATH")
+
+# The stand-in is built on libyaml, and paraconf's header includes libyaml's.
+find_path(YAML_INCLUDE_DIR yaml.h REQUIRED)

@@ -1,0 +1,7 @@
+find_library(YAML_LIBRARY yaml REQUIRED)
+
+add_library(pdi-standin STATIC
+  context.c expression.c paraconf.c pdi.c specification.c store.c user_code.c)
+target_include_directories(pdi-standin PUBLIC include)
+target_include_directories(pdi-standin SYSTEM PRIVATE ${YAML_INCLUDE_DIR})
+target_link_libraries(pdi-standin PRIVATE ${YAML_LIBRARY} ${CMAKE_DL_LIBS})
