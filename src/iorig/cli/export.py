@@ -24,4 +24,6 @@ def register(app: typer.Typer) -> None:
         from iorig.results.export import write_csv
         from iorig.results.load import load_results
 
-        write_csv(load_results(RunDirectory(directory), summaries=summaries), sys.stdout)
+        results = load_results(RunDirectory(directory), summaries=summaries)
+        with open(sys.stdout.fileno(), "w", encoding="utf-8", newline="", closefd=False) as file:
+            write_csv(results, file)

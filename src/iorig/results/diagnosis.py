@@ -78,7 +78,7 @@ def failure_reason(stdout: str, stderr: str, exit_code: int) -> str:
     output = parse_output(stdout, stderr)
     if Notice.DATA_ERRORS in output.notices:
         return _DATA_ERRORS
-    complete = [bool(run.phases or run.summaries) for run in output.runs]
+    complete = [run.has_results for run in output.runs]
     if exit_code == 0 and complete and all(complete) and not _has_aborted(stdout, stderr):
         return ""
     if output.fault:

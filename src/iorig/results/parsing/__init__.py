@@ -9,17 +9,23 @@ from iorig.results.parsing.records import Output
 from iorig.results.parsing.scanner import scan
 from iorig.results.parsing.tables import read_tables
 
+_COLOUR = re.compile(r"\x1b\[[0-9;]{0,32}[A-Za-z]")
 _CSV_HEADER = re.compile(r'bw\(MiB/s\)"?[,;]')
 
 
+def decode(content: bytes) -> str:
+    return content.decode("utf-8-sig", errors="replace")
+
+
 def read_text(path: Path) -> str:
-    return path.read_bytes().decode("utf-8-sig", errors="replace")
+    return decode(path.read_bytes())
 
 
 def parse_output(stdout: str, stderr: str = "") -> Output:
     """Never raises: what could not be read is described in the result."""
+    stdout = _COLOUR.sub("", stdout)
     output = scan(stdout)
-    has_results = any(run.phases or run.summaries for run in output.runs)
+    has_results = any(run.has_results for run in output.runs)
     if not has_results or _CSV_HEADER.search(stdout):
         try:
             output.runs += read_tables(stdout, output.skipped, jube=not has_results)

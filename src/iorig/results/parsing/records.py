@@ -80,6 +80,10 @@ class Run(Struct, kw_only=True):
     """A table's other columns."""
 
     @property
+    def has_results(self) -> bool:
+        return bool(self.phases or self.summaries)
+
+    @property
     def expected_bytes(self) -> int | None:
         if self.tasks is None or self.block_bytes is None or self.segments is None:
             return None

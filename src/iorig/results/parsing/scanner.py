@@ -11,7 +11,6 @@ from iorig.results.parsing.records import Notice, Output, Phase, Rounding, Summa
 _BANNER = re.compile(r"(IOR|iorig-bench|iorig-hpio)-([^\s:]{1,64}): ")
 _ENGINES = {"IOR": "ior", "iorig-bench": "builtin", "iorig-hpio": "hpio"}
 _ROW = re.compile(r"(?:write|read)\s+-?(?:\d|nan|inf)")
-_COLOUR = re.compile(r"\x1b\[[0-9;]{0,32}[A-Za-z]")
 # What srun --label, mpirun --tag-output, a logger or a mail program puts before each line.
 _PREFIXES = re.compile(
     r"(?:(?:\d{1,9}:(?!\d)|\[[\w ,.:@+/-]{1,80}\](?:<std(?:out|err)>)?:?|>"
@@ -34,8 +33,6 @@ _LONGEST_WRAPPED = 4096
 
 
 def scan(text: str) -> Output:
-    if "\x1b" in text:
-        text = _COLOUR.sub("", text)
     scanner = _Scanner()
     for scanner.line_number, line in enumerate(text.splitlines(), start=1):
         scanner.feed(line.strip())
@@ -68,6 +65,8 @@ class _Scanner:
         return self.output
 
     def feed(self, line: str) -> None:
+        if is_notice(line):
+            self._notice(line)
         if line and line[0] in _PREFIX_STARTS and (prefix := _PREFIXES.match(line)):
             line = line[prefix.end() :]
         if not line or ((self.partial_row or self.may_continue) and self._continues(line)):
@@ -79,8 +78,6 @@ class _Scanner:
         elif ('"' in line and has_pair(line)) or (self.json.pairs and line[0] in "{}[],"):
             for pairs in self.json.feed(line):
                 self._json_object(pairs)
-        elif is_notice(line):
-            self._notice(line)
         else:
             self._other(line)
 

@@ -11,7 +11,7 @@ from iorig.results.parsing.records import Phase, Rounding, Run
 from iorig.results.parsing.titles import COUNTS, LABEL, MEASURES, SIZES, Column, read_title
 from iorig.units import parse_size
 
-_HEADER_HINT = re.compile(r"bw|bandwidth|throughput|(?:write|read).{0,12}(?:b\b|max|mean|avg)|max")
+_HEADER_HINT = re.compile(r"bw|bandwidth|throughput|max|mean|avg|[kmg]i?b")
 _DELIMITERS = "|\t;,"
 _RULE = " -|+=:"
 _ACCESSES = ("write", "read")
@@ -115,20 +115,23 @@ class _Table:
         self.skipped = skipped
         self.per_phase = per_phase
         self.rows: list[tuple[int, list[str]]] = []
+        self.is_from_ior = per_phase and any("wr/rd" in each.title.lower() for each in columns)
+        rates = {column.access for column in columns if column.field == "bw_mib_s"}
+        self.accesses = [access for access in _ACCESSES if access in rates]
         self.access_place = next(
             (place for place, column in enumerate(columns) if column.field == "access"), 0
         )
 
     def add(self, line: int, text: str) -> None:
         cells = _split(text, self.delimiter)
-        if self.per_phase:
-            is_row = "".join(cells[self.access_place :][:1]).lower() in _ACCESSES
-        else:
-            is_row = sum(map(bool, cells)) > 1 and any(cell[:1].isdigit() for cell in cells)
-        if not is_row:
+        access = "".join(cells[self.access_place :][:1]).lower() if self.per_phase else ""
+        has_figures = sum(map(bool, cells)) > 1 and any(cell[:1].isdigit() for cell in cells)
+        if access == "remove" or not (has_figures or access in _ACCESSES):
             return
         if len(cells) < len(self.columns):
             self.skipped.append(f"line {line}: the row is incomplete")
+        elif self.per_phase and access not in _ACCESSES:
+            self.skipped.append(f"line {line}: the row is neither a write nor a read")
         elif any(cells[len(self.columns) :]):
             raise InputError(
                 f"line {line} has {len(cells)} cells under {len(self.columns)} titles. "
@@ -139,6 +142,7 @@ class _Table:
 
     def runs(self) -> Iterator[Run]:
         if not self.rows:
+            self.skipped.append("a table has titles but no rows")
             return
         for column in self.columns:
             column.check()
@@ -149,11 +153,7 @@ class _Table:
         last, last_key, last_place = None, None, (0.0, "")
         for line, cells in self.rows:
             record = self._record(line, cells, mark)
-            accesses = [record.texts["access"].lower()] if self.per_phase else _ACCESSES
-            phases = [phase for access in accesses if (phase := record.phase(access))]
-            if not phases:
-                self.skipped.append(f"line {line}: the row has no bandwidth")
-            for phase in phases:
+            for phase in self._phases(line, record):
                 run = self._run(record, phase.access)
                 key = (repr(run), self.per_phase or line)
                 # Within one run, repetitions count up, and each one writes before it reads.
@@ -163,11 +163,17 @@ class _Table:
                 last.phases.append(phase)
                 last_key, last_place = key, place
 
+    def _phases(self, line: int, record: _Record) -> Iterator[Phase]:
+        for access in [record.texts["access"].lower()] if self.per_phase else self.accesses:
+            if phase := record.phase(access):
+                yield phase
+            else:
+                self.skipped.append(f"line {line}: the {access} has no bandwidth")
+
     def _run(self, record: _Record, access: str) -> Run:
         run = record.run(access)
-        is_from_ior = self.per_phase and not record.labels
-        run.engine = "ior" if is_from_ior else ""
-        run.rounding = Rounding.FOUR_DECIMALS if is_from_ior else Rounding.UNRELATED
+        run.engine = "ior" if self.is_from_ior else ""
+        run.rounding = Rounding.FOUR_DECIMALS if self.is_from_ior else Rounding.UNRELATED
         return run
 
     def _record(self, line: int, cells: list[str], mark: str) -> _Record:

@@ -1,6 +1,7 @@
 """What a column holds, judging by its title: `RDbw[MiB]`, `open(s)`, `Max Write [MB/s]`."""
 
 import re
+import unicodedata
 from dataclasses import dataclass
 
 from iorig.errors import InputError
@@ -40,7 +41,7 @@ _RATES = {
     for unit, size in {**_BYTES, "kb": 10**3, "mb": 10**6, "gb": 10**9}.items()
     for per in ("", "/s", "/sec")
 }
-_SECONDS = {"s": 1, "sec": 1, "seconds": 1, "ms": 1e-3, "us": 1e-6, "µs": 1e-6}
+_SECONDS = {"s": 1, "sec": 1, "seconds": 1, "ms": 1e-3, "us": 1e-6, "\u03bcs": 1e-6}
 _ACCESSES = {"write": "write", "wr": "write", "read": "read", "rd": "read"}
 _RANKS = {"": 0, "mean": 1, "avg": 1, "max": 2}
 _STATISTIC = "mean|avg|max|min|stddev|std"
@@ -72,7 +73,7 @@ class Column:
 
 def read_title(title: str) -> Column:
     title = title.strip()
-    lower = title[:_LONGEST].lower()
+    lower = unicodedata.normalize("NFKC", title[:_LONGEST]).lower()
     bracket = _UNIT.search(lower)
     unit = bracket[1].strip() if bracket else ""
     name = re.sub(r"[\W_]", "", lower[: bracket.start()] if bracket else lower)

@@ -1,0 +1,20 @@
+"""The Python API. It imports what it needs when called, so that `import iorig` stays instant."""
+
+import os
+
+
+def read_rows(
+    directory: str | os.PathLike[str], *, summaries: bool = False
+) -> list[dict[str, str | int | float | None]]:
+    """The rows of `iorig export DIRECTORY`, ready for `pandas.DataFrame`.
+
+    What is unknown is None. `summaries` adds the mean of each run that printed only a summary.
+    Raises `iorig.InputError` if `directory` is not a readable run directory.
+    """
+    from pathlib import Path
+
+    from iorig.model.rundir import RunDirectory
+    from iorig.results.export import records
+    from iorig.results.load import load_results
+
+    return list(records(load_results(RunDirectory(Path(directory)), summaries=summaries)))

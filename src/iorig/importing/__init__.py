@@ -1,0 +1,1 @@
+"""Makes a run directory of results that were measured without iorig."""
