@@ -1,0 +1,129 @@
+"""Rows gathered into launches, the unit of every statistic, and launches into cells."""
+
+from collections.abc import Iterable, Sequence
+from statistics import median
+
+from msgspec import Struct
+
+from iorig.analysis.caveats import caveats
+from iorig.model.plan import point_label
+from iorig.model.rows import Results, Row
+from iorig.results.flags import UNPAIRED, is_valid
+
+ACCESSES = ("write", "read")
+
+
+class Timing(Struct, frozen=True, kw_only=True, gc=False):
+    """One access of one launch: the median of its repetitions."""
+
+    total_s: float
+    bw_mib_s: float | None
+    xfer_s: float | None
+    open_close_s: float | None
+    launch_s: float | None
+
+
+class Cell(Struct, frozen=True, kw_only=True):
+    """One arm at one point, writing or reading."""
+
+    point: dict[str, str]
+    access: str
+    arm: str
+    baseline: str
+    """The arm that this point's others are judged against."""
+    timings: dict[int, Timing]
+    """By round. A launch that did the wrong work, or reported impossible times, has none."""
+    sample: Row
+    """One of its rows, for what they share: API, tasks and sizes."""
+    flags: tuple[str, ...]
+    caveats: tuple[str, ...]
+
+    @property
+    def key(self) -> tuple[str, str, str]:
+        return point_label(self.point), self.access, self.arm
+
+    @property
+    def bandwidths(self) -> list[float]:
+        return [timing.bw_mib_s for timing in self.timings.values() if timing.bw_mib_s]
+
+    @property
+    def bandwidth(self) -> float | None:
+        """The median over launches, in MiB/s."""
+        return _median_known(self.bandwidths)
+
+
+class Contrast(Struct, frozen=True):
+    """A cell beside the baseline's at the same point and access."""
+
+    arm: Cell
+    baseline: Cell
+
+    @property
+    def pairs(self) -> list[tuple[Timing, Timing]]:
+        """The arm's and the baseline's launch, in each round where both count."""
+        others = self.baseline.timings
+        return [(own, others[n]) for n, own in self.arm.timings.items() if n in others]
+
+
+def gather_cells(results: Results) -> list[Cell]:
+    """Every cell that has rows, in the order of the plan."""
+    groups: dict[tuple[str, str], dict[str, list[Row]]] = {}
+    for row in results.rows:
+        # What an interrupted round left has the round number of its rerun, and must not taint it.
+        if results.manifest.imported_from or UNPAIRED.code not in row.flags:
+            by_arm = groups.setdefault((point_label(row.point), row.access), {})
+            by_arm.setdefault(row.arm, []).append(row)
+    return [
+        _cell(rows, point.baseline, results)
+        for point in results.plan.points
+        for access in ACCESSES
+        for arm in dict.fromkeys(configuration.arm for configuration in point.configurations)
+        if (rows := groups.get((point.label, access), {}).get(arm))
+    ]
+
+
+def contrasts(cells: Sequence[Cell]) -> list[Contrast]:
+    baselines = {cell.key[:2]: cell for cell in cells if cell.arm == cell.baseline}
+    return [
+        Contrast(cell, baselines[cell.key[:2]])
+        for cell in cells
+        if cell.arm != cell.baseline and cell.key[:2] in baselines
+    ]
+
+
+def _cell(rows: list[Row], baseline: str, results: Results) -> Cell:
+    by_round: dict[int, list[Row]] = {}
+    for row in rows:
+        by_round.setdefault(row.round, []).append(row)
+    return Cell(
+        point=rows[0].point,
+        access=rows[0].access,
+        arm=rows[0].arm,
+        baseline=baseline,
+        timings={n: timing for n, launch in by_round.items() if (timing := _timing(launch))},
+        sample=rows[0],
+        flags=tuple(sorted({flag for row in rows for flag in row.flags})),
+        caveats=caveats(rows, results.allocations),
+    )
+
+
+def _timing(repetitions: list[Row]) -> Timing | None:
+    total_s = _median_known(row.total_s for row in repetitions)
+    if not total_s or total_s < 0 or not all(map(is_valid, repetitions)):
+        return None
+    return Timing(
+        total_s=total_s,
+        bw_mib_s=_median_known(row.bw_mib_s for row in repetitions),
+        xfer_s=_median_known(row.xfer_s for row in repetitions),
+        open_close_s=_median_known(
+            row.open_s + row.close_s
+            for row in repetitions
+            if row.open_s is not None and row.close_s is not None
+        ),
+        launch_s=repetitions[0].launch_s,
+    )
+
+
+def _median_known(values: Iterable[float | None]) -> float | None:
+    known = [value for value in values if value is not None]
+    return median(known) if known else None

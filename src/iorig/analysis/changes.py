@@ -1,0 +1,185 @@
+"""What changed from one run to another. The two were not paired in time."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+from msgspec import Struct
+
+from iorig.analysis.caveats import PDI_STAND_IN, merge_caveats
+from iorig.analysis.cells import Cell, gather_cells
+from iorig.analysis.estimates import Estimate, unpaired_shift
+from iorig.analysis.provenance import parameter_facts, setting_facts, software_facts
+from iorig.analysis.verdicts import Judgement, judge
+from iorig.model.plan import CONTROL_ARM, point_label
+from iorig.model.rows import Results
+from iorig.units import parse_size
+
+
+class Change(Struct, frozen=True, kw_only=True):
+    """Its fields are the keys that `iorig compare --json` prints."""
+
+    point: dict[str, str]
+    access: str
+    arm: str
+    launches: tuple[int, int]
+    bw_mib_s: tuple[float | None, float | None]
+    ratio: float
+    """The second run's time for a byte, over the first's."""
+    low: float | None
+    high: float | None
+    verdict: Judgement
+    flags: tuple[str, ...]
+    caveats: tuple[str, ...]
+
+    @property
+    def estimate(self) -> Estimate:
+        return Estimate(self.ratio, self.low, self.high)
+
+    def slower_by_more_than(self, percent: float) -> bool:
+        """Beyond doubt where there is an interval, and by the ratio alone where there is none."""
+        return (self.ratio if self.low is None else self.low) > 1 + percent / 100
+
+
+class Unmatched(Struct, frozen=True, kw_only=True):
+    point: dict[str, str]
+    access: str
+    arm: str
+    only_in: str
+    """`first` or `second`."""
+    planned_in_both: bool
+    """The other run should have measured it too."""
+
+
+class Difference(Struct, frozen=True):
+    name: str
+    first: str | None
+    second: str | None
+
+
+class Comparison(Struct, frozen=True, kw_only=True):
+    margin_percent: float
+    changes: list[Change]
+    unmatched: list[Unmatched]
+    differences: list[Difference]
+    mixes_stand_in: bool
+    """It sets the PDI stand-in against a real PDI."""
+
+    @property
+    def lost(self) -> list[Unmatched]:
+        """What the first run measured, and the second tried to and did not."""
+        return [each for each in self.unmatched if each.only_in == "first" and each.planned_in_both]
+
+
+def compare(first: Results, second: Results, margin_percent: float) -> Comparison:
+    before, after = (
+        [cell for cell in gather_cells(run) if cell.bandwidths and cell.arm != CONTROL_ARM]
+        for run in (first, second)
+    )
+    names = sorted(_point_names(first) & _point_names(second))
+    candidates: dict[object, list[Cell]] = {}
+    for cell in before:
+        candidates.setdefault((_place(cell.point, cell.arm, names), cell.access), []).append(cell)
+    matches = [
+        (old, new)
+        for new in after
+        for old in candidates.get((_place(new.point, new.arm, names), new.access), [])
+        if _same_shape(old, new)
+    ]
+    return Comparison(
+        margin_percent=margin_percent,
+        changes=[_change(old, new, margin_percent) for old, new in matches],
+        unmatched=[
+            *_unmatched(before, [old for old, _ in matches], "first", second, names),
+            *_unmatched(after, [new for _, new in matches], "second", first, names),
+        ],
+        differences=[*_differences(first, second), *_command_difference(first, second)],
+        mixes_stand_in=any(
+            (PDI_STAND_IN in old.caveats) != (PDI_STAND_IN in new.caveats) for old, new in matches
+        ),
+    )
+
+
+def _point_names(results: Results) -> set[str]:
+    return {name for point in results.plan.points for name in point.values}
+
+
+def _place(point: dict[str, str], arm: str, names: Sequence[str]) -> object:
+    """The same for `1m` and `1024k`."""
+    values = (point.get(name, "") for name in names)
+    return arm, tuple(parse_size(value) or value for value in values)
+
+
+def _same_shape(old: Cell, new: Cell) -> bool:
+    """Points named by different parameters must at least agree on tasks and transfer size."""
+    return old.point.keys() == new.point.keys() or (
+        (old.sample.tasks, old.sample.transfer_bytes)
+        == (new.sample.tasks, new.sample.transfer_bytes)
+    )
+
+
+def _change(old: Cell, new: Cell, margin_percent: float) -> Change:
+    before, after = ([-math.log(each) for each in cell.bandwidths] for cell in (old, new))
+    ratio = unpaired_shift(before, after).exp()
+    return Change(
+        point=old.point | new.point,
+        access=new.access,
+        arm=new.arm,
+        launches=(len(before), len(after)),
+        bw_mib_s=(old.bandwidth, new.bandwidth),
+        ratio=ratio.value,
+        low=ratio.low,
+        high=ratio.high,
+        verdict=judge(ratio, margin_percent),
+        flags=tuple(sorted({*old.flags, *new.flags})),
+        caveats=merge_caveats([old.caveats, new.caveats]),
+    )
+
+
+def _unmatched(
+    cells: list[Cell], matched: list[Cell], side: str, other: Results, names: Sequence[str]
+) -> Iterator[Unmatched]:
+    done = {cell.key for cell in matched}
+    planned = {
+        _place(point.values, configuration.arm, names)
+        for point in other.plan.points
+        if not (point.skipped or other.manifest.imported_from)
+        for configuration in point.configurations
+    }
+    for cell in cells:
+        if cell.key not in done:
+            yield Unmatched(
+                point=cell.point,
+                access=cell.access,
+                arm=cell.arm,
+                only_in=side,
+                planned_in_both=_place(cell.point, cell.arm, names) in planned,
+            )
+
+
+def _differences(first: Results, second: Results) -> Iterator[Difference]:
+    for facts in (software_facts, parameter_facts, setting_facts, _site_facts):
+        old, new = facts(first), facts(second)
+        for name in old | new:
+            if old.get(name) != new.get(name):
+                yield Difference(name, old.get(name), new.get(name))
+
+
+def _site_facts(results: Results) -> dict[str, str]:
+    return {f"Site's {name}": value for name, value in results.manifest.site.parameters.items()}
+
+
+def _command_difference(first: Results, second: Results) -> Iterator[Difference]:
+    """The first that differs, since a hint or a preload may be written nowhere else."""
+    old, new = (
+        {
+            (point_label(point.values), configuration.arm): configuration.command
+            for point in run.plan.points
+            for configuration in point.configurations
+            if configuration.command
+        }
+        for run in (first, second)
+    )
+    for key, command in new.items():
+        if old.get(key, command) != command:
+            yield Difference("Command", old[key], command)
+            return

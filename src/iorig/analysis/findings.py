@@ -1,0 +1,64 @@
+"""Everything that a run shows, whichever study it belongs to."""
+
+from collections import Counter
+from statistics import median_high
+
+from msgspec import Struct
+
+from iorig.analysis.caveats import merge_caveats
+from iorig.analysis.cells import Cell, Contrast, contrasts, gather_cells
+from iorig.analysis.verdicts import Verdict, verdict_of
+from iorig.model.plan import CONTROL_ARM
+from iorig.model.rows import Results
+
+
+class Findings(Struct, frozen=True, kw_only=True):
+    results: Results
+    margin_percent: float
+    paired: bool
+    """The arms ran together, in shuffled rounds. Imported results did not."""
+    cells: list[Cell]
+    contrasts: list[Contrast]
+    verdicts: list[Verdict]
+    """One for each contrast, in the same order."""
+    flag_counts: dict[str, int]
+    """Rows by flag, most frequent first."""
+    caveats: tuple[str, ...]
+
+    @property
+    def arm_verdicts(self) -> list[Verdict]:
+        return [verdict for verdict in self.verdicts if verdict.arm != CONTROL_ARM]
+
+    @property
+    def control_verdicts(self) -> list[Verdict]:
+        """The baseline against itself: the noise floor."""
+        return [verdict for verdict in self.verdicts if verdict.arm == CONTROL_ARM]
+
+    @property
+    def more_rounds(self) -> int | None:
+        """Enough for half of the inconclusive verdicts."""
+        needs = [verdict.more_rounds for verdict in self.arm_verdicts if verdict.more_rounds]
+        return median_high(needs) if needs else None
+
+    def parameter(self, name: str) -> str:
+        """A recipe parameter that is the same for the whole run; empty if there is none."""
+        first = next(self.results.plan.configurations(), None)
+        return first.parameters.get(name, "").strip() if first else ""
+
+
+def analyse(results: Results, margin_percent: float | None = None) -> Findings:
+    if margin_percent is None:
+        margin_percent = results.manifest.settings.margin_percent
+    paired = not results.manifest.imported_from
+    cells = gather_cells(results)
+    compared = contrasts(cells)
+    return Findings(
+        results=results,
+        margin_percent=margin_percent,
+        paired=paired,
+        cells=cells,
+        contrasts=compared,
+        verdicts=[verdict_of(contrast, margin_percent, paired=paired) for contrast in compared],
+        flag_counts=dict(Counter(f for row in results.rows for f in row.flags).most_common()),
+        caveats=merge_caveats(cell.caveats for cell in cells),
+    )
