@@ -1,0 +1,121 @@
+"""`iorig compare`: the change from one run to another, beside what differs between them."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from iorig.cli.output import JsonFlag, note, print_json, warn
+from iorig.cli.report import checked_percentage
+from iorig.errors import InputError
+
+if TYPE_CHECKING:
+    from iorig.analysis.changes import Comparison
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(compare)
+
+
+def compare(
+    first: Annotated[Path, typer.Argument(metavar="FIRST", help="The run to compare against.")],
+    second: Annotated[Path, typer.Argument(metavar="SECOND", help="The run to judge.")],
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="The page. Default: SECOND/comparison.html."),
+    ] = None,
+    margin: Annotated[
+        float | None,
+        typer.Option(
+            metavar="PCT",
+            callback=checked_percentage,
+            help="Changes within this percentage are equivalent. Default: the second run's own.",
+        ),
+    ] = None,
+    fail_if_slower: Annotated[
+        float | None,
+        typer.Option(
+            metavar="PCT",
+            callback=checked_percentage,
+            help="Exit with 1 if any configuration is shown to be more than this much slower.",
+        ),
+    ] = None,
+    allow_stand_in: Annotated[
+        bool, typer.Option("--allow-stand-in", help="Set the PDI stand-in against a real PDI.")
+    ] = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Show the change per configuration between two runs, and what differs between them."""
+    from iorig.report.libraries import require_libraries
+
+    require_libraries()
+
+    from iorig.model.files import publish
+    from iorig.report.comparison import comparison_lines, comparison_page
+    from iorig.report.document import comparison_document
+    from iorig.report.page import render
+    from iorig.report.terminal import print_lines
+
+    comparison = _compared(first, second, margin)
+    if comparison.mixes_stand_in and not allow_stand_in:
+        raise InputError(
+            "one run used the PDI stand-in and the other a real PDI, so the change would say "
+            "nothing of PDI. Run both with the same kind, or pass --allow-stand-in."
+        )
+    page = comparison_page(comparison, first, second)
+    file = (out or second / "comparison.html").absolute()
+    try:
+        publish(file, render(page))
+    except OSError as error:
+        raise InputError(
+            f"cannot write {file}: {error.strerror}. Name another with --out."
+        ) from error
+    if as_json:
+        print_json(comparison_document(page, comparison, file))
+    else:
+        print_lines(comparison_lines(page, comparison))
+        print(f"Page: {file}")
+    if fail_if_slower is not None and _fails(comparison, fail_if_slower):
+        raise typer.Exit(1)
+
+
+def _compared(first: Path, second: Path, margin: float | None) -> "Comparison":
+    from iorig.analysis import changes
+    from iorig.model.rundir import RunDirectory
+    from iorig.results.load import load_results
+
+    before, after = load_results(RunDirectory(first)), load_results(RunDirectory(second))
+    if margin is None:
+        margin = after.manifest.settings.margin_percent
+    comparison = changes.compare(before, after, margin)
+    if comparison.changes:
+        return comparison
+    for side, folder in (("first", first), ("second", second)):
+        if not any(each.only_in == side for each in comparison.unmatched):
+            raise InputError(f"{folder} has no valid measurement. `iorig report` on it says why.")
+    raise InputError(
+        f"{first} and {second} have no configuration in common. "
+        "Compare runs that measured the same arms at the same points."
+    )
+
+
+def _fails(comparison: "Comparison", percent: float) -> bool:
+    from iorig.report.comparison import configuration_name
+    from iorig.report.points import naming_parameters
+    from iorig.report.wording import change, count
+
+    names = naming_parameters(each.point for each in comparison.changes)
+    slower = [each for each in comparison.changes if each.slower_by_more_than(percent)]
+    for each in slower:
+        note(
+            f"over {percent:g}% slower: {configuration_name(each, names)}: {change(each.estimate)}"
+        )
+    if lost := comparison.lost:
+        note(f"the second run lacks {count(len(lost), 'measurement')} that it planned.")
+    doubtful = sum((each.high or 0) > 1 + percent / 100 for each in comparison.changes)
+    if doubtful and not slower:
+        warn(
+            f"{count(doubtful, 'comparison')} could still hide a slowdown of more than "
+            f"{percent:g}%. More rounds would tell."
+        )
+    return bool(slower or lost)

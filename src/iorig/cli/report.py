@@ -1,0 +1,80 @@
+"""`iorig report`: the answer in a few lines, and as a page."""
+
+import math
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from iorig.cli.output import JsonFlag, print_json, warn
+from iorig.errors import InputError
+
+if TYPE_CHECKING:
+    from iorig.model.rundir import RunDirectory
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(report)
+
+
+def checked_percentage(value: float | None) -> float | None:
+    if value is not None and not (math.isfinite(value) and value >= 0):
+        raise typer.BadParameter("give a percentage of 0 or more, such as 5.")
+    return value
+
+
+def report(
+    directory: Annotated[Path, typer.Argument(metavar="DIR", help="A run directory.")],
+    margin: Annotated[
+        float | None,
+        typer.Option(
+            metavar="PCT",
+            callback=checked_percentage,
+            help="Differences within this percentage are equivalent. Default: the run's own.",
+        ),
+    ] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Print a run's answer, and write DIR/report.html."""
+    from iorig.model.rundir import RunDirectory
+    from iorig.report.libraries import require_libraries
+
+    require_libraries()
+    show_report(RunDirectory(directory), as_json=as_json, margin_percent=margin)
+
+
+def show_report(run: "RunDirectory", *, as_json: bool, margin_percent: float | None = None) -> None:
+    """Without the libraries that a report needs it only warns, since the run itself succeeded."""
+    from iorig.report.libraries import missing_libraries
+
+    if message := missing_libraries():
+        warn(message)
+        if as_json:
+            print_json({"report": None, "verdicts": None})
+        return
+
+    from iorig.analysis.findings import analyse
+    from iorig.model.files import publish
+    from iorig.report.document import report_document
+    from iorig.report.page import render
+    from iorig.report.summary import report_page
+    from iorig.report.terminal import print_lines, report_lines
+    from iorig.results.load import load_results
+
+    findings = analyse(load_results(run), margin_percent)
+    page = report_page(findings)
+    html, unwritten = render(page), None
+    try:
+        publish(run.report_file, html)
+    except OSError as error:
+        unwritten = error
+    file = None if unwritten else run.report_file
+    if as_json:
+        print_json(report_document(page, findings, file))
+    else:
+        print_lines(report_lines(page, findings, file))
+    if unwritten:
+        raise InputError(
+            f"cannot write {run.report_file}: {unwritten.strerror}. "
+            "Copy the run directory to where you can write, and report on the copy."
+        )

@@ -1,0 +1,133 @@
+"""What a page is made of. All text is plain: the page and the plots escape it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from iorig.analysis.estimates import Estimate
+from iorig.analysis.verdicts import Judgement, Tally
+
+
+@dataclass(frozen=True)
+class Sample:
+    x: float
+    y: float
+    low: float | None = None
+    high: float | None = None
+
+
+@dataclass(frozen=True)
+class Series:
+    name: str
+    """Series of one name have one colour and marker throughout a figure."""
+    samples: Sequence[Sample]
+    dashed: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class LineChart:
+    title: str
+    caveats: Sequence[str]
+    x_label: str
+    y_label: str
+    x_ticks: dict[float, str]
+    series: Sequence[Series]
+    log_x: bool = True
+
+
+@dataclass(frozen=True)
+class RatioRow:
+    label: str
+    ratio: Estimate | None
+    judgement: Judgement
+    control: Estimate | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class RatioChart:
+    """Ratios with their intervals, one above the other."""
+
+    title: str
+    caveats: Sequence[str]
+    x_label: str
+    margin_percent: float
+    rows: Sequence[RatioRow]
+
+
+Chart = LineChart | RatioChart
+
+
+@dataclass(frozen=True, kw_only=True)
+class Figure:
+    caption: str
+    charts: Sequence[Chart]
+    folded: Sequence[Chart] = ()
+    """Shown on request."""
+
+
+@dataclass(frozen=True)
+class Badge:
+    text: str
+    style: str
+    """A judgement, or `flag`."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Table:
+    headings: Sequence[str]
+    rows: Sequence[Sequence[str | Badge]]
+    numeric: Sequence[str] = ()
+    """The headings of the columns that align to the right."""
+    caption: str = ""
+    prose: bool = False
+    """Its cells wrap, and on a phone each row becomes a paragraph."""
+
+
+@dataclass(frozen=True)
+class Listing:
+    """Text to copy, such as a command or a file."""
+
+    text: str
+    caption: str = ""
+
+
+Block = str | Figure | Table | Listing
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    blocks: Sequence[Block]
+    caveats: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class KeyFigure:
+    label: str
+    value: str
+    detail: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Answer:
+    """What a study makes of a run."""
+
+    sentence: str
+    key_figures: Sequence[KeyFigure] = ()
+    sections: Sequence[Section] = ()
+    """They follow the answer, ahead of those that every report has."""
+    data: dict[str, object] = field(default_factory=dict)
+    """Added to the `answer` object of the JSON output."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Page:
+    title: str
+    subtitle: str
+    answer: Answer
+    caveats: Sequence[str]
+    tally: Tally
+    remarks: Sequence[str]
+    """Sentences on how far the answer can be trusted."""
+    problems: Sequence[str]
+    """What makes the answer incomplete."""
+    sections: Sequence[Section]

@@ -1,0 +1,168 @@
+"""Two runs side by side, as a page and in a few lines."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from rich.text import Text
+
+from iorig.analysis.caveats import merge_caveats
+from iorig.analysis.cells import ACCESSES
+from iorig.analysis.changes import Change, Comparison
+from iorig.analysis.verdicts import Tally
+from iorig.report.blocks import Answer, Badge, Page, RatioRow, Section, Table
+from iorig.report.figures import PlacedRatio, ratio_figure
+from iorig.report.points import naming_parameters, point_name, point_order, value_name
+from iorig.report.terminal import JUDGEMENT_COLOURS, answer_lines, trust_lines
+from iorig.report.wording import (
+    change,
+    count,
+    listed,
+    number,
+    percent,
+    percent_interval,
+    short_arm_name,
+    tally_sentence,
+)
+
+_NOT_PAIRED = (
+    "The two runs were not paired in time: intervals cover the scatter within each run, "
+    "not any drift of the machine between them."
+)
+_MOST_CHANGES_LISTED = 24
+_MOST_DIFFERENCES_LISTED = 12
+_LONGEST_VALUE_LISTED = 60
+
+
+def comparison_page(comparison: Comparison, first: Path, second: Path) -> Page:
+    changes = comparison.changes
+    tally = Tally.of([(each.verdict, each.estimate) for each in changes])
+    caveats = merge_caveats(each.caveats for each in changes)
+    remarks = [tally_sentence(tally, comparison.margin_percent), _NOT_PAIRED]
+    if rough := sum(each.low is None for each in changes):
+        remarks.append(f"No interval for {rough:,}: that takes about four launches on each side.")
+    return Page(
+        title="What changed from the first run to the second?",
+        subtitle=f"first: {first}, second: {second}",
+        answer=Answer(sentence=_sentence(changes, tally, comparison.margin_percent)),
+        caveats=caveats,
+        tally=tally,
+        remarks=remarks,
+        problems=list(_problems(comparison)),
+        sections=[
+            _difference_section(comparison),
+            _figure_section(comparison, caveats),
+            Section("Every configuration", [_table(changes)], caveats),
+        ],
+    )
+
+
+def comparison_lines(page: Page, comparison: Comparison) -> list[Text]:
+    lines = list(answer_lines(page))
+    names = naming_parameters(each.point for each in comparison.changes)
+    largest = sorted(
+        comparison.changes,
+        key=lambda each: (each.verdict not in JUDGEMENT_COLOURS, min(each.ratio, 1 / each.ratio)),
+    )[:_MOST_CHANGES_LISTED]
+    labels = [configuration_name(each, names) for each in largest]
+    for each, label in zip(largest, labels, strict=True):
+        verdict = (f"{each.verdict:12}", JUDGEMENT_COLOURS.get(each.verdict, ""))
+        padded = label.ljust(max(map(len, labels)))
+        lines.append(Text.assemble(f"  {padded}  ", verdict, f"  time {change(each.estimate)}"))
+    lines += _rest(len(comparison.changes) - len(largest))
+    lines += trust_lines(page)
+    differences = comparison.differences
+    lines.append(Text("What differs:" if differences else "Nothing recorded differs.", "bold"))
+    for difference in differences[:_MOST_DIFFERENCES_LISTED]:
+        values = [difference.first or "(none)", difference.second or "(none)"]
+        brief = max(map(len, values)) <= _LONGEST_VALUE_LISTED
+        lines.append(
+            Text(f"  {difference.name}: {' -> '.join(values) if brief else 'see the page'}")
+        )
+    return lines + _rest(len(differences) - _MOST_DIFFERENCES_LISTED)
+
+
+def configuration_name(each: Change, names: list[str]) -> str:
+    arm = short_arm_name(each.arm, each.caveats)
+    return ", ".join(filter(None, [f"{arm} {each.access}", point_name(each.point, names)]))
+
+
+def _rest(more: int) -> list[Text]:
+    return [Text(f"  and {more:,} more on the page", "dim")] if more > 0 else []
+
+
+def _sentence(changes: list[Change], tally: Tally, margin_percent: float) -> str:
+    comparisons = count(tally.total, "comparison")
+    if all(each.low is None for each in changes):
+        ratios = sorted(each.ratio for each in changes)
+        span = " to ".join(dict.fromkeys(map(percent, (ratios[0], ratios[-1]))))
+        return f"The second run's time differs by {span}, from too few launches for an interval"
+    if tally.equivalent == tally.total:
+        return f"The two runs are equivalent within ±{margin_percent:g}% in {comparisons}"
+    found = {"slower": tally.slower, "faster": tally.faster}
+    if parts := [f"{name} in {n:,}" for name, n in found.items() if n]:
+        return f"The second run is {listed(parts)} of {comparisons}"
+    return f"No change can be told from noise in {comparisons}"
+
+
+def _problems(comparison: Comparison) -> Iterator[str]:
+    if comparison.mixes_stand_in:
+        yield "One run used the PDI stand-in and the other a real PDI: that is no change in PDI."
+    for side in ("first", "second"):
+        if alone := sum(each.only_in == side for each in comparison.unmatched):
+            yield f"Left out: {count(alone, 'measurement')} that only the {side} run has."
+
+
+def _difference_section(comparison: Comparison) -> Section:
+    rows = [
+        [each.name, each.first or "(none)", each.second or "(none)"]
+        for each in comparison.differences
+    ]
+    table = Table(headings=["What", "First", "Second"], rows=rows, prose=True)
+    nothing = "Nothing that was recorded: any change comes from the state of the machine."
+    return Section("What differs", [table if rows else nothing])
+
+
+def _figure_section(comparison: Comparison, caveats: tuple[str, ...]) -> Section:
+    ratios = [
+        PlacedRatio(
+            point=each.point,
+            access=each.access,
+            arm=each.arm,
+            caveats=each.caveats,
+            row=RatioRow("", each.estimate, each.verdict),
+        )
+        for each in comparison.changes
+    ]
+    caption = (
+        "The Hodges-Lehmann ratio of the time for a byte, with its exact 95% rank-sum interval. "
+        f"The green band is the margin of ±{comparison.margin_percent:g}%."
+    )
+    x_label = "extra time over the first run"
+    figure = ratio_figure(ratios, caption, x_label, comparison.margin_percent)
+    return Section("Change", [figure] if figure else [], caveats)
+
+
+def _table(changes: list[Change]) -> Table:
+    names = naming_parameters(each.point for each in changes)
+    numeric = ["First MiB/s", "Second MiB/s", "Extra time", "95% interval", "Launches"]
+    ordered = sorted(
+        changes, key=lambda each: (point_order(each.point, names), ACCESSES.index(each.access))
+    )
+    return Table(
+        headings=[*names, "Access", "Arm", *numeric, "Verdict", "Flags"],
+        numeric=[*names, *numeric],
+        rows=[
+            [
+                *(value_name(name, each.point.get(name, "")) for name in names),
+                each.access,
+                short_arm_name(each.arm, each.caveats),
+                *map(number, each.bw_mib_s),
+                percent(each.ratio),
+                percent_interval(each.estimate),
+                "{:,} and {:,}".format(*each.launches),
+                Badge(each.verdict, each.verdict),
+                ", ".join(each.flags),
+            ]
+            for each in ordered
+        ],
+    )

@@ -1,0 +1,49 @@
+"""What `iorig report` and `iorig compare` print with --json. The keys are promises."""
+
+from pathlib import Path
+
+from iorig.analysis.changes import Comparison
+from iorig.analysis.findings import Findings
+from iorig.report.blocks import Page
+from iorig.report.wording import titled
+from iorig.results.flags import FLAGS
+
+
+def report_document(page: Page, findings: Findings, file: Path | None) -> dict[str, object]:
+    return {
+        "report": str(file) if file else None,
+        "answer": _answer(page),
+        "caveats": page.caveats,
+        "launches": findings.results.status,
+        "margin_percent": findings.margin_percent,
+        "tally": page.tally,
+        "more_rounds": findings.more_rounds,
+        "flags": [
+            {
+                "code": code,
+                "rows": rows,
+                "meaning": FLAGS[code].meaning,
+                "advice": FLAGS[code].advice,
+            }
+            for code, rows in findings.flag_counts.items()
+        ],
+        "verdicts": findings.verdicts,
+    }
+
+
+def comparison_document(page: Page, comparison: Comparison, file: Path) -> dict[str, object]:
+    return {
+        "report": str(file),
+        "answer": _answer(page),
+        "caveats": page.caveats,
+        "paired": False,
+        "margin_percent": comparison.margin_percent,
+        "tally": page.tally,
+        "differences": comparison.differences,
+        "changes": comparison.changes,
+        "unmatched": comparison.unmatched,
+    }
+
+
+def _answer(page: Page) -> dict[str, object]:
+    return {"sentence": titled(f"{page.answer.sentence}.", page.caveats), **page.answer.data}

@@ -1,0 +1,24 @@
+"""Compute nodes and images may leave out the libraries that only reporting needs."""
+
+from importlib.util import find_spec
+
+from iorig.errors import InputError
+
+_LIBRARIES = {"numpy": "NumPy", "scipy": "SciPy", "matplotlib": "Matplotlib"}
+
+
+def missing_libraries() -> str:
+    """Cause and cure if any is missing, and otherwise empty."""
+    missing = [module for module in _LIBRARIES if find_spec(module) is None]
+    if not missing:
+        return ""
+    return (
+        f"reports need {' and '.join(_LIBRARIES[module] for module in missing)}, which this "
+        f"Python lacks. The results are safe: `pip install {' '.join(missing)}` and use "
+        "`iorig report`, or copy the run directory to a machine whose iorig has them."
+    )
+
+
+def require_libraries() -> None:
+    if message := missing_libraries():
+        raise InputError(message)

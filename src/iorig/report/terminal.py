@@ -1,0 +1,64 @@
+"""The answer in a few lines."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from rich.console import Console
+from rich.text import Text
+
+from iorig.analysis.findings import Findings
+from iorig.report.blocks import Page
+from iorig.report.points import naming_parameters, point_name
+from iorig.report.wording import arm_name, change, count, titled
+from iorig.results.flags import FLAGS
+
+_MOST_DIFFERENCES_LISTED = 3
+JUDGEMENT_COLOURS = {"slower": "red", "faster": "blue"}
+
+
+def print_lines(lines: list[Text]) -> None:
+    # Unwrapped, so that a path or a command can be copied and searched for.
+    console = Console(soft_wrap=True, highlight=False)
+    for line in lines:
+        console.print(line)
+
+
+def answer_lines(page: Page) -> Iterator[Text]:
+    yield Text(page.subtitle, "dim")
+    yield Text(titled(f"{page.answer.sentence}.", page.caveats), "bold")
+    figures = page.answer.key_figures
+    for figure in figures:
+        label = figure.label.ljust(max(len(each.label) for each in figures))
+        value = figure.value.rjust(max(len(each.value) for each in figures))
+        detail = f"  ({figure.detail})" if figure.detail else ""
+        yield Text.assemble(f"  {label}  ", (value, "bold green"), detail)
+
+
+def trust_lines(page: Page) -> Iterator[Text]:
+    yield from map(Text, page.remarks)
+    yield from (Text(problem, "yellow") for problem in page.problems)
+
+
+def report_lines(page: Page, findings: Findings, file: Path | None) -> list[Text]:
+    lines = [*answer_lines(page), *_largest_differences(findings), *trust_lines(page)]
+    for code, rows in findings.flag_counts.items():
+        label = f"Flag {code} ({count(rows, 'row')}):"
+        lines.append(Text.assemble((label, "yellow"), f" {FLAGS[code].advice}"))
+    return [*lines, Text(f"Report: {file}")] if file else lines
+
+
+def _largest_differences(findings: Findings) -> Iterator[Text]:
+    names = naming_parameters(cell.point for cell in findings.cells)
+    differing = [
+        (each, ratio)
+        for each in findings.arm_verdicts
+        if each.verdict in JUDGEMENT_COLOURS and (ratio := each.estimate)
+    ]
+    differing.sort(key=lambda pair: min(pair[1].value, 1 / pair[1].value))
+    for each, ratio in differing[:_MOST_DIFFERENCES_LISTED]:
+        place = ", ".join(filter(None, [each.access, point_name(each.point, names)]))
+        yield Text.assemble(
+            f"  {place}: {arm_name(each.arm, each.caveats)} is ",
+            (each.verdict, JUDGEMENT_COLOURS[each.verdict]),
+            f", time {change(ratio)}",
+        )

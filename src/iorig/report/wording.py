@@ -1,0 +1,84 @@
+"""Numbers and phrases, the same in the terminal and on the page."""
+
+import math
+from collections.abc import Iterable, Sequence
+
+from iorig.analysis.caveats import PDI_STAND_IN
+from iorig.analysis.estimates import Estimate
+from iorig.analysis.verdicts import Tally
+
+UNKNOWN = "n/a"
+
+
+def count(number: int, noun: str) -> str:
+    plural = "es" if noun.endswith("ch") else "s"
+    return f"{number:,} {noun}{'' if number == 1 else plural}"
+
+
+def listed(items: Iterable[str]) -> str:
+    *others, last = items
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+def capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def number(value: float | None, *, signed: bool = False, digits: int = 3) -> str:
+    """To so many significant digits, but never in exponent form or short of whole units."""
+    if value is None:
+        return UNKNOWN
+    if not value:
+        return "0"
+    decimals = max(digits - 1 - math.floor(math.log10(abs(value))), 0)
+    return f"{value:{'+' if signed else ''},.{decimals}f}"
+
+
+def percent(ratio: float | None) -> str:
+    """The change that a ratio amounts to."""
+    if ratio is None:
+        return UNKNOWN
+    change = 100 * (ratio - 1)
+    return f"{change:+,.{0 if abs(change) >= 99.95 else 1}f}%"
+
+
+def percent_interval(ratio: Estimate | None) -> str:
+    if ratio is None or ratio.low is None:
+        return "none"
+    return f"{percent(ratio.low)} to {percent(ratio.high)}"
+
+
+def change(ratio: Estimate) -> str:
+    interval = "no interval" if ratio.low is None else f"95% interval {percent_interval(ratio)}"
+    return f"{percent(ratio.value)} ({interval})"
+
+
+def short_arm_name(arm: str, caveats: Sequence[str]) -> str:
+    """The stand-in must not pass for PDI."""
+    return PDI_STAND_IN if arm == "PDI" and PDI_STAND_IN in caveats else arm
+
+
+def arm_name(arm: str, caveats: Sequence[str]) -> str:
+    """As the subject of a sentence."""
+    name = short_arm_name(arm, caveats)
+    return arm if name == arm else f"the {name}"
+
+
+def titled(text: str, caveats: Sequence[str]) -> str:
+    """With those of the caveats that it does not state already."""
+    unstated = [caveat for caveat in caveats if caveat not in text]
+    return f"{text} [{', '.join(unstated)}]" if unstated else text
+
+
+def tally_sentence(tally: Tally, margin_percent: float) -> str:
+    counts = {
+        "slower": tally.slower,
+        "faster": tally.faster,
+        f"equivalent within ±{margin_percent:g}%": tally.equivalent,
+        "inconclusive": tally.inconclusive,
+    }
+    found = ", ".join(f"{n:,} {name}" for name, n in counts.items() if n)
+    sentence = f"{count(tally.total, 'comparison')}: {found}."
+    if tally.by_chance:
+        sentence += f" Chance alone would make up to {tally.by_chance:g} differ, on average."
+    return sentence
