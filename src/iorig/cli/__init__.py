@@ -3,9 +3,11 @@
 Commands import what they need when called, so that `iorig --help` stays quick.
 """
 
+import errno
 import importlib
 import pkgutil
 import sys
+from typing import Annotated
 
 import typer
 
@@ -21,8 +23,21 @@ app = typer.Typer(
 )
 
 
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from iorig.version import VERSION
+
+        print(f"iorig {VERSION}")
+        raise typer.Exit
+
+
 @app.callback()
-def _root() -> None:
+def _root(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
     pass
 
 
@@ -35,6 +50,15 @@ for _module in pkgutil.iter_modules(__path__):
 def main() -> None:
     try:
         app()
-    except (InputError, OSError) as error:
-        print(f"iorig: {error}", file=sys.stderr)
-        sys.exit(2)
+    except InputError as error:
+        _stop(str(error))
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        full = error.errno in (errno.ENOSPC, errno.EDQUOT)
+        cure = " Free some space, and give the same command again." if full else ""
+        _stop(f"{place}{error.strerror or error}.{cure}")
+
+
+def _stop(message: str) -> None:
+    print(f"iorig: {message}", file=sys.stderr)
+    sys.exit(2)

@@ -90,26 +90,31 @@ Control = Annotated[
 ]
 
 
+def settings_from(context: typer.Context) -> dict[str, object]:
+    """The fields of Settings that a command was given through the options above."""
+    given = context.params.get
+    settings = {
+        "scale": given("scale") and str(given("scale")).lower(),
+        "rounds": given("rounds"),
+        "seed": given("seed"),
+        "margin_percent": given("margin"),
+        "timeout_s": given("timeout"),
+        "engine": given("engine") and EngineChoice(given("engine")).value,
+        "scratch": _absolute(given("scratch")),
+        "image": _absolute(given("image")),
+        "keep": given("keep") or None,
+        "control": given("control") or None,
+    }
+    return {name: value for name, value in settings.items() if value is not None}
+
+
 def request_from(context: typer.Context) -> "Request":
-    """The request that a command with all of the options above was given."""
     from iorig.planning.experiment import Request
 
     given = context.params
-    settings = {
-        "scale": given["scale"] and given["scale"].lower(),
-        "rounds": given["rounds"],
-        "seed": given["seed"],
-        "margin_percent": given["margin"],
-        "timeout_s": given["timeout"],
-        "engine": given["engine"] and EngineChoice(given["engine"]).value,
-        "scratch": given["scratch"] and str(Path(given["scratch"]).expanduser().absolute()),
-        "image": given["image"] and str(Path(given["image"]).expanduser().absolute()),
-        "keep": given["keep"] or None,
-        "control": given["control"] or None,
-    }
-    return Request(
-        recipe=given["recipe"],
-        site=given["site"],
-        assignments=list(given["assignments"] or []),
-        settings={name: value for name, value in settings.items() if value is not None},
-    )
+    assignments = list(given["assignments"] or [])
+    return Request(given["recipe"], given["site"], assignments, settings_from(context))
+
+
+def _absolute(path: str | Path | None) -> str | None:
+    return None if path is None else str(Path(path).expanduser().absolute())
