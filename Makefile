@@ -3,7 +3,7 @@ BIN := $(VENV)/bin
 NATIVE_SOURCES := $(shell find native -type f 2>/dev/null)
 TRACKED = git ls-files --cached --others --exclude-standard --
 
-.PHONY: help setup dev demo test lint bench
+.PHONY: help setup dev demo test lint bench mirror
 
 help: ## List these targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 14
@@ -31,6 +31,9 @@ demo: setup ## Measure PDI against POSIX on this machine, and write a report
 
 test: dev ## Run the tests
 	$(BIN)/pytest
+
+mirror: ## Gather the sources of a Spack environment in mirror/ (ENVIRONMENT=eocoe2)
+	scripts/spack-mirror.sh $(or $(ENVIRONMENT),eocoe2) mirror
 
 lint: dev ## Run ruff, mypy, clang-format and shellcheck
 	$(BIN)/ruff check

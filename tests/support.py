@@ -1,17 +1,20 @@
 """Runs the real executables."""
 
+import csv
+import io
 import json
 import subprocess
+import time
 from pathlib import Path
+from xml.sax.saxutils import escape
 
 CHECKOUT = Path(__file__).resolve().parent.parent
 
 
-def iorig(*arguments, status=0, **options):
+def iorig(*arguments, status=0, under=(), **options):
     """Runs `iorig`, and checks its exit status and that it showed no traceback."""
-    done = subprocess.run(
-        ["iorig", *map(str, arguments)], capture_output=True, text=True, check=False, **options
-    )
+    command = [*under, "iorig", *map(str, arguments)]
+    done = subprocess.run(command, capture_output=True, text=True, check=False, **options)
     assert "Traceback" not in done.stderr, done.stderr
     assert done.returncode == status, done.stdout + done.stderr
     return done
@@ -19,3 +22,32 @@ def iorig(*arguments, status=0, **options):
 
 def iorig_json(*arguments, **options):
     return json.loads(iorig(*arguments, "--json", **options).stdout)
+
+
+def exported(run):
+    return list(csv.DictReader(io.StringIO(iorig("export", run).stdout)))
+
+
+def wait_until(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, f"still not so after {seconds} s"
+        time.sleep(0.02)
+
+
+def write_recipe(path, **parameters):
+    """A recipe of two arms with no includes. `command` and `prepare` are shell text."""
+    parameters = {"arm": "a,b", "baseline": "a", "point": "", "command": "true"} | parameters
+    lines = [
+        f'<parameter name="{name}"'
+        + ' separator="|||"' * (name in ("command", "prepare"))
+        + f">{escape(str(value))}</parameter>"
+        for name, value in parameters.items()
+    ]
+    path.write_text(
+        '<jube>\n<benchmark name="test" outpath="out">\n<parameterset name="study">\n'
+        + "\n".join(lines)
+        + '\n</parameterset>\n<step name="launch"><use>study</use>'
+        '<use from="platform.xml">site</use><do>$command</do></step>\n</benchmark>\n</jube>\n'
+    )
+    return path

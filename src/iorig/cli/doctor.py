@@ -27,8 +27,8 @@ def doctor(
     settings = options.settings_from(context)
     if selftest:
         _selftest(site, settings, as_json)
-    elif settings or site != "local":
-        raise typer.BadParameter("--site, --engine, --scratch and --image go with --selftest")
+    elif settings:
+        raise typer.BadParameter("--engine, --scratch and --image go with --selftest")
     else:
         _list_parts(as_json)
 
@@ -60,7 +60,9 @@ def _selftest(site: str, settings: dict[str, object], as_json: bool) -> None:
     else:
         print(f"engine   {result.engine.kind}, {result.engine.path}")
         for api, fault in result.faults.items():
-            print(f"{api:<8} {f'FAILED: {fault}' if fault else 'wrote, read and verified on 2 ranks'}")
+            print(
+                f"{api:<8} {f'FAILED: {fault}' if fault else 'wrote, read and verified on 2 ranks'}"
+            )
         loaded = {None: "none", STAND_IN: "the stand-in, which is not PDI"}
         print(f"PDI loaded: {loaded.get(result.pdi_runtime, result.pdi_runtime)}")
     if any(result.faults.values()):

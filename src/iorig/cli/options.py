@@ -40,6 +40,7 @@ Site = Annotated[
     typer.Option(
         "--site",
         metavar="SITE",
+        envvar="IORIG_SITE",
         help="A shipped name or a folder.",
         autocompletion=lambda: list(shipped_sites()),
     ),

@@ -16,6 +16,7 @@ from iorig.model.plan import DATA_VARIABLE, ENGINE_VARIABLE, RECIPE_HOME_VARIABL
 from iorig.model.rundir import Launch, Round, RunDirectory
 from iorig.planning.sources import RECIPE_FOLDER
 from iorig.results.diagnosis import failure_reason
+from iorig.results.parsing import read_text
 from iorig.running.cleanup import MARKER_VARIABLE, janitor
 from iorig.running.environment import Environment
 from iorig.running.shell import Stopped, run_shell
@@ -102,7 +103,7 @@ class Worker:
         if command := launch.configuration.prepare:
             log = launch.folder / "prepare.log"
             if status := run_shell(command, environment, log, log, self._settings.timeout_s):
-                last_line = _text_of(log).strip().rpartition("\n")[2]
+                last_line = read_text(log).strip().rpartition("\n")[2]
                 raise Stopped(f"`{command}` failed with exit status {status}: {last_line}")
 
     def _measure(self, launch: Launch, environment: Environment, data: Path) -> Outcome:
@@ -111,7 +112,7 @@ class Worker:
         status = run_shell(command, environment, launch.stdout, launch.stderr, timeout_s)
         seconds = time.monotonic() - clock
         fetched = (_blocks_read_by_children() - blocks) * _RUSAGE_BLOCK_BYTES
-        reason = failure_reason(_text_of(launch.stdout), _text_of(launch.stderr), status)
+        reason = failure_reason(read_text(launch.stdout), read_text(launch.stderr), status)
         return Outcome(
             state="failed" if reason else "done",
             reason=reason,
@@ -130,7 +131,3 @@ class Worker:
 
 def _blocks_read_by_children() -> int:
     return resource.getrusage(resource.RUSAGE_CHILDREN).ru_inblock
-
-
-def _text_of(path: Path) -> str:
-    return path.read_text(encoding="utf-8", errors="replace")

@@ -1,0 +1,155 @@
+import os
+import shutil
+
+import pytest
+
+from iorig.planning.catalogue import shipped_recipes, shipped_sites
+from iorig.planning.experiment import Request, plan_experiment
+from support import CHECKOUT, iorig, iorig_json, write_recipe
+
+GIB = 2**30
+
+
+def test_the_full_scale_is_the_published_matrix():
+    plan = iorig_json("plan", "pdi-overhead", "--scale", "full")
+    assert next(iter(plan)) == "bytes_total"
+    assert plan["configurations"] == 240
+    assert plan["bytes_per_pass"] == 5292 * GIB
+    assert plan["bytes_total"] == 5292 * GIB * 3 * 10
+    assert (plan["launches"], plan["jobs"], plan["peak_bytes"]) == (2400, 5, 128 * GIB)
+    assert plan["node_hours"] is None
+    assert "cannot hold 192 of the 240" in plan["warnings"][0]
+
+
+def test_a_site_with_a_peak_gives_node_hours(tmp_path):
+    platform = (CHECKOUT / "sites/local/platform.xml").read_text()
+    peak = '<parameter name="peak_mib_s">1024</parameter></parameterset>'
+    (tmp_path / "platform.xml").write_text(platform.replace("</parameterset>", peak))
+    plan = iorig_json("plan", "pdi-overhead", "--site", tmp_path, "--keep", "--rounds", 2)
+    assert plan["node_hours"] == pytest.approx(2 * plan["bytes_total"] / GIB / 3600)
+    assert plan["peak_bytes"] == 2 * plan["bytes_per_pass"]
+
+
+@pytest.mark.parametrize("site", sorted(shipped_sites().keys() - {"local"}))
+def test_the_main_recipe_expands_for_every_site(site):
+    plan = plan_experiment(Request("pdi-overhead", site, settings={"scale": "testbed"})).plan
+    assert [point.nodes for point in plan.points] == [1, 1, 2, 2, 4, 4]
+
+
+def test_recipes_lists_each_study_with_its_question():
+    lines = iorig("recipes").stdout.splitlines()
+    assert [line.split()[0] for line in lines] == list(shipped_recipes())
+    assert all(line.endswith("?") for line in lines)
+
+
+def test_values_are_read_as_people_type_them_and_sweeps_join_the_point():
+    typed = ["transferSize= 128KiB, 131072,1M,", "fsync=No,TRUE", "arm=pdi", "taskspernode=02"]
+    experiment = plan_experiment(Request("PDI-Overhead", assignments=typed))
+    assert experiment.manifest.settings.overrides == {
+        "api": "PDI",
+        "fsync": "0,1",
+        "taskspernode": "2",
+        "transferSize": "128k,1m",
+    }
+    commands = {each.label: each.configurations[0].command for each in experiment.plan.points}
+    assert len(commands) == 4
+    assert " -e " in commands["fsync=1;nodes=1;taskspernode=2;transferSize=128k"]
+    assert " -e " not in commands["fsync=0;nodes=1;taskspernode=2;transferSize=128k"]
+
+
+def test_direct_io_and_striping_reach_both_arms_alike():
+    typed = ["directIO=1", "stripeSize=4m", "filePerProc=0", "transferSize=1m", "taskspernode=1"]
+    (point,) = plan_experiment(Request("pdi-overhead", assignments=typed)).plan.points
+    for each in point.configurations:
+        assert f"--{each.arm.lower()}.odirect" in each.command
+        assert " -F " not in each.command
+        assert each.prepare == 'lfs setstripe -c 0 -S 4m "$IORIG_DATA"'
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["pdi-overhed"], "Did you mean 'pdi-overhead'?"),
+        (["nowhere/recipe.xml"], "there is no recipe file"),
+        (["pdi-overhead", "--site", "locl"], "Did you mean 'local'?"),
+        (["pdi-overhead", "--scale", "ful"], "Did you mean 'full'?"),
+        (["pdi-overhead", "--set", "transfersize=1m"], "Did you mean 'transferSize'?"),
+        (["pdi-overhead", "--set", "transferSize"], "NAME=VALUE"),
+        (["pdi-overhead", "--set", "transferSize="], "give a value"),
+        (["pdi-overhead", "--set", "transferSize=1.5m"], "'1.5m' is not a size"),
+        (["pdi-overhead", "--set", "transferSize=1001"], "multiple of 8"),
+        (["pdi-overhead", "--set", "nodes=1;2"], "Separate values by commas"),
+        (["pdi-overhead", "--set", "nodes=0"], "below the least"),
+        (["pdi-overhead", "--set", "collective=1"], "mpiio-vs-hdf5"),
+        (["pdi-overhead", "--set", "tasks=4"], "set nodes and taskspernode"),
+        (["pdi-overhead", "--set", "api=HDF5"], "not one of POSIX, PDI"),
+        (["pdi-overhead", "--set", "pdiConfig=none.yml"], "there is no file none.yml"),
+        (["pdi-overhead", "--set", "baseline=$(reboot)"], "'$' in '$(reboot)'"),
+        (["pdi-overhead", "--set", "baseline=a\x01"], "control character"),
+        (["pdi-overhead", "--set", "scheduler=pbs"], "platform.xml: Invalid enum value 'pbs'"),
+        (["pdi-overhead", "--margin", "nan"], "above 0"),
+        (["pdi-overhead", "--set", "nodes=" + ",".join(map(str, range(1, 5002)))], "limit of 5,000"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_bad_arguments_are_named(arguments, message):
+    done = iorig("plan", *arguments, status=2)
+    assert message in done.stderr
+    assert not done.stdout
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "message"),
+    [
+        (">a,b<", ">a<b<", "recipe.xml:4:"),
+        (">true<", ">echo $sise<", "recipe.xml:7: no parameter 'sise'. Did you mean 'size'?"),
+        ('name="size"', 'name="size" tpye="int"', "recipe.xml:8: no attribute 'tpye'"),
+        ('name="size">1', 'name="size" mode="python">1/0', "recipe.xml:8: JUBE cannot expand"),
+        ('from="platform.xml"', 'from="gone.xml"', "recipe.xml:10: the included file 'gone.xml'"),
+        ('name="baseline"', 'name="base"', "'baseline' is missing"),
+        ('name="size">1', 'name="size">1,2', "an arm occurs twice"),
+        ('name="size">1', 'name="refuse">Not so.', "Not so."),
+        ('name="size">1', 'name="skip">True', "every combination is skipped"),
+        ('name="point"><', 'name="point">sizes<', "`point` names 'sizes'"),
+        ("<jube>", "<jube>" + " " * 2**20, "larger than 1 MiB"),
+        ("<jube>", '<?xml version="1.0" encoding="klingon"?><jube>', "Save the file as UTF-8"),
+    ],
+    ids=range(12),
+)
+def test_a_broken_recipe_gives_file_place_and_cause(tmp_path, before, after, message):
+    recipe = write_recipe(tmp_path / "recipe.xml", size=1)
+    recipe.write_text(recipe.read_text().replace(before, after))
+    assert message in iorig("plan", recipe, status=2).stderr
+
+
+def test_expansion_has_a_time_limit(tmp_path):
+    recipe = write_recipe(tmp_path / "recipe.xml", slow="sleep 500")
+    recipe.write_text(recipe.read_text().replace('name="slow"', 'name="slow" mode="shell"'))
+    hurried = os.environ | {"IORIG_EXPANSION_SECONDS": "1"}
+    assert "did not expand it in 1 s" in iorig("plan", recipe, status=2, env=hurried).stderr
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_recipe_saved_by_windows_gives_the_same_plan(tmp_path, encoding):
+    clean = write_recipe(tmp_path / "clean.xml", command="echo é,\necho $arm")
+    saved = tmp_path / "saved.xml"
+    saved.write_text(clean.read_text(), encoding=encoding, newline="\r\n")
+    plans = [plan_experiment(Request(str(each))).plan for each in (clean, saved)]
+    assert plans[0] == plans[1]
+    assert plans[0].points[0].configurations[1].command == "echo é,\necho b"
+
+
+def test_includes_from_above_the_recipe_are_stored_inside_the_run(tmp_path):
+    shutil.copy(CHECKOUT / "recipes/common/ior.xml", tmp_path / "shared.xml")
+    (tmp_path / "study").mkdir()
+    example = (CHECKOUT / "docs/examples/fsync-cost.xml").read_text()
+    recipe = tmp_path / "study/mine.xml"
+    recipe.write_text(example.replace("common/ior.xml", "../shared.xml"))
+    experiment = plan_experiment(Request(str(recipe)))
+    assert "recipe/outside/shared.xml" in experiment.inputs
+    assert [" -Y " in each.command for each in experiment.plan.configurations()] == [False, True]
+
+
+def test_without_jube_the_cure_is_named():
+    own_programs_only = {"PATH": os.environ["PATH"].partition(os.pathsep)[0]}
+    assert "apt install jube" in iorig("plan", "pdi-overhead", status=2, env=own_programs_only).stderr

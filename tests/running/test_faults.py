@@ -1,0 +1,150 @@
+"""Kills, hangs, full disks and rivals: nothing is lost, and nothing is left behind."""
+
+import random
+import signal
+import subprocess
+import time
+from contextlib import suppress
+
+import psutil
+import pytest
+
+from iorig.model.rundir import RunDirectory
+from support import exported, iorig, wait_until
+
+
+def ranks_under(scratch):
+    found = []
+    for process in psutil.process_iter():
+        with suppress(psutil.Error):
+            if process.environ().get("IORIG_DATA", "").startswith(str(scratch)):
+                found.append(process)
+    return found
+
+
+def finished_rounds(study):
+    run = RunDirectory(study.out)
+    rounds = run.rounds() if run.exists() else []
+    return {(each.point_index, each.number) for each in rounds if each.finished}
+
+
+@pytest.mark.parametrize("kill", [signal.SIGINT, signal.SIGKILL], ids=lambda each: each.name)
+def test_kills_at_random_moments_lose_and_repeat_no_finished_round(study, kill):
+    chance = random.Random(kill.value)
+    study.scratch.mkdir()
+    (study.scratch / "someone else's").touch()
+    for turn in range(1, 6):
+        finished, count = finished_rounds(study), len(study.launched())
+        process = study.start("--rounds", 20, hook="sleep 0.05")
+        # Odd turns land among the launches, even ones while the directory is being taken over.
+        claim = study.out / "owners" / str(turn)
+        wait_until(lambda: len(study.launched()) > count if turn % 2 else claim.exists())  # noqa: B023
+        time.sleep(chance.uniform(0, 0.4))
+        process.send_signal(kill)
+        assert "Traceback" not in process.communicate()[1]
+        assert process.returncode == (130 if kill == signal.SIGINT else -kill)
+        assert finished <= finished_rounds(study)
+        assert not finished & {each[:2] for each in study.launched()[count:]}
+
+    study.run()
+    assert study.status() == dict(planned=80, done=80, failed=0, skipped=0, pending=0)
+    assert sum("unpaired" not in row["flags"] for row in exported(study.out)) == 160
+    assert ranks_under(study.scratch) == []
+    assert [each.name for each in study.scratch.iterdir()] == ["someone else's"]
+
+
+def test_real_ranks_and_their_data_go_even_if_iorig_is_killed_outright(tmp_path):
+    scratch = tmp_path / "scratch"
+    endless = ["--set", "repetitions=1000000", "--set", "taskspernode=2", "--set", "bytesPerTask=1m"]
+    command = ["iorig", "run", "pdi-overhead", "--out", tmp_path / "run", "--scratch", scratch]
+    with subprocess.Popen(command + endless) as process:
+        try:
+            wait_until(lambda: any(scratch.rglob("data.00000001")))
+            assert len(ranks_under(scratch)) >= 3
+        finally:
+            process.kill()
+    wait_until(lambda: not ranks_under(scratch) and not any(scratch.iterdir()))
+
+
+def test_a_rerun_cleans_up_when_nothing_survived_to_do_it(study):
+    process = study.start("--rounds", 1, hook="setsid sleep 500 & wait")
+    wait_until(lambda: len(ranks_under(study.scratch)) == 2)
+    for child in psutil.Process(process.pid).children():
+        if child not in ranks_under(study.scratch):
+            child.kill()
+    process.kill()
+    process.communicate()
+    assert any(study.scratch.rglob("file"))
+
+    study.run()
+    assert ranks_under(study.scratch) == []
+    assert list(study.scratch.iterdir()) == []
+
+
+def test_a_hung_launch_times_out_and_takes_its_processes_along(study):
+    hang = "[[ $ARM == b && $IORIG_DATA == *point-0* ]] && { setsid sleep 500 & wait; }"
+    done = study.run("--rounds", 1, "--timeout", 3, hook=hang, status=1)
+    assert "timed out after 3 s" in done.stderr
+    assert ranks_under(study.scratch) == []
+    assert study.status()["failed"] == 1
+    study.run()
+    assert study.status()["done"] == 4
+
+
+def test_a_launch_that_prints_without_end_is_stopped(study):
+    flood = "[[ $ARM == b && $IORIG_DATA == *point-0* ]] && yes $(printf %09999d 0) >&2"
+    assert "printed more than" in study.run("--rounds", 1, hook=flood, status=1).stderr
+
+
+def test_a_second_run_on_the_same_directory_is_refused(study, tmp_path):
+    go = tmp_path / "go"
+    first = study.start("--rounds", 1, hook=f"until [ -e {go} ]; do sleep 0.1; done")
+    try:
+        wait_until(study.launched)
+        assert f"in use by process {first.pid}" in study.run(status=2).stderr
+        assert study.status()["pending"] == 4
+    finally:
+        go.touch()
+    first.communicate()
+    assert first.returncode == 0
+    assert len(study.launched()) == 4
+
+
+@pytest.fixture
+def small_disk(tmp_path):
+    """A 4 MiB file system, and the command prefix under which it is seen."""
+    disk = tmp_path / "disk"
+    disk.mkdir()
+    script = f"mount -t tmpfs -o size=4m small {disk} && echo mounted && cat"
+    unshare = ["unshare", "--map-root-user", "--mount", "sh", "-c", script]
+    with subprocess.Popen(unshare, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as holder:
+        if not holder.stdout.readline():
+            pytest.skip("this user may not make a mount namespace")
+        yield disk, ["nsenter", f"--target={holder.pid}", "--user", "--mount", "--preserve-credentials"]
+
+
+def test_a_full_results_disk_stops_the_run_and_loses_nothing(study, small_disk):
+    disk, under = small_disk
+    study.out = disk / "run"
+    fill = f"[[ $IORIG_DATA == *point-0-round-2* ]] && cat /dev/zero >{disk}/filler"
+    done = study.run("--rounds", 3, hook=fill, under=under, status=2)
+    assert "No space left on device. Free some space" in done.stderr
+    assert study.status(under=under) == dict(planned=12, done=4, failed=0, skipped=0, pending=8)
+    assert list(study.scratch.iterdir()) == []
+
+    subprocess.run([*under, "rm", disk / "filler"], check=True)
+    study.run(under=under)
+    assert study.status(under=under)["done"] == 12
+    assert [each[1] for each in study.launched()].count(1) == 4
+
+
+def test_a_scratch_space_that_fills_up_fails_the_launch_and_a_rerun_finishes(tmp_path, small_disk):
+    disk, under = small_disk
+    crowd = f'prepare=test ! -e {tmp_path}/crowded || head -c 3500k /dev/zero >"$$IORIG_DATA/x"'
+    sizes = ["--set", "transferSize=1m", "--set", "taskspernode=1", "--set", "bytesPerTask=2m"]
+    run = ["run", "pdi-overhead", "--out", tmp_path / "run", "--scratch", disk, "--rounds", 1]
+    (tmp_path / "crowded").touch()
+    assert "No space left" in iorig(*run, *sizes, "--set", crowd, under=under, status=1).stderr
+    assert subprocess.check_output([*under, "ls", "-A", disk]) == b""
+    (tmp_path / "crowded").unlink()
+    iorig(*run, *sizes, "--set", crowd, under=under)
