@@ -7,7 +7,6 @@ import sys
 import zipfile
 
 import pytest
-
 from support import CHECKOUT, iorig, iorig_json
 
 NOT_SHIPPED = {"tests", "benchmarks", "docs", ".ci", ".github"}
@@ -33,7 +32,7 @@ def repository(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def installed(tmp_path_factory, repository):
-    """The variables of a user who has run `pip install git+file://...`, and activated nothing else."""
+    """The variables of a user who has run `pip install git+file://...`."""
     venv = tmp_path_factory.mktemp("venv")
     call(sys.executable, "-m", "venv", venv)
     call(venv / "bin/pip", "install", "--no-compile", f"git+file://{repository}")

@@ -2,10 +2,10 @@ import os
 import shutil
 
 import pytest
+from support import CHECKOUT, iorig, iorig_json, write_recipe
 
 from iorig.planning.catalogue import shipped_recipes, shipped_sites
 from iorig.planning.experiment import Request, plan_experiment
-from support import CHECKOUT, iorig, iorig_json, write_recipe
 
 GIB = 2**30
 
@@ -88,7 +88,10 @@ def test_direct_io_and_striping_reach_both_arms_alike():
         (["pdi-overhead", "--set", "baseline=a\x01"], "control character"),
         (["pdi-overhead", "--set", "scheduler=pbs"], "platform.xml: Invalid enum value 'pbs'"),
         (["pdi-overhead", "--margin", "nan"], "above 0"),
-        (["pdi-overhead", "--set", "nodes=" + ",".join(map(str, range(1, 5002)))], "limit of 5,000"),
+        (
+            ["pdi-overhead", "--set", "nodes=" + ",".join(map(str, range(1, 5002)))],
+            "limit of 5,000",
+        ),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -152,4 +155,6 @@ def test_includes_from_above_the_recipe_are_stored_inside_the_run(tmp_path):
 
 def test_without_jube_the_cure_is_named():
     own_programs_only = {"PATH": os.environ["PATH"].partition(os.pathsep)[0]}
-    assert "apt install jube" in iorig("plan", "pdi-overhead", status=2, env=own_programs_only).stderr
+    assert (
+        "apt install jube" in iorig("plan", "pdi-overhead", status=2, env=own_programs_only).stderr
+    )

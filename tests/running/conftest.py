@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
-
 from support import iorig, iorig_json, write_recipe
 
 

@@ -8,9 +8,9 @@ from contextlib import suppress
 
 import psutil
 import pytest
+from support import exported, iorig, wait_until
 
 from iorig.model.rundir import RunDirectory
-from support import exported, iorig, wait_until
 
 
 def ranks_under(scratch):
@@ -55,7 +55,14 @@ def test_kills_at_random_moments_lose_and_repeat_no_finished_round(study, kill):
 
 def test_real_ranks_and_their_data_go_even_if_iorig_is_killed_outright(tmp_path):
     scratch = tmp_path / "scratch"
-    endless = ["--set", "repetitions=1000000", "--set", "taskspernode=2", "--set", "bytesPerTask=1m"]
+    endless = [
+        "--set",
+        "repetitions=1000000",
+        "--set",
+        "taskspernode=2",
+        "--set",
+        "bytesPerTask=1m",
+    ]
     command = ["iorig", "run", "pdi-overhead", "--out", tmp_path / "run", "--scratch", scratch]
     with subprocess.Popen(command + endless) as process:
         try:
@@ -120,7 +127,10 @@ def small_disk(tmp_path):
     with subprocess.Popen(unshare, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as holder:
         if not holder.stdout.readline():
             pytest.skip("this user may not make a mount namespace")
-        yield disk, ["nsenter", f"--target={holder.pid}", "--user", "--mount", "--preserve-credentials"]
+        yield (
+            disk,
+            ["nsenter", f"--target={holder.pid}", "--user", "--mount", "--preserve-credentials"],
+        )
 
 
 def test_a_full_results_disk_stops_the_run_and_loses_nothing(study, small_disk):

@@ -8,14 +8,15 @@ import tarfile
 from collections import Counter
 
 import pytest
-
 from support import CHECKOUT, exported, iorig, iorig_json
 
 SMALL = ["--set", "transferSize=128k", "--set", "taskspernode=2", "--set", "bytesPerTask=1m"]
 
 
 def run_small(out, scratch, *more, **options):
-    return iorig("run", "pdi-overhead", "--out", out, "--scratch", scratch, *SMALL, *more, **options)
+    return iorig(
+        "run", "pdi-overhead", "--out", out, "--scratch", scratch, *SMALL, *more, **options
+    )
 
 
 def test_a_run_ends_in_verdicts_a_report_and_rows(tmp_path):
@@ -57,7 +58,9 @@ def test_awkward_paths_reach_the_ranks_and_a_tarball_runs_again_elsewhere(tmp_pa
     iorig("report", "received", cwd=tmp_path)
     iorig("run", "received", "--out", "again", "--scratch", "scratch", cwd=tmp_path)
 
-    assert (tmp_path / "again/plan.json").read_text() == (tmp_path / "received/plan.json").read_text()
+    assert (tmp_path / "again/plan.json").read_text() == (
+        tmp_path / "received/plan.json"
+    ).read_text()
     assert len(exported(tmp_path / "again")) == 4
     (copy,) = (tmp_path / "again/inputs/recipe/given").iterdir()
     assert copy.read_text().endswith("# mine\n")

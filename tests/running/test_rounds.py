@@ -104,7 +104,10 @@ def test_the_lock_of_an_active_spack_environment_is_stored(study, tmp_path):
     (tmp_path / "spack.lock").write_text(lock)
     study.run("--rounds", 1, env=os.environ | {"SPACK_ENV": str(tmp_path)})
     assert (study.out / "inputs/spack.lock").read_text() == lock
-    assert json.loads((study.out / "manifest.json").read_text())["stack"]["versions"]["hdf5"] == "1.14.6"
+    assert (
+        json.loads((study.out / "manifest.json").read_text())["stack"]["versions"]["hdf5"]
+        == "1.14.6"
+    )
     assert "spack.lock's SHA-256: was" in study.run("--rounds", 2, status=2).stderr
 
 

@@ -11,6 +11,7 @@ from iorig.planning.sources import Sources
 _JUBE_ATTRIBUTES = {"name", "type", "mode", "separator", "tag", "export", "unit", "selection"}
 _JUBE_ATTRIBUTES |= {"update_mode", "duplicate"}
 _OUR_ATTRIBUTES = {"choices", "min", "fixed"}
+_USED_BY_SITES = {"nodes", "taskspernode", "tasks"}
 _REFERENCE = re.compile(r"\$\$|\$\{?([^\W\d]\w*)")
 _SHELL_VARIABLE = re.compile(r"\b(\w+)=|\b(?:for|read(?: -r)?) (\w+)")
 
@@ -33,7 +34,7 @@ def references(text: str | None) -> set[str]:
 
 def check_definitions(sources: Sources) -> None:
     known_attributes = _JUBE_ATTRIBUTES | _OUR_ATTRIBUTES
-    defined = definitions_by_name(sources).keys()
+    defined = definitions_by_name(sources).keys() | _USED_BY_SITES
     texts = " ".join(element.text or "" for _, element in sources.parameters())
     for_the_shell = {name for names in _SHELL_VARIABLE.findall(texts) for name in names}
     for document, element in sources.parameters():

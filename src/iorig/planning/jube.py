@@ -13,6 +13,7 @@ from xml.etree.ElementTree import Element
 
 from iorig.errors import InputError
 from iorig.model.plan import RECIPE_HOME_VARIABLE
+from iorig.planning.catalogue import PLATFORM_FILE
 from iorig.planning.definitions import definitions_by_name, references
 from iorig.planning.sources import RECIPE_FOLDER, SITE_FOLDER, Sources
 
@@ -50,11 +51,19 @@ def expand(sources: Sources, scale: str) -> tuple[list[dict[str, str]], str]:
 
 def _strip_to_parameters(sources: Sources) -> None:
     """JUBE records every workpackage before it runs the first, so we make the first fail."""
+    includes_site = any(
+        PLATFORM_FILE in text
+        for document in sources.documents.values()
+        for element in document.root.iter()
+        for text in element.attrib.values()
+    )
     for document in sources.documents.values():
         for parent in list(document.root.iter()):
             parent[:] = [child for child in parent if not _serves_bare_jube_only(child)]
             if parent.tag == "step":
                 ElementTree.SubElement(parent, "do").text = "false"
+                if not includes_site:
+                    ElementTree.SubElement(parent, "use", {"from": PLATFORM_FILE}).text = "site"
 
 
 def _serves_bare_jube_only(element: Element) -> bool:
