@@ -164,7 +164,10 @@ static void PDI_Close(void *handle, IOR_param_t *params) {
 static char *PDI_GetVersion(void) {
     static char text[32];
     unsigned long version = 0;
+    /* Before PDI_init, 1.x gives the version and then raises an error, by default a fatal one. */
+    PDI_errhandler_t handler = PDI_errhandler(PDI_NULL_HANDLER);
     PDI_version(&version, 0);
+    PDI_errhandler(handler);
     if (version == 0)
         return strcpy(text, "PDI stand-in");
     snprintf(text, sizeof text, "PDI %lu.%lu.%lu", (version >> 24) & 255, (version >> 16) & 255,
@@ -201,13 +204,14 @@ static bool parse_specification(pdi_options *options) {
         last_parsed = options;
     }
 
-    int first_failed = options->parsed ? INT32_MAX : rank;
+    /* An empty file parses, to a tree that some versions of paraconf crash on. */
+    int first_failed = options->parsed && options->specification.node ? INT32_MAX : rank;
     MPI_Allreduce(MPI_IN_PLACE, &first_failed, 1, MPI_INT, MPI_MIN, MPI_COMM_WORLD);
     if (first_failed == INT32_MAX)
         return true;
     char reason[1024] = "";
     if (rank == first_failed)
-        snprintf(reason, sizeof reason, "%s", PC_errmsg());
+        snprintf(reason, sizeof reason, "%s", options->parsed ? "it is empty" : PC_errmsg());
     MPI_Bcast(reason, sizeof reason, MPI_CHAR, first_failed, MPI_COMM_WORLD);
     return iorig_refuse("rank %d: cannot load the PDI specification \"%s\": %s", first_failed,
                         specification_name(options), reason);

@@ -30,7 +30,7 @@ static PC_tree_t failed(PC_status_t status, const char *message) {
     snprintf(last_message, sizeof last_message, "%s", message);
     if (current_handler.func != NULL)
         current_handler.func(status, last_message, current_handler.context);
-    return (PC_tree_t){status, NULL};
+    return (PC_tree_t){status, NULL, NULL};
 }
 
 /* Reads the file if there is one, and otherwise the text. */
@@ -46,8 +46,10 @@ static PC_tree_t parse(FILE *file, const char *text) {
     else
         yaml_parser_set_input_string(&parser, (const unsigned char *)text, strlen(text));
 
-    PC_tree_t tree = {PC_OK, document};
-    if (!yaml_parser_load(&parser, document)) {
+    PC_tree_t tree = {PC_OK, document, NULL};
+    if (yaml_parser_load(&parser, document)) {
+        tree.node = yaml_document_get_root_node(document);
+    } else {
         char message[sizeof last_message];
         if (file != NULL && ferror(file))
             snprintf(message, sizeof message, "%s", strerror(errno));
@@ -81,6 +83,6 @@ PC_tree_t PC_parse_string(const char *text) {
 PC_status_t PC_tree_destroy(PC_tree_t *tree) {
     yaml_document_delete(tree->document);
     free(tree->document);
-    tree->document = NULL;
+    *tree = (PC_tree_t){PC_OK, NULL, NULL};
     return PC_OK;
 }

@@ -18,13 +18,15 @@ static PDI_status_t not_initialised(void) {
 PDI_status_t PDI_version(unsigned long *provided, unsigned long expected) {
     if (provided != NULL)
         *provided = 0;
+    if (!initialised)
+        return not_initialised();
     return conclude(expected ? refuse(PDI_ERR_PLUGIN, "the stand-in is no version of PDI")
                              : PDI_OK);
 }
 
 PDI_status_t PDI_init(PC_tree_t specification) {
     shut_down();
-    PDI_status_t status = load_specification(specification.document);
+    PDI_status_t status = load_specification(specification);
     initialised = true;
     if (status != PDI_OK)
         shut_down();

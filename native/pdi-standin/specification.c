@@ -137,9 +137,9 @@ static PDI_status_t load_plugin(const char *name, yaml_node_t *settings, void *c
     return visit_map(member(settings, "on_event"), load_on_event, NULL);
 }
 
-PDI_status_t load_specification(yaml_document_t *document) {
-    tree = document;
-    const yaml_node_t *root = document ? yaml_document_get_root_node(document) : NULL;
+PDI_status_t load_specification(PC_tree_t specification) {
+    tree = specification.document;
+    const yaml_node_t *root = specification.node;
     if (root == NULL || root->type != YAML_MAPPING_NODE)
         return refuse(PDI_ERR_CONFIG, "a specification is a map of metadata, data and plugins");
     TRY(visit_map(member(root, "metadata"), declare_metadata, NULL));

@@ -94,7 +94,7 @@ descriptor *bare_name(const expression *tree);
 
 /* specification.c */
 
-PDI_status_t load_specification(yaml_document_t *document);
+PDI_status_t load_specification(PC_tree_t specification);
 
 /* user_code.c */
 

@@ -11,6 +11,7 @@ typedef enum {
 typedef struct {
     PC_status_t status;
     struct yaml_document_s *document;
+    struct yaml_node_s *node; /* The root, or NULL in an empty document. */
 } PC_tree_t;
 
 typedef struct {

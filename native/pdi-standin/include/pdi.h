@@ -32,7 +32,8 @@ extern const PDI_errhandler_t PDI_NULL_HANDLER;
 PDI_errhandler_t PDI_errhandler(PDI_errhandler_t handler);
 const char *PDI_errmsg(void);
 
-/* Provides version 0, which no PDI has, and so meets no expectation but 0. */
+/* Provides version 0, which no PDI has, and so meets no expectation but 0. Before PDI_init it also
+ * raises PDI_ERR_STATE, as PDI 1.x does. */
 PDI_status_t PDI_version(unsigned long *provided, unsigned long expected);
 
 PDI_status_t PDI_init(PC_tree_t specification);
