@@ -31,7 +31,8 @@
     <parameter name="environment" separator="|||"/>
     <parameter name="options" separator="|||"/>
 
-    <parameter name="prepare" separator="|||" mode="python">
+    <parameter name="prepare" separator="|||">$striping</parameter>
+    <parameter name="striping" separator="|||" mode="python">
       ("" if ("$stripeCount", "$stripeSize") == ("0", "0")
        else 'lfs setstripe -c $stripeCount -S $stripeSize "$$IORIG_DATA"')
     </parameter>

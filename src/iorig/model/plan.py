@@ -18,6 +18,8 @@ class Configuration(Struct, frozen=True, kw_only=True):
     arm: str
     command: str
     prepare: str = ""
+    launcher: str = ""
+    """What starts the ranks, for the check before a job's rounds."""
     api: str = ""
     nodes: int | None = None
     tasks: int | None = None

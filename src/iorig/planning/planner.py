@@ -131,6 +131,7 @@ def _configuration(row: Parameters, unlisted: set[str]) -> Configuration:
         arm=row["arm"],
         command=row["command"],
         prepare=row.get("prepare", ""),
+        launcher=row.get("launcher", ""),
         api=row.get("api", ""),
         nodes=nodes,
         tasks=_number(row, "tasks") or (per_node and per_node * (nodes or 1)),
