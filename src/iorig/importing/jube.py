@@ -7,6 +7,7 @@ from xml.etree import ElementTree
 
 from iorig.errors import InputError
 from iorig.importing.files import LARGEST_FILE_BYTES, Offered, display_name, read_bytes
+from iorig.results.rules import TELLING_PARAMETERS
 
 _WORKPACKAGE = re.compile(r"(\d{6,})_.+")
 _HEAD_BYTES = 4096
@@ -66,7 +67,7 @@ def _is_text(file: Path) -> bool:
 
 
 def _parameters(file: Path, warnings: list[str]) -> dict[str, dict[str, str]]:
-    """By workpackage. JUBE gives an `idx` to a value that it picked from a list."""
+    """By workpackage."""
     try:
         root = ElementTree.fromstring(read_bytes(file))
     except (InputError, ElementTree.ParseError, LookupError, ValueError):
@@ -75,11 +76,12 @@ def _parameters(file: Path, warnings: list[str]) -> dict[str, dict[str, str]]:
             "runs are told apart by IOR's output alone."
         )
         return {}
-    return {
-        workpackage.get("id", ""): {
-            parameter.get("name", ""): (selection.text or "").strip()
-            for parameter in workpackage.iter("parameter")
-            if (selection := parameter.find("selection[@idx]")) is not None
-        }
-        for workpackage in root.iter("workpackage")
-    }
+    return {each.get("id", ""): dict(_of_note(each)) for each in root.iter("workpackage")}
+
+
+def _of_note(workpackage: ElementTree.Element) -> Iterator[tuple[str, str]]:
+    for parameter in workpackage.iter("parameter"):
+        name = parameter.get("name", "")
+        # JUBE gives an `idx` to a value that it picked from a list.
+        if name in TELLING_PARAMETERS or parameter.find("selection[@idx]") is not None:
+            yield name, parameter.findtext("selection", parameter.findtext("value", "")).strip()

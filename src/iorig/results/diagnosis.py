@@ -68,7 +68,12 @@ _DATA_ERRORS = (
 _DIRECT_IO_CURE = (
     "Direct I/O needs a file system that offers it, and sizes that are multiples of its block."
 )
-_ERROR_LINE = re.compile(r"error|fatal|failed|abort|invalid|unknown|refus|cannot|iorig-bench:")
+# The launcher's report of an abort says less than the engine's reason for it.
+_ERROR_SIGNS = (
+    re.compile(r"\bERROR\b|^iorig[-_]\w+: "),
+    re.compile(r"\b(?:error|fatal|failed|invalid|unknown|refused|cannot)\b", re.IGNORECASE),
+    re.compile(r"abort", re.IGNORECASE),
+)
 _SEE_OUTPUT = "See stdout and stderr in the launch's folder."
 _LONGEST_QUOTE = 240
 
@@ -106,9 +111,7 @@ def _known_cause(lines: list[str]) -> str:
 
 
 def _unknown_cause(lines: list[str], exit_code: int, direct_io: bool) -> str:
-    errors = [line for line in lines if _ERROR_LINE.search(line.lower())]
-    # The launcher's report of an abort says less than the engine's reason for it.
-    error = min(errors, key=lambda line: "mpi_abort" in line.lower(), default="")
+    error = next((line for sign in _ERROR_SIGNS for line in lines if sign.search(line)), "")
     if error:
         cure = _DIRECT_IO_CURE if direct_io and "Invalid argument" in error else _SEE_OUTPUT
         return f"{_ending(exit_code)}: {_quote(error)}. {cure}"

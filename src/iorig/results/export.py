@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from operator import attrgetter
 from typing import TextIO
 
@@ -39,8 +40,18 @@ def records(results: Results) -> Iterator[dict[str, Value]]:
         yield record
 
 
+@dataclass
+class _UnixLines:
+    """The csv module quotes a carriage return only if its lines end in one, so that goes later."""
+
+    file: TextIO
+
+    def write(self, row: str) -> None:
+        self.file.write(row.removesuffix("\r\n") + "\n")
+
+
 def write_csv(results: Results, file: TextIO) -> None:
-    writer = csv.writer(file, lineterminator="\n")
+    writer = csv.writer(_UnixLines(file))
     writer.writerow(map(_as_text, columns(results)))
     writer.writerows(map(_as_text, record.values()) for record in records(results))
 

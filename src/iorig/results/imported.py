@@ -19,7 +19,6 @@ INDEX_NAME = "imported.json"
 SOURCE_COLUMN = "source"
 _BASELINE = "POSIX"
 _UNKNOWN_ARM = "unknown"
-_NOTHING_ASKED = Configuration(arm="", command="")
 
 
 class Source(Struct, frozen=True, kw_only=True):
@@ -30,7 +29,7 @@ class Source(Struct, frozen=True, kw_only=True):
     stdout: str
     stderr: str = ""
     parameters: dict[str, str] = {}
-    """What JUBE swept, as set for the workpackage that wrote the file."""
+    """Of the JUBE workpackage that wrote the file: those swept, and those that flags need."""
 
 
 def read_sources(run: RunDirectory) -> list[tuple[Source, Output]]:
@@ -131,7 +130,10 @@ def _rows(
     recipe: str, entries: list[_Entry], columns: list[str], rounds: Counter[object], summaries: bool
 ) -> Iterable[Row]:
     """Each run is a round of its own."""
-    launch = Circumstances(_NOTHING_ASKED, [entry.run for entry in entries])
+    if not entries:
+        return
+    asked = Configuration(arm="", command="", parameters=entries[0].source.parameters)
+    launch = Circumstances(asked, [entry.run for entry in entries])
     for entry, evidences in zip(entries, evidence_by_run(launch, summaries=summaries), strict=True):
         values = entry.labels | entry.run.options | {SOURCE_COLUMN: entry.source.name}
         parameters = {name: values.get(name, "") for name in columns}

@@ -20,6 +20,11 @@ from iorig.results.flags import FLAGS, Flag
 from iorig.results.parsing.records import Notice, Phase, Rounding, Run
 from iorig.units import GIB, parse_size
 
+_DIRECT_IO = ("directIO", "useO_DIRECT")
+_SYNCING = ("fsync", "fsyncPerWrite", *_DIRECT_IO)
+TELLING_PARAMETERS = frozenset(("coldRead", *_SYNCING))
+"""The parameters of a JUBE run that say what IOR's output may not."""
+
 _IN_MEMORY = frozenset(("tmpfs", "ramfs"))
 _FROM_STORAGE_SHARE = 0.9
 _LARGE_NODE_MEMORY = 512 * GIB
@@ -110,10 +115,10 @@ def _is_noisy(rounds: list[list[float]]) -> bool:
     return deviation > flags.NOISY_SPREAD * mean
 
 
-def _is_on(evidence: Evidence, option: str) -> bool:
-    """By the engine's own account or, where its output has none, by the recipe's."""
-    asked = evidence.launch.configuration.parameters.get(option, "0")
-    return evidence.run.options.get(option, asked) not in ("", "0")
+def _is_on(evidence: Evidence, *options: str) -> bool:
+    """Any of them, by the engine's own account or, where its output has none, by the recipe's."""
+    seen, asked = evidence.run.options, evidence.launch.configuration.parameters
+    return any(seen.get(option, asked.get(option, "0")) not in ("", "0") for option in options)
 
 
 @rule(flags.CACHED)
@@ -125,7 +130,7 @@ def _cached(evidence: Evidence) -> bool:
         return True
     if launch.outcome and launch.outcome.storage_read_bytes is not None and launch.bytes_read:
         return launch.outcome.storage_read_bytes < _FROM_STORAGE_SHARE * launch.bytes_read
-    if _is_on(evidence, "directIO") or launch.configuration.parameters.get("coldRead") == "evict":
+    if _is_on(evidence, *_DIRECT_IO) or launch.configuration.parameters.get("coldRead") == "evict":
         return False
     return _could_be_in_memory(evidence)
 
@@ -152,9 +157,7 @@ def _could_be_in_memory(evidence: Evidence) -> bool:
 
 @rule(flags.UNSYNCED)
 def _unsynced(evidence: Evidence) -> bool:
-    return evidence.phase.access == "write" and not any(
-        _is_on(evidence, option) for option in ("fsync", "fsyncPerWrite", "directIO")
-    )
+    return evidence.phase.access == "write" and not _is_on(evidence, *_SYNCING)
 
 
 @rule(flags.SHORT)

@@ -1,11 +1,10 @@
 """The blank-separated tables of IOR's text, whose lines a terminal or a mail may have wrapped."""
 
-import re
+from iorig.results.parsing.numbers import real
 
 _SPELLINGS = (("Op grep", " "), ("Std Dev", "StdDev"), (" (", "("))
 _TEXT_COLUMNS = frozenset(("access", "Operation", "API"))
 _NO_VALUE = frozenset(("NA", "-"))
-_INTEGER = re.compile(r"\d{1,19}", re.ASCII)
 _SUMMARY_TITLES = frozenset(
     """Max(MiB) Min(MiB) Mean(MiB) StdDev Max(OPs) Min(OPs) Mean(OPs) Mean(s) Stonewall(s)
     Stonewall(MiB) Test# #Tasks tPN reps fPP reord reordoff reordrand seed segcnt blksiz xsize
@@ -17,19 +16,6 @@ _RESULT_TITLES = frozenset(
 )
 _TITLES = _SUMMARY_TITLES | _RESULT_TITLES
 _MOST_TITLES = 64
-
-
-def real(text: str | None) -> float | None:
-    try:
-        return float(text) if text else None
-    except ValueError:
-        return None
-
-
-def integer(text: str | None) -> int | None:
-    """The whole number that `text` starts with."""
-    match = _INTEGER.match(text) if text else None
-    return int(match[0]) if match else None
 
 
 class Columns:

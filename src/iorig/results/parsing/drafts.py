@@ -4,15 +4,13 @@ import math
 import re
 from dataclasses import dataclass, field
 
-from iorig.results.parsing.columns import integer, real
 from iorig.results.parsing.command_line import read_command_line
+from iorig.results.parsing.numbers import exact_size, integer, real, shown_size
 from iorig.results.parsing.records import Notice, Phase, Rounding, Run, Summary
-from iorig.units import KIB, parse_size
+from iorig.units import KIB
 
-_SHOWN_SIZE = re.compile(r"(\d{1,19})(\.\d{1,6})?\s*(bytes|[KMGTP]iB)", re.ASCII)
 _IN_BRACKETS = re.compile(r"\((\d{1,19}) ", re.ASCII)
 _WORD_BYTES = 8
-_LONGEST_SIZE = 24
 _SWITCHES = {"fsync": "fsync", "fsyncPerWrite": "fsyncperwrite", "useFileView": "usefileview"}
 
 KEYS = frozenset(
@@ -64,12 +62,12 @@ class Draft:
         nodes, tasks = self._nodes_and_tasks()
         transfer = _size(
             [keys.get("transferSize"), summary.get("xsize"), given.get("transfersize")],
-            [_shown(keys.get("xfersize")), self._in_row("xfer(KiB)")],
+            [shown_size(keys.get("xfersize")), self._in_row("xfer(KiB)")],
             _WORD_BYTES,
         )
         block = _size(
             [keys.get("blockSize"), summary.get("blksiz"), given.get("blocksize")],
-            [_shown(keys.get("blocksize")), self._in_row("block(KiB)")],
+            [shown_size(keys.get("blocksize")), self._in_row("block(KiB)")],
             transfer or _WORD_BYTES,
         )
         return Run(
@@ -116,8 +114,8 @@ class Draft:
         for segments in (stated, _in_brackets(keys.get("pattern"))):
             if segments is not None:
                 return segments
-        total = _shown(keys.get("aggregate filesize"))
-        candidates = [integer(self.summary.get("segcnt")), _exact(given.get("segmentcount"))]
+        total = shown_size(keys.get("aggregate filesize"))
+        candidates = [integer(self.summary.get("segcnt")), exact_size(given.get("segmentcount"))]
         if not total or not segment_bytes:
             return candidates[0] or candidates[1]
         if total[1] < segment_bytes / 2:
@@ -171,25 +169,12 @@ def _in_brackets(text: str | None) -> int | None:
     return int(match[1]) if match else None
 
 
-def _exact(text: str | None) -> int | None:
-    return parse_size(text) if text and len(text) <= _LONGEST_SIZE else None
-
-
-def _shown(text: str | None) -> tuple[float, float] | None:
-    """A size such as `11.72 GiB`, and its rounding error. IOR shows decimals only if it must."""
-    match = _SHOWN_SIZE.match(text) if text else None
-    if not match:
-        return None
-    unit = KIB ** "bKMGTP".index(match[3][0])
-    return float(match[1] + (match[2] or "")) * unit, unit * 0.005 if match[2] else 0.0
-
-
 def _size(
     stated: list[str | None], rounded: list[tuple[float, float] | None], step: int
 ) -> int | None:
     """The exact size. A stated one may have overflowed or been overridden, so it has to agree."""
     value, error = min(filter(None, rounded), key=lambda each: each[1], default=(0.0, math.inf))
-    for size in map(_exact, stated):
+    for size in map(exact_size, stated):
         if size and abs(size - value) <= error:
             return size
     nearest = round(value / step) * step

@@ -13,7 +13,8 @@ def read_notice(line: str) -> Notice:
         return Notice.DATA_ERRORS
     if "more tasks requested" in lower:
         return Notice.TASKS_LOWERED
-    if "using value of" in lower:
+    # -H only prints the hints, so the work is the same without it.
+    if "using value of" in lower and "hints not available" not in lower:
         return Notice.FLAG_RESET | Notice.FSYNC_RESET if "fsync" in lower else Notice.FLAG_RESET
     return Notice.NONE
 

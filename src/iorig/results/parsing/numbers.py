@@ -1,16 +1,46 @@
-"""Numbers in a table that a spreadsheet may have saved, in any locale."""
+"""Numbers and sizes as IOR prints them, and as a spreadsheet in any locale saves them."""
 
 import re
 from collections.abc import Iterable
 
 from iorig.errors import InputError
+from iorig.units import KIB, parse_size
 
+_INTEGER = re.compile(r"\d{1,19}", re.ASCII)
+_SHOWN_SIZE = re.compile(r"(\d{1,19})(\.\d{1,6})?\s*(bytes|[KMGTP]iB)", re.ASCII)
+_LONGEST_SIZE = 24
 _GROUPED = {
     ",": re.compile(r"-?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d*)?"),
     ".": re.compile(r"-?[1-9]\d{0,2}(?:\.\d{3})+(?:,\d*)?"),
 }
 _OTHER = {",": ".", ".": ","}
 _SPACERS = str.maketrans("\u2212", "-", " '\u00a0\u202f\u2019")
+
+
+def real(text: str | None) -> float | None:
+    try:
+        return float(text) if text else None
+    except ValueError:
+        return None
+
+
+def integer(text: str | None) -> int | None:
+    """The whole number that `text` starts with."""
+    match = _INTEGER.match(text) if text else None
+    return int(match[0]) if match else None
+
+
+def exact_size(text: str | None) -> int | None:
+    return parse_size(text) if text and len(text) <= _LONGEST_SIZE else None
+
+
+def shown_size(text: str | None) -> tuple[float, float] | None:
+    """A size such as `11.72 GiB`, and its rounding error. IOR shows decimals only if it must."""
+    match = _SHOWN_SIZE.match(text) if text else None
+    if not match:
+        return None
+    unit = KIB ** "bKMGTP".index(match[3][0])
+    return float(match[1] + (match[2] or "")) * unit, unit * 0.005 if match[2] else 0.0
 
 
 def decimal_mark(cells: Iterable[tuple[int, str]], delimiter: str) -> str:

@@ -2,10 +2,11 @@
 
 import re
 
-from iorig.results.parsing.columns import Columns, integer, real
+from iorig.results.parsing.columns import Columns
 from iorig.results.parsing.drafts import KEYS, Draft, Invocation
 from iorig.results.parsing.json_objects import JsonObjects, has_pair
 from iorig.results.parsing.notices import is_notice, read_notice
+from iorig.results.parsing.numbers import integer, real
 from iorig.results.parsing.records import Notice, Output, Phase, Rounding, Summary
 
 _BANNER = re.compile(r"(IOR|iorig-bench|iorig-hpio)-([^\s:]{1,64}): ")

@@ -6,10 +6,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from iorig.errors import InputError
-from iorig.results.parsing.numbers import decimal_mark, read_number
+from iorig.results.parsing.numbers import decimal_mark, exact_size, read_number, shown_size
 from iorig.results.parsing.records import Phase, Rounding, Run
 from iorig.results.parsing.titles import COUNTS, LABEL, MEASURES, SIZES, Column, read_title
-from iorig.units import parse_size
 
 _HEADER_HINT = re.compile(r"bw|bandwidth|throughput|max|mean|avg|[kmg]i?b")
 _DELIMITERS = "|\t;,"
@@ -18,6 +17,7 @@ _ACCESSES = ("write", "read")
 _NO_VALUE = frozenset(("", "-", "na", "n/a", "#n/a", "none", "null"))
 _NUMERIC = frozenset(MEASURES + SIZES + COUNTS)
 _SWITCHES = {"fileperproc": "filePerProc", "fsync": "fsync", "directio": "directIO"}
+_FILE_LAYOUTS = {"file-per-process": "1", "single-shared-file": "0"}
 _WIDEST = 1000
 
 
@@ -48,10 +48,11 @@ def _table_under(line: str, skipped: list[str]) -> "_Table | None":
             titles.pop()
         if 1 < len(titles) <= _WIDEST:
             columns = [read_title(title) for title in titles]
-            per_phase = any(column.field == "access" for column in columns)
             rates = [column for column in columns if column.field == "bw_mib_s"]
-            if any(bool(column.access) != per_phase for column in rates):
-                return _Table(columns, delimiter, skipped, per_phase=per_phase)
+            if any(column.access for column in rates):
+                return _Table(columns, delimiter, skipped, per_phase=False)
+            if rates and any(column.field == "access" for column in columns):
+                return _Table(columns, delimiter, skipped, per_phase=True)
     return None
 
 
@@ -93,6 +94,9 @@ class _Record:
             tasks = tasks or (nodes and nodes * per_node)
             nodes = nodes or (tasks and -(-tasks // per_node))
         switches = ((_SWITCHES.get(title.lower()), cell) for title, cell in self.labels.items())
+        options = {name: cell for name, cell in switches if name and cell in ("0", "1")}
+        if layout := _FILE_LAYOUTS.get(self.texts.get("access", "").lower()):
+            options["filePerProc"] = layout
         return Run(
             api=self.texts.get("api", ""),
             nodes=nodes,
@@ -100,7 +104,7 @@ class _Record:
             transfer_bytes=self.size("transfer_bytes", access),
             block_bytes=self.size("block_bytes", access),
             segments=self.count("segments", access),
-            options={name: cell for name, cell in switches if name and cell in ("0", "1")},
+            options=options,
             reads_elsewhere=False if nodes == 1 else None,
             labels=self.labels,
         )
@@ -195,8 +199,9 @@ def _value(line: int, column: Column, cell: str, mark: str) -> float:
     number = read_number(cell, mark)
     if number is not None:
         number *= column.scale
-    elif column.field in SIZES and len(cell) < 24:
-        number = parse_size(cell.replace(" ", ""))
+    elif column.field in SIZES:
+        shown = shown_size(cell)
+        number = shown[0] if shown else exact_size(cell.replace(" ", ""))
     if number is None or (column.field not in MEASURES and not 0 <= number < 2**63):
         raise InputError(
             f"line {line}: {cell[:40]!r} under {column.title!r} is not a usable number. "

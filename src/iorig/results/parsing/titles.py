@@ -19,7 +19,7 @@ _FIELDS = {
         "access": "access operation",
         "api": "api",
         "nodes": "nodes numnodes nnodes",
-        "tasks": "tasks numtasks ntasks clients",
+        "tasks": "tasks numtasks ntasks clients totalclients",
         "taskspernode": "taskspernode clientspernode tpn ppn",
         "segments": "segments segmentcount segcnt",
         "iteration": "iter iteration",
@@ -31,7 +31,7 @@ _FIELDS = {
         "xfer_s": "wrrd wr rd wrrdtime xfertime",
         "close_s": "close closetime",
         "total_s": "total totaltime",
-        IGNORED: "latency jubewpid jubewpiteration",
+        IGNORED: "latency starttime stoptime endtime date testfn testfile testfilename jobid",
     }.items()
     for name in names.split()
 }
@@ -75,11 +75,13 @@ def read_title(title: str) -> Column:
     title = title.strip()
     lower = unicodedata.normalize("NFKC", title[:_LONGEST]).lower()
     bracket = _UNIT.search(lower)
-    unit = bracket[1].strip() if bracket else ""
+    unit = bracket[1].replace(" ", "") if bracket else ""
     name = re.sub(r"[\W_]", "", lower[: bracket.start()] if bracket else lower)
-    field, access, statistic = _read_name(name, unit)
+    field, access, statistic = _read_name(name.removesuffix("last"), unit)
     if not field:
-        return Column(title, LABEL if name and not unit else IGNORED)
+        # Only what was set may tell points apart: not what was measured, nor JUBE's numbering.
+        is_setting = name and not unit and not title.startswith(("RD", "WR", "jube_"))
+        return Column(title, LABEL if is_setting else IGNORED)
     if statistic not in _RANKS:
         return Column(title, IGNORED)
     if field == "transfer_bytes" and unit in _SECONDS:

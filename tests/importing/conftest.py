@@ -1,0 +1,21 @@
+import pytest
+
+import iorig
+from iorig.importing.importer import import_results
+from iorig.model.rundir import RunDirectory
+
+
+@pytest.fixture
+def imported(tmp_path):
+    """Imports paths or texts, and gives the rows and the warnings."""
+
+    def run(*inputs, summaries=False):
+        paths = list(inputs)
+        for place, each in enumerate(inputs):
+            if isinstance(each, str):
+                paths[place] = tmp_path / f"{place}.txt"
+                paths[place].write_text(each)
+        outcome = import_results(paths, RunDirectory(tmp_path / "run"))
+        return iorig.read_rows(tmp_path / "run", summaries=summaries), outcome.warnings
+
+    return run
