@@ -91,3 +91,10 @@ class Manifest(Struct, frozen=True, kw_only=True):
     stack: Stack | None = None
     """None until the run has been where its ranks run, and for imported results."""
     imported_from: list[str] = []
+
+    @property
+    def recipe_overrides(self) -> dict[str, str]:
+        """What --set changed in the experiment, as opposed to the site."""
+        of_the_site = {"launcher", "node_launcher", *self.site.parameters}
+        overrides = self.settings.overrides.items()
+        return {name: value for name, value in overrides if name not in of_the_site}

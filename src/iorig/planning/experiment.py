@@ -101,6 +101,8 @@ def _starting_point(recipe: str) -> tuple[Path, Settings]:
     manifest = earlier.manifest()
     if manifest.imported_from:
         raise InputError(f"{recipe} holds imported results, which come with no recipe to run")
-    # Paths belong to the machine on which it ran.
-    settings = msgspec.structs.replace(manifest.settings, scratch="", image="", keep=False)
+    # Paths and the site's settings belong to the machine on which it ran.
+    settings = msgspec.structs.replace(
+        manifest.settings, scratch="", image="", keep=False, overrides=manifest.recipe_overrides
+    )
     return find_recipe(str(earlier.inputs / RECIPE_FOLDER / f"{manifest.recipe}.xml")), settings

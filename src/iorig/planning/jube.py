@@ -119,14 +119,14 @@ def _run(stage: Path, sources: Sources, scale: str) -> str:
         cwd=stage,
         env=os.environ | {"PYTHONUTF8": "1"},
         stdin=subprocess.DEVNULL,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
         encoding="utf-8",
         errors="replace",
         start_new_session=True,
     ) as jube:
         try:
-            return jube.communicate(timeout=int(limit))[1]
+            return jube.communicate(timeout=int(limit))[0]
         except subprocess.TimeoutExpired:
             raise InputError(
                 f"{sources.recipe}: JUBE did not expand it in {limit} s. Look for a scripted "
@@ -145,9 +145,7 @@ def _explained(complaint: str, sources: Sources, stage: Path) -> str:
     if named := re.search(r'for parameter "(\w+)"', complaint):
         owners = (doc for doc, element in sources.parameters() if element.get("name") == named[1])
         place = next((document.place(f'name="{named[1]}"') for document in owners), place)
-    cause = (
-        " ".join(complaint.rpartition("Error: ")[2].split()) or "it has no benchmark with a step"
-    )
+    cause = " ".join(complaint.split()) or "it has no benchmark with a step"
     return f"{place}: JUBE cannot expand this recipe: {cause}"
 
 

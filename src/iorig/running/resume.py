@@ -38,11 +38,7 @@ def _design(manifest: Manifest) -> dict[str, object]:
         "--scale": settings.scale,
         "--seed": settings.seed,
         "--control": settings.control,
-    } | {
-        f"--set {name}": value
-        for name, value in settings.overrides.items()
-        if name not in manifest.site.parameters
-    }
+    } | {f"--set {name}": value for name, value in manifest.recipe_overrides.items()}
 
 
 def _identity(stack: Stack) -> dict[str, object]:
