@@ -62,7 +62,7 @@ export IORIG_ENGINE IORIG_DATA
 trap 'rm -rf "$$IORIG_DATA"' EXIT
 $prepare
 $command
-END_OF_LAUNCH</do>
-    <do>$allocate bash launch.sh</do>
+END_OF_LAUNCH
+$allocate bash launch.sh</do>
   </step>
 </jube>

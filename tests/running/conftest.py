@@ -26,7 +26,8 @@ class Study:
     journal: Path
 
     def arguments(self, *more):
-        return ["run", self.recipe, "--out", self.out, "--scratch", self.scratch, *more]
+        places = ["--out", self.out, "--scratch", self.scratch]
+        return ["run", self.recipe, *places, "--no-report", *more]
 
     def run(self, *more, hook="", **options):
         options.setdefault("env", os.environ | {"HOOK": hook})

@@ -153,6 +153,7 @@ def test_a_scratch_space_that_fills_up_fails_the_launch_and_a_rerun_finishes(tmp
     crowd = f'prepare=test ! -e {tmp_path}/crowded || head -c 3500k /dev/zero >"$$IORIG_DATA/x"'
     sizes = ["--set", "transferSize=1m", "--set", "taskspernode=1", "--set", "bytesPerTask=2m"]
     run = ["run", "pdi-overhead", "--out", tmp_path / "run", "--scratch", disk, "--rounds", 1]
+    run.append("--no-report")
     (tmp_path / "crowded").touch()
     assert "No space left" in iorig(*run, *sizes, "--set", crowd, under=under, status=1).stderr
     assert subprocess.check_output([*under, "ls", "-A", disk]) == b""

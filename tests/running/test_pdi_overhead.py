@@ -47,7 +47,7 @@ def test_awkward_paths_reach_the_ranks_and_a_tarball_runs_again_elsewhere(tmp_pa
     spec = awkward / "my spec.yml"
     spec.write_text((CHECKOUT / "recipes/pdi-spec.yml").read_text() + "# mine\n")
     own_spec = ["--set", f"pdiConfig={spec}", "--set", "repetitions=1"]
-    run_small(awkward / "run", awkward / "data", "--rounds", 1, "--keep", *own_spec)
+    run_small(awkward / "run", awkward / "data", "--rounds", 1, "--keep", "--no-report", *own_spec)
     kept = [file for file in (awkward / "data").rglob("*") if file.is_file()]
     assert [file.stat().st_size for file in kept] == [2**20] * 4
 
@@ -56,7 +56,7 @@ def test_awkward_paths_reach_the_ranks_and_a_tarball_runs_again_elsewhere(tmp_pa
     shutil.rmtree(awkward)
     subprocess.run(["tar", "xf", "run.tar"], cwd=tmp_path, check=True)
     iorig("report", "received", cwd=tmp_path)
-    iorig("run", "received", "--out", "again", "--scratch", "scratch", cwd=tmp_path)
+    iorig("run", "received", "--out", "again", "--scratch", "scratch", "--no-report", cwd=tmp_path)
 
     assert (tmp_path / "again/plan.json").read_text() == (
         tmp_path / "received/plan.json"
@@ -69,7 +69,7 @@ def test_awkward_paths_reach_the_ranks_and_a_tarball_runs_again_elsewhere(tmp_pa
 
 def test_cold_reads_come_from_the_device_and_say_how(tmp_path):
     sweeps = ["--set", "coldRead=none,evict", "--set", "directIO=0,1", "--set", "api=PDI"]
-    sizes = ["--set", "bytesPerTask=16m", "--set", "repetitions=2"]
+    sizes = ["--set", "bytesPerTask=16m", "--set", "repetitions=2", "--no-report"]
     run_small(tmp_path / "run", tmp_path / "scratch", "--rounds", 1, *sweeps, *sizes)
     reads = [row for row in exported(tmp_path / "run") if row["access"] == "read"]
     if reads[0]["filesystem"] == "tmpfs":
@@ -102,7 +102,7 @@ def test_bare_jube_gives_the_published_columns(tmp_path):
 
 def test_the_documented_example_runs(tmp_path):
     example = CHECKOUT / "docs/examples/fsync-cost.xml"
-    iorig("run", example, "--out", tmp_path / "run", "--rounds", 1, "--set", "bytesPerTask=2m")
+    iorig("run", example, "--out", tmp_path / "run", "--rounds", 1, "--no-report")
     writes = [row for row in exported(tmp_path / "run") if row["access"] == "write"]
     assert {row["arm"] for row in writes if "unsynced" in row["flags"]} == {"buffered"}
 

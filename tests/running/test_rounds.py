@@ -19,7 +19,7 @@ def test_arms_run_in_adjacent_shuffled_rounds_fixed_by_the_seed(study):
     assert len(set(orders)) > 3
 
     study.journal.unlink()
-    iorig("run", study.out, "--out", study.out.with_name("again"), "--scratch", study.scratch)
+    iorig("run", study.out, "--out", study.out.with_name("again"), "--no-report")
     assert study.launched() == launched
 
 
@@ -117,7 +117,7 @@ def test_a_run_of_format_1_opens_whole_and_runs_again(tmp_path):
     assert iorig_json("status", run) == dict(planned=12, done=12, failed=0, skipped=0, pending=0)
     assert iorig("export", run).stdout.count("\npdi-overhead,") == 24
     assert [each["pairs"] for each in iorig_json("report", run)["verdicts"]] == [6, 6]
-    iorig("run", run, "--out", tmp_path / "again", "--rounds", 1)
+    iorig("run", run, "--out", tmp_path / "again", "--rounds", 1, "--no-report")
 
     manifest = run / "manifest.json"
     manifest.write_text(manifest.read_text().replace('"format_version": 1', '"format_version": 99'))

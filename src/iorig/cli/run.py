@@ -33,6 +33,9 @@ def run(
     keep: options.Keep = False,
     control: options.Control = False,
     detach: Annotated[bool, typer.Option("--detach", help="Submit the jobs and return.")] = False,
+    no_report: Annotated[
+        bool, typer.Option("--no-report", help="End with the status, and write no report.")
+    ] = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Run a study and report. The same command resumes it."""
@@ -57,10 +60,9 @@ def run(
     except KeyboardInterrupt:
         note("Interrupted. Finished rounds are kept, and the same command resumes.")
         raise typer.Exit(INTERRUPTED) from None
+    (show_status if detach or no_report else show_report)(directory, as_json=as_json)
     if detach:
-        show_status(directory, as_json=as_json)
         return
-    show_report(directory, as_json=as_json)
     status = Status.of(directory.rounds())
     if unfinished := status.failed + status.pending:
         note(
