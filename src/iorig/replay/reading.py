@@ -1,0 +1,62 @@
+"""Reads a log through PyDarshan, in a child process: its C library can abort or hang."""
+
+import importlib.util
+import signal
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import msgspec
+
+from iorig.errors import InputError
+from iorig.replay import container
+from iorig.replay.records import Log
+from iorig.units import MIB
+
+_BASE_SECONDS = 120
+_SECONDS_PER_MIB = 10
+
+
+def read_log(path: Path, time_limit: float | None = None) -> Log:
+    checked = container.check(path)
+    if importlib.util.find_spec("darshan") is None:
+        raise InputError(
+            "reading a Darshan log needs PyDarshan, which is not installed. "
+            f"Install iorig's extra `replay`, or run: {sys.executable} -m pip install darshan"
+        )
+    if time_limit is None:
+        time_limit = _BASE_SECONDS + _SECONDS_PER_MIB * path.stat().st_size // MIB
+    with tempfile.TemporaryDirectory(prefix="iorig-replay-") as folder:
+        copy, result = Path(folder, "log.darshan"), Path(folder, "log.msgpack")
+        checked.write_standard_copy(copy)
+        if failure := _run_child(copy, result, time_limit):
+            raise InputError(
+                f"PyDarshan could not read {path}: {failure}. If a newer Darshan wrote the log, "
+                "upgrade PyDarshan; otherwise see whether darshan-parser reads it."
+            )
+        log = msgspec.msgpack.decode(result.read_bytes(), type=Log)
+    return msgspec.structs.replace(log, warnings=checked.warnings + log.warnings)
+
+
+def _run_child(log: Path, result: Path, time_limit: float) -> str:
+    """Why it failed, or nothing."""
+    try:
+        child = subprocess.run(
+            [sys.executable, "-m", "iorig.replay.pydarshan", log, result],
+            cwd=log.parent,  # Takes any core dump, and holds no module to shadow a real one.
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            errors="replace",
+            timeout=time_limit,
+            check=False,
+        )
+    except subprocess.TimeoutExpired:
+        return f"it had not finished after {time_limit:g} s"
+    if child.returncode < 0:
+        return f"it crashed ({signal.strsignal(-child.returncode)})"
+    if child.returncode > 0:
+        lines = child.stderr.strip().splitlines() or [f"exit status {child.returncode}"]
+        return lines[-1].rstrip(".")
+    return ""
