@@ -1,0 +1,43 @@
+# The one image of the cluster. Its command picks the role: controller, login or worker.
+# Layers go from what seldom changes to what often does, so editing iorig rebuilds in seconds.
+ARG BASE_IMAGE=debian:bookworm-slim
+
+FROM ${BASE_IMAGE} AS runtime
+# Slurm loads PMIx under the name that only the development package provides.
+RUN apt-get update -qq \
+    && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
+        jube libhdf5-openmpi-103-1 libpnetcdf0d libyaml-0-2 munge openmpi-bin procps python3 \
+        slurm-client slurmctld slurmd >/dev/null \
+    && rm -rf /var/lib/apt/lists/* /etc/munge/munge.key \
+    && for folder in /usr/lib/*/pmix2/lib; do ln -s libpmix.so.2 "$folder/libpmix.so"; done
+
+
+FROM runtime AS build
+RUN apt-get update -qq \
+    && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
+        cmake gcc libc6-dev libhdf5-openmpi-dev libopenmpi-dev libpnetcdf-dev libyaml-dev make \
+        pkg-config python3-pip >/dev/null \
+    && rm -rf /var/lib/apt/lists/*
+
+ARG REPORTING=true
+COPY pyproject.toml slurm-testbed/node/install-python.sh /tmp/
+RUN sh /tmp/install-python.sh /tmp/pyproject.toml "$REPORTING"
+
+COPY native /tmp/native
+RUN cmake -S /tmp/native -B /tmp/build -DCMAKE_BUILD_TYPE=Release \
+        -DCMAKE_INSTALL_PREFIX=/opt/iorig/.venv -DCMAKE_INSTALL_RPATH_USE_LINK_PATH=ON >/dev/null \
+    && cmake --build /tmp/build --parallel 2 >/dev/null \
+    && cmake --install /tmp/build --strip >/dev/null
+
+
+FROM runtime AS node
+ENV PATH=/opt/iorig/.venv/bin:/opt/lustre-tools/bin:/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin \
+    LANG=C.UTF-8
+RUN install -d -m 1777 /scratch && install -d /home/bench && node=/opt/iorig/slurm-testbed/node \
+    && ln -s $node/slurm.conf /etc/slurm/ \
+    && ln -sf $node/openmpi-mca-params.conf /etc/openmpi/ \
+    && ln -s $node/profile.sh /etc/profile.d/testbed.sh \
+    && ln -s $node/entrypoint.sh /usr/local/sbin/testbed-node
+ENTRYPOINT ["testbed-node"]
+COPY --from=build /opt/iorig /opt/iorig
+COPY . /opt/iorig

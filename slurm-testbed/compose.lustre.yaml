@@ -1,0 +1,10 @@
+# Laid over compose.yaml when /scratch is Lustre: gives the nodes the `lfs` that matches the
+# kernel's client. lustre/export-lfs.sh makes the folder.
+
+x-tools: &tools
+  volumes:
+    - ${IORIG_LUSTRE_TOOLS:-/opt/lustre-tools}:/opt/lustre-tools:ro
+
+services:
+  login: *tools
+  worker: *tools

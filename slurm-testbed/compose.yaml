@@ -1,0 +1,63 @@
+# A Slurm cluster on one machine. `iorig testbed up` drives this file, and it also works alone:
+#
+#   docker compose up --wait --scale worker=8
+#   docker compose exec --user bench login srun --nodes 4 iorig-bench -o /scratch/file
+#   docker compose down --volumes
+#
+# docs/testbed.md lists the settings.
+
+x-node: &node
+  image: ${IORIG_NODE_IMAGE:-iorig-node}
+  init: true
+  shm_size: 256m
+  stop_grace_period: 3s
+  working_dir: /home/bench
+  environment:
+    IORIG_UID: ${IORIG_UID:-1000}
+    IORIG_GID: ${IORIG_GID:-1000}
+    IORIG_CPUS: ${IORIG_CPUS:-4}
+    IORIG_FILESYSTEM: ${IORIG_FILESYSTEM:-}
+    IORIG_EMULATED: ${IORIG_EMULATED:-}
+    IORIG_SHARED_HOST: "1"
+  labels:
+    iorig.storage: ${IORIG_STORAGE:-volume}
+    iorig.sources: ${IORIG_SOURCES:-}
+    iorig.cpus: ${IORIG_CPUS:-4}
+  volumes:
+    - munge:/etc/munge
+    - home:/home/bench
+    - ${IORIG_SCRATCH:-scratch}:/scratch
+  healthcheck:
+    test: [CMD, testbed-node, healthy]
+    interval: ${IORIG_HEALTH_INTERVAL:-10s}
+    timeout: 2m
+    retries: 6
+
+services:
+  controller:
+    <<: *node
+    command: controller
+    hostname: controller
+    build:
+      context: ..
+      dockerfile: slurm-testbed/Dockerfile
+      args:
+        BASE_IMAGE: ${IORIG_BASE_IMAGE:-debian:bookworm-slim}
+
+  login:
+    <<: *node
+    command: login
+    hostname: login
+    depends_on: [controller]
+
+  worker:
+    <<: *node
+    command: worker
+    depends_on: [controller]
+    deploy:
+      replicas: 4
+
+volumes:
+  munge:
+  home:
+  scratch:

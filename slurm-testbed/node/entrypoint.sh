@@ -1,0 +1,120 @@
+#!/bin/bash
+# The entry point of every node.
+#
+#   testbed-node controller|login|worker   becomes that node
+#   testbed-node healthy                   asks Slurm whether this node works
+set -euo pipefail
+
+user=bench
+key=/etc/munge/munge.key
+
+stop() {
+    echo "testbed: $*" >&2
+    exit 1
+}
+
+add_user() {
+    id "$user" &>/dev/null && return
+    groupadd --non-unique --gid "${IORIG_GID:-1000}" "$user"
+    useradd --non-unique --uid "${IORIG_UID:-1000}" --gid "$user" --no-create-home --no-log-init \
+        --shell /bin/bash "$user" 2>/dev/null
+    chown "$user:" "/home/$user"
+}
+
+# A mount that failed leaves an ordinary directory, which would be benchmarked in its place.
+check_scratch() {
+    local found
+    found=$(stat --file-system --format %T /scratch)
+    [[ $found == "${IORIG_FILESYSTEM:-$found}" ]] ||
+        stop "/scratch is $found and not $IORIG_FILESYSTEM. Check that the file system is mounted."
+    setpriv --reuid "$user" --regid "$user" --clear-groups test -w /scratch ||
+        stop "user ${IORIG_UID:-1000} may not write to /scratch. Change its owner or its mode."
+}
+
+set_timeouts() {
+    if [[ -n ${IORIG_EMULATED:-} ]]; then
+        printf '%s\n' SlurmdTimeout=600 MessageTimeout=100 TCPTimeout=30 KillWait=120 \
+            BatchStartTimeout=120
+    else
+        printf '%s\n' SlurmdTimeout=20 KillWait=15 AuthInfo=cred_expire=10
+    fi >/etc/slurm/timeouts.conf
+}
+
+make_key() {
+    [[ -e $key ]] && return
+    head --bytes 128 /dev/urandom | install --owner munge --group munge --mode 400 /dev/stdin "$key.new"
+    mv "$key.new" "$key"
+}
+
+start_munge() {
+    until [[ -e $key ]]; do sleep 0.1; done
+    rm -rf /run/munge
+    install --directory --owner munge --group munge /run/munge
+    setpriv --reuid munge --regid munge --clear-groups munged
+}
+
+controller_answers() {
+    scontrol ping 2>/dev/null | grep -q 'is UP'
+}
+
+# Compose numbers its replicas, and tells them so only through the name it gives their address.
+worker_number() {
+    local container
+    container=$(getent --service dns hosts "$(hostname --ip-address)") || true
+    [[ $container =~ [-_]([0-9]+)\.[^.]*$ ]] || stop "cannot tell which worker '$container' is."
+    echo "${BASH_REMATCH[1]}"
+}
+
+# Slurm hands out nodes in the order in which they registered.
+wait_for_turn() {
+    local deadline=$((SECONDS + 10))
+    until (($1 == 1 || SECONDS > deadline)) || scontrol show node "node$(($1 - 1))" &>/dev/null; do
+        sleep 0.1
+    done
+}
+
+become_worker() {
+    local number cpus=${IORIG_CPUS:-4}
+    number=$(worker_number)
+    echo "node$number" >/run/testbed-name
+    python3 -c "import os; print($cpus, *sorted(os.sched_getaffinity(0)))" >/run/testbed-cpus
+    until controller_answers; do sleep 0.2; done
+    wait_for_turn "$number"
+    # -b: a container that starts again has lost its jobs, as a node that reboots has.
+    exec slurmd -D -b -Z -N "node$number" \
+        --conf "CPUs=$cpus Boards=1 SocketsPerBoard=1 CoresPerSocket=$cpus ThreadsPerCore=1"
+}
+
+# The image keeps the modes of the checkout, which a strict umask leaves private.
+[[ ${1:-} == healthy ]] ||
+    find /opt/iorig -name .venv -prune -o ! -perm -o=r -exec chmod a+rX {} +
+
+case ${1:-} in
+controller)
+    add_user
+    make_key
+    set_timeouts
+    start_munge
+    exec slurmctld -D
+    ;;
+login | worker)
+    add_user
+    check_scratch
+    set_timeouts
+    start_munge
+    [[ $1 == worker ]] && become_worker
+    exec sleep infinity
+    ;;
+healthy)
+    if [[ -e /run/testbed-name ]]; then
+        sinfo --noheader --responding --nodes "$(</run/testbed-name)" --format %T |
+            grep -qE '^(idle|mixed|allocated|completing)'
+    else
+        controller_answers
+    fi
+    ;;
+*)
+    add_user
+    exec setpriv --reuid "$user" --regid "$user" --clear-groups env HOME="/home/$user" "$@"
+    ;;
+esac

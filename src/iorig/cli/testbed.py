@@ -1,0 +1,125 @@
+"""`iorig testbed`: the Slurm cluster in containers."""
+
+import os
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from iorig.cli.output import JsonFlag, note, print_json
+
+if TYPE_CHECKING:
+    from iorig.testbed.cluster import ClusterStatus
+
+Name = Annotated[
+    str, typer.Option(envvar="IORIG_TESTBED", help="Which cluster, where there are several.")
+]
+NodeName = Annotated[str, typer.Option(help="login, controller, or node1 to node8.")]
+
+
+def register(app: typer.Typer) -> None:
+    group = typer.Typer(help="A Slurm cluster in containers.", no_args_is_help=True)
+    group.command()(up)
+    group.command()(status)
+    group.command("exec", context_settings={"allow_interspersed_args": False})(execute)
+    group.command()(shell)
+    group.command()(down)
+    app.add_typer(group, name="testbed")
+
+
+def up(
+    nodes: Annotated[
+        int | None, typer.Option(min=1, max=8, help="Workers. A new cluster has 4.")
+    ] = None,
+    storage: Annotated[
+        str | None,
+        typer.Option(
+            metavar="volume|lustre|PATH",
+            help="What the nodes see at /scratch. A new cluster has a Docker volume.",
+        ),
+    ] = None,
+    cpus: Annotated[
+        int | None,
+        typer.Option(min=1, max=256, help="CPUs that each worker advertises. A new cluster has 4."),
+    ] = None,
+    osts: Annotated[
+        int | None, typer.Option(help="Lustre's storage targets, 4 to 8. A new cluster has 8.")
+    ] = None,
+    guest_image: Annotated[
+        Path | None, typer.Option(help="A disk image that holds Lustre, in place of the default.")
+    ] = None,
+    base_image: Annotated[
+        str,
+        typer.Option(
+            envvar="IORIG_BASE_IMAGE",
+            metavar="IMAGE|bootstrap",
+            help="A Debian 12 image to build on. `bootstrap` makes one from packages.",
+        ),
+    ] = "",
+    name: Name = "testbed",
+    as_json: JsonFlag = False,
+) -> None:
+    """Start the cluster, or resize, repair or update one that exists."""
+    from iorig.testbed.cluster import Cluster
+    from iorig.testbed.startup import Request, bring_up
+
+    request = Request(
+        nodes=nodes,
+        cpus=cpus,
+        storage=storage,
+        base_image=base_image,
+        osts=osts,
+        guest_image=guest_image,
+    )
+    _show(bring_up(Cluster(name), request), as_json)
+
+
+def status(name: Name = "testbed", as_json: JsonFlag = False) -> None:
+    """Show the cluster's storage, nodes and jobs."""
+    from iorig.testbed.cluster import Cluster
+
+    _show(Cluster(name).status(), as_json)
+
+
+def execute(
+    command: Annotated[list[str], typer.Argument(metavar="-- COMMAND...")],
+    node: NodeName = "login",
+    name: Name = "testbed",
+) -> None:
+    """Run a command on the cluster, and exit with its status."""
+    from iorig.testbed.cluster import Cluster
+
+    prefix = Cluster(name).prefix(node, terminal=sys.stdin.isatty() and sys.stdout.isatty())
+    os.execvp(prefix[0], [*prefix, *command])
+
+
+def shell(node: NodeName = "login", name: Name = "testbed") -> None:
+    """Open a shell on the cluster."""
+    execute(["bash"], node, name)
+
+
+def down(
+    results: Annotated[
+        Path, typer.Option(help="Where files made in the cluster's home folder are brought.")
+    ] = Path("testbed-results"),
+    discard: Annotated[bool, typer.Option("--discard", help="Bring nothing to the host.")] = False,
+    name: Name = "testbed",
+) -> None:
+    """Bring results to the host, then remove the cluster."""
+    from iorig.testbed.cluster import Cluster
+    from iorig.testbed.shutdown import take_down
+
+    take_down(Cluster(name), None if discard else results, note)
+
+
+def _show(cluster: "ClusterStatus", as_json: bool) -> None:
+    if as_json:
+        print_json(cluster)
+    elif not cluster.running:
+        print(f"{cluster.name}: not running")
+    else:
+        print(f"{cluster.name}: {len(cluster.nodes)} node(s), {cluster.jobs} job(s)")
+        print(f"  storage  {cluster.storage}\n  image    {cluster.image}")
+        for node in cluster.nodes:
+            print(f"  {node.name:8} {node.state}")

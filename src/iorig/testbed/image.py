@@ -1,0 +1,100 @@
+"""Builds the node image, which is named after a digest of all that goes into it."""
+
+import hashlib
+import sys
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+
+from iorig.resources import project_root
+from iorig.testbed.docker import Docker
+
+OFFICIAL_BASE = "debian:bookworm-slim"
+BOOTSTRAP = "bootstrap"
+_BOOTSTRAPPED_BASE = "iorig-debian:bookworm"
+
+_SOURCES = (
+    "pyproject.toml",
+    "native",
+    "recipes",
+    "sites",
+    "slurm-testbed/Dockerfile",
+    "slurm-testbed/node",
+    "src",
+)
+
+
+@cache
+def sources_digest() -> str:
+    root = project_root()
+    digest = hashlib.sha256()
+    for file in _files(root):
+        content = file.read_bytes()
+        digest.update(f"{file.relative_to(root)}\0{len(content)}\0".encode() + content)
+    return digest.hexdigest()
+
+
+def is_current(labels: dict[str, str]) -> bool:
+    """Whether a container holds this very iorig. One built by plain Compose does not say."""
+    return labels.get("iorig.sources", "") in ("", sources_digest())
+
+
+def node_image(base: str = "") -> str:
+    """The name of the image on the user's own engine, built first if it is not there."""
+    docker, root = Docker(), project_root()
+    base = _base_image(docker, base)
+    origin = f"iorig-node:{_short_digest(f'{root} {base}')[:4]}"
+    name = f"{origin}-{_short_digest(sources_digest() + docker.run('images', '--quiet', base))}"
+    if docker.has_image(name):
+        return name
+
+    _tell(f"Building {name}. The first build takes a few minutes, later ones seconds.")
+    superseded = docker.run("images", "--format", "{{.Repository}}:{{.Tag}}", f"{origin}-*").split()
+    options = ["--tag", name]
+    options += ["--build-arg", f"BASE_IMAGE={base}", "--build-arg", "REPORTING=false"]
+    docker.build(root / "slurm-testbed" / "Dockerfile", root, options)
+    if superseded:
+        # Docker keeps the ones that a cluster still uses.
+        docker.attempt("rmi", *superseded)
+    return name
+
+
+def _base_image(docker: Docker, asked: str) -> str:
+    if asked == BOOTSTRAP:
+        return _bootstrapped(docker)
+    if asked:
+        if not docker.has_image(asked):
+            docker.run("pull", "--quiet", asked)
+        return asked
+    for name in (OFFICIAL_BASE, _BOOTSTRAPPED_BASE):
+        if docker.has_image(name):
+            return name
+    _tell(f"Pulling {OFFICIAL_BASE}.")
+    pull = docker.attempt("pull", "--quiet", OFFICIAL_BASE)
+    if pull.returncode == 0:
+        return OFFICIAL_BASE
+    _tell(f"That failed: {pull.stderr.strip()}")
+    return _bootstrapped(docker)
+
+
+def _bootstrapped(docker: Docker) -> str:
+    if not docker.has_image(_BOOTSTRAPPED_BASE):
+        _tell(f"Making {_BOOTSTRAPPED_BASE} from Debian's packages.")
+        script = project_root() / "scripts" / "bootstrap-debian.sh"
+        docker.import_image(["sh", str(script), "-"], _BOOTSTRAPPED_BASE)
+    return _BOOTSTRAPPED_BASE
+
+
+def _files(root: Path) -> Iterator[Path]:
+    for source in _SOURCES:
+        for path in [root / source, *sorted((root / source).rglob("*"))]:
+            if path.is_file() and "__pycache__" not in path.parts:
+                yield path
+
+
+def _short_digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:12]
+
+
+def _tell(message: str) -> None:
+    print(message, file=sys.stderr)

@@ -1,0 +1,143 @@
+"""Brings a cluster up, from nothing or from whatever state it is in."""
+
+import os
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+from iorig.errors import InputError
+from iorig.resources import project_root
+from iorig.testbed import guest, storage
+from iorig.testbed.cluster import LOGIN, MAX_NODES, Cluster, ClusterStatus
+from iorig.testbed.docker import Docker
+from iorig.testbed.image import node_image, sources_digest
+
+_ORDINARY_USER = (1000, 1000)
+_WORKING_STATES = ("idle", "mixed", "allocated", "completing")
+_START_TIMEOUT_S = 180
+_EMULATED_START_TIMEOUT_S = 1200
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    """What is None stays as a cluster that exists has it, or else takes its default."""
+
+    nodes: int | None = None
+    cpus: int | None = None
+    storage: str | None = None
+    base_image: str = ""
+    osts: int | None = None
+    guest_image: Path | None = None
+
+
+def bring_up(cluster: Cluster, request: Request) -> ClusterStatus:
+    if cluster.has_guest and not cluster.docker.host:
+        # It may hold a cluster, which only its own engine can tell.
+        guest.start(cluster.state_folder, MAX_NODES + 1, request.osts, request.guest_image)
+        cluster = Cluster(cluster.name)
+    before = cluster.status()
+    labels = cluster.containers()[LOGIN].labels if before.image else {}
+    nodes = request.nodes or len(before.nodes) or 4
+    cpus = str(request.cpus or labels.get("iorig.cpus", 4))
+    choice = _storage_choice(cluster, request, before)
+    image = node_image(request.base_image)
+    replace = bool(before.image) and (before.image, labels.get("iorig.cpus")) != (image, cpus)
+    if before.jobs and (replace or nodes < len(before.nodes)):
+        raise InputError(
+            f"this would replace or remove nodes while Slurm holds {before.jobs} job(s). Wait for "
+            "them, or cancel them: iorig testbed exec -- scancel --me"
+        )
+
+    owner = (os.getuid(), os.getgid()) if os.getuid() else _ORDINARY_USER
+    scratch = _prepare_storage(cluster, choice, nodes, owner, request)
+    # The guest, if one was just started, has an engine of its own.
+    cluster = Cluster(cluster.name)
+    if not cluster.docker.has_image(image):
+        Docker().copy_image(image, cluster.docker)
+    settings = {
+        "IORIG_NODE_IMAGE": image,
+        "IORIG_SOURCES": sources_digest(),
+        "IORIG_STORAGE": choice,
+        "IORIG_CPUS": cpus,
+        "IORIG_UID": str(owner[0]),
+        "IORIG_GID": str(owner[1]),
+    }
+
+    def compose(node: int, *arguments: str) -> None:
+        variables = {**settings, **scratch.variables_for(node)}
+        cluster.docker.compose(cluster.project, compose_files(variables), variables, *arguments)
+
+    if replace:
+        compose(0, "down", "--remove-orphans")
+    up = ("up", "--detach", "--no-build", "--no-recreate")
+    if scratch.differs_by_node:
+        # Replicas share one definition, so each is created while it names that node's mount.
+        compose(0, *up, "controller", LOGIN)
+        for count in range(1 if replace else len(before.nodes) + 1, nodes):
+            compose(count, *up, "--scale", f"worker={count}")
+    compose(nodes, *up, "--scale", f"worker={nodes}")
+
+    slow = bool(scratch.variables.get("IORIG_EMULATED"))
+    status = _wait_for_nodes(cluster, _EMULATED_START_TIMEOUT_S if slow else _START_TIMEOUT_S)
+    if nodes < len(before.nodes) and not replace:
+        gone = f"NodeName=node[{nodes + 1}-{len(before.nodes)}]"
+        cluster.docker.run("exec", cluster.running_container(LOGIN).id, "scontrol", "delete", gone)
+    return status
+
+
+def compose_files(variables: dict[str, str]) -> list[Path]:
+    folder = project_root() / "slurm-testbed"
+    on_lustre = variables.get("IORIG_FILESYSTEM") == storage.LUSTRE
+    return [folder / "compose.yaml", *([folder / "compose.lustre.yaml"] if on_lustre else [])]
+
+
+def _storage_choice(cluster: Cluster, request: Request, before: ClusterStatus) -> str:
+    in_use = storage.LUSTRE if cluster.has_guest else before.storage
+    if request.storage is None:
+        choice = in_use or storage.VOLUME
+    else:
+        choice = storage.canonical(request.storage)
+    if in_use not in ("", choice):
+        raise InputError(
+            f"the cluster {before.name!r} already uses the storage {in_use}. Take it down "
+            "first (iorig testbed down), or start a second one under another --name."
+        )
+    if (request.guest_image or request.osts) and choice != storage.LUSTRE:
+        raise InputError("--guest-image and --osts have no use without --storage lustre. Add that.")
+    return choice
+
+
+def _prepare_storage(
+    cluster: Cluster, choice: str, nodes: int, owner: tuple[int, int], request: Request
+) -> storage.Storage:
+    if choice == storage.VOLUME:
+        return storage.Storage()
+    cluster.state_folder.mkdir(parents=True, exist_ok=True)
+    if choice != storage.LUSTRE:
+        return storage.on_host(Path(choice), cluster.project, owner, cluster.state_folder)
+    machine = guest.start(cluster.state_folder, nodes + 1, request.osts, request.guest_image)
+    return storage.in_guest(emulated=machine.emulated)
+
+
+def _wait_for_nodes(cluster: Cluster, timeout_s: float) -> ClusterStatus:
+    deadline = time.monotonic() + timeout_s
+    while True:
+        status = cluster.status()
+        waiting = [node for node in status.nodes if node.state not in _WORKING_STATES]
+        if status.running and not waiting:
+            return status
+        if not status.running or any(node.state == "stopped" for node in waiting):
+            stopped = next(name for name, each in cluster.containers().items() if not each.running)
+            raise _failure(cluster, stopped, "stopped while starting")
+        if time.monotonic() > deadline:
+            node = waiting[0]
+            raise _failure(cluster, node.name, f"is still {node.state} after {timeout_s:.0f} s")
+        time.sleep(0.3)
+
+
+def _failure(cluster: Cluster, node: str, what: str) -> InputError:
+    log = cluster.docker.attempt("logs", "--tail", "10", cluster.containers()[node].id)
+    return InputError(
+        f"{node} {what}. Its log ends with:\n{(log.stdout + log.stderr).strip()}\n"
+        "`iorig testbed down` removes what was started."
+    )
