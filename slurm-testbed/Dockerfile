@@ -12,6 +12,13 @@ RUN apt-get update -qq \
     && for folder in /usr/lib/*/pmix2/lib; do ln -s libpmix.so.2 "$folder/libpmix.so"; done
 
 
+# A stage of its own, so that only a change of dependencies installs them again.
+FROM runtime AS requirements
+ARG REPORTING=true
+COPY pyproject.toml slurm-testbed/node/requirements.py /tmp/
+RUN python3 /tmp/requirements.py /tmp/pyproject.toml "$REPORTING" /tmp/python
+
+
 FROM runtime AS build
 RUN apt-get update -qq \
     && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
@@ -19,9 +26,14 @@ RUN apt-get update -qq \
         pkg-config python3-pip >/dev/null \
     && rm -rf /var/lib/apt/lists/*
 
-ARG REPORTING=true
-COPY pyproject.toml slurm-testbed/node/install-python.sh /tmp/
-RUN sh /tmp/install-python.sh /tmp/pyproject.toml "$REPORTING"
+# An environment in which /opt/iorig/src runs as the installed `iorig`.
+COPY --from=requirements /tmp/python /tmp/python
+RUN venv=/opt/iorig/.venv && python3 -m venv --without-pip $venv \
+    && pip --python $venv/bin/python install --quiet --no-cache-dir --disable-pip-version-check \
+        --cert /etc/ssl/certs/ca-certificates.crt --requirement /tmp/python/requirements.txt \
+    && cp -R /tmp/python/packages/* $venv/lib/*/site-packages/ \
+    && printf '#!%s\nfrom iorig.cli import main\nmain()\n' $venv/bin/python >$venv/bin/iorig \
+    && chmod 755 $venv/bin/iorig
 
 COPY native /tmp/native
 RUN cmake -S /tmp/native -B /tmp/build -DCMAKE_BUILD_TYPE=Release \

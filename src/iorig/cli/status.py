@@ -22,8 +22,14 @@ def status(
 ) -> None:
     """Count a run's launches by state."""
     from iorig.model.rundir import RunDirectory
+    from iorig.slurm.outlook import outlook
 
-    show_status(RunDirectory(directory), as_json=as_json)
+    run = RunDirectory(directory)
+    about_jobs = outlook(run)
+    show_status(run, as_json=as_json)
+    if not as_json:
+        for line in about_jobs:
+            print(f"  {line}")
 
 
 def show_status(run: "RunDirectory", *, as_json: bool) -> None:

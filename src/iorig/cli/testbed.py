@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from iorig.cli.output import JsonFlag, note, print_json
+from iorig.cli.output import JsonFlag, note, print_json, warn
 
 if TYPE_CHECKING:
     from iorig.testbed.cluster import ClusterStatus
@@ -89,8 +89,13 @@ def execute(
 ) -> None:
     """Run a command on the cluster, and exit with its status."""
     from iorig.testbed.cluster import Cluster
+    from iorig.testbed.image import is_current
 
-    prefix = Cluster(name).prefix(node, terminal=sys.stdin.isatty() and sys.stdout.isatty())
+    cluster = Cluster(name)
+    container = cluster.running_container(node)
+    if command[0] == "iorig" and not is_current(container.labels):
+        warn("iorig has changed since this cluster started. `iorig testbed up` updates it.")
+    prefix = cluster.prefix(container, terminal=sys.stdin.isatty() and sys.stdout.isatty())
     os.execvp(prefix[0], [*prefix, *command])
 
 

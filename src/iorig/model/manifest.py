@@ -15,6 +15,8 @@ class Site(Struct, frozen=True, kw_only=True):
 
     name: str
     scheduler: Literal["local", "slurm"] = "local"
+    prefix: str = ""
+    """The command that leads to the login node, where that is not this machine."""
     scratch: str = ""
     prologue: str = ""
     partition: str = ""

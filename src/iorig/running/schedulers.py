@@ -9,11 +9,11 @@ from iorig.model.manifest import Manifest, Site, Stack
 from iorig.model.plan import Plan
 from iorig.model.rundir import RunDirectory
 from iorig.running.allocation import describe_this_machine
-from iorig.running.cleanup import sweep
 from iorig.running.environment import site_environment
 from iorig.running.ownership import Claim
 from iorig.running.stack import observe_stack
 from iorig.running.worker import OnLaunch, Worker, rounds_to_run
+from iorig.slurm.scheduler import settle, slurm_scheduler
 
 
 class Scheduler(Protocol):
@@ -36,7 +36,7 @@ class LocalScheduler:
         return []
 
     def catch_up(self, run: RunDirectory) -> None:
-        sweep(run.allocations().values())
+        settle(run)
 
     def observe(self, manifest: Manifest, plan: Plan, needed_bytes: int, run_path: Path) -> Stack:
         return observe_stack(manifest, plan, needed_bytes, run_path)
@@ -53,8 +53,8 @@ class LocalScheduler:
 
 
 def scheduler_for(site: Site, *, detach: bool = False) -> Scheduler:
-    if site.scheduler != "local":
-        raise InputError(f"the scheduler {site.scheduler!r} is not supported")
+    if site.scheduler == "slurm":
+        return slurm_scheduler(site, detach=detach)
     if detach:
         raise InputError(
             f"--detach leaves the work to Slurm jobs, and site {site.name} has no Slurm"

@@ -81,10 +81,10 @@ class Cluster:
             )
         return containers[node]
 
-    def prefix(self, node: str = LOGIN, *, terminal: bool = False) -> list[str]:
+    def prefix(self, container: Container, *, terminal: bool) -> list[str]:
         """The words that make a command run on a node, as the ordinary user."""
         options = ["--interactive", *(["--tty"] if terminal else []), "--user", USER]
-        return self.docker.command("exec", *options, self.running_container(node).id)
+        return self.docker.command("exec", *options, container.id)
 
     def status(self) -> ClusterStatus:
         containers = self.containers()

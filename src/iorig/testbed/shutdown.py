@@ -7,6 +7,9 @@ from collections.abc import Callable
 from pathlib import Path
 
 from iorig.errors import InputError
+from iorig.slurm import copying
+from iorig.slurm.away import Ticket
+from iorig.slurm.login import COPIES
 from iorig.testbed import guest, storage
 from iorig.testbed.cluster import HOME, USER, Cluster
 from iorig.testbed.docker import Container
@@ -34,6 +37,10 @@ def take_down(cluster: Cluster, results: Path | None, tell: Tell) -> None:
     if cluster.state_folder.is_dir():
         guest.stop(cluster.state_folder)
         shutil.rmtree(cluster.state_folder)
+    # Nothing can be fetched from this cluster any more.
+    for ticket in Ticket.all():
+        if ticket.prefix == ["iorig", "testbed", "exec", "--name", cluster.name, "--"]:
+            ticket.file.unlink()
     for choice in {each.labels.get("iorig.storage", storage.VOLUME) for each in containers}:
         if kept := storage.release(choice, cluster.project):
             tell(f"Kept {kept}, which still holds files.")
@@ -54,10 +61,22 @@ def _rescue(cluster: Cluster, container: Container, results: Path, tell: Tell) -
     with tempfile.TemporaryDirectory(prefix="iorig-home-") as temporary:
         home = Path(temporary, "home")
         cluster.docker.run("cp", f"{container.id}:{HOME}", str(home))
-        if kept := [each for each in home.iterdir() if not each.name.startswith(".")]:
+        for ticket in Ticket.all():
+            if (copy := home / COPIES / ticket.key).is_dir() and ticket.is_valid():
+                _merge(copy, Path(ticket.run))
+                tell(f"Brought {ticket.run} up to date.")
+                shutil.rmtree(copy)
+        own_files = (each for each in home.iterdir() if not each.name.startswith("."))
+        # A copy that is still here belongs to a run directory that was moved or deleted.
+        if kept := [*own_files, *(home / COPIES).glob("*")]:
             results.mkdir(parents=True, exist_ok=True)
             stem = f"{cluster.name}-{time.strftime('%Y%m%d-%H%M%S')}-"
             destination = tempfile.mkdtemp(prefix=stem, dir=results)
             for each in kept:
                 shutil.move(each, destination)
             tell(f"Brought the cluster's home folder to {destination}.")
+
+
+def _merge(copy: Path, run: Path) -> None:
+    for names in copying.batches(copying.news(copying.sizes(copy), run)):
+        copying.write(run, copying.read(copy, names))

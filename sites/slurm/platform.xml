@@ -1,0 +1,40 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<!-- Any Slurm cluster. Copy this folder and fill it in, or let `iorig site init DIR` do so.
+     docs/sites.md lists every setting. One that is empty is left to Slurm's default. -->
+<jube>
+  <parameterset name="site">
+    <parameter name="scheduler">slurm</parameter>
+    <parameter name="partition" separator="|||"/>
+    <parameter name="account"/>
+    <parameter name="reservation"/>
+    <parameter name="qos"/>
+    <!-- Of one job. Where it is too short for the matrix, a successor takes over. -->
+    <parameter name="time_limit">1:00:00</parameter>
+    <!-- More options for sbatch, such as a constraint. -->
+    <parameter name="submit_arguments" separator="|||"/>
+
+    <!-- Points beyond these are skipped. -->
+    <parameter name="max_nodes" min="1"/>
+    <parameter name="max_tasks_per_node" min="1"/>
+
+    <!-- The file system under test, which every node must mount. -->
+    <parameter name="scratch" separator="|||">$$SCRATCH</parameter>
+    <!-- Its best bandwidth, from which a plan estimates node-hours. -->
+    <parameter name="peak_mib_s"/>
+
+    <!-- Shell lines that make the engine usable: module load, spack env activate. -->
+    <parameter name="prologue" separator="|||"/>
+    <!-- One of the types that srun lists: pmix for Open MPI, pmi2 for MPICH. -->
+    <parameter name="mpi">pmix</parameter>
+    <parameter name="launcher" separator="|||">srun --mpi=$mpi --nodes=$nodes --ntasks=$tasks --ntasks-per-node=$taskspernode --cpu-bind=cores --kill-on-bad-exit</parameter>
+    <parameter name="node_launcher" separator="|||">srun --mpi=none --nodes=$nodes --ntasks=$nodes --ntasks-per-node=1</parameter>
+
+    <!-- How a bare `jube run` gets its nodes. iorig submits jobs of its own. -->
+    <parameter name="allocate" separator="|||" mode="python">
+      ("salloc --exclusive --job-name=iorig --dependency=singleton --nodes=$nodes --ntasks-per-node=$taskspernode "
+       + " ".join(option for option in ("--partition=$partition", "--account=$account", "--reservation=$reservation",
+                                        "--qos=$qos", "--time=$time_limit") if not option.endswith("="))
+       + r""" $submit_arguments """)
+    </parameter>
+  </parameterset>
+</jube>

@@ -1,0 +1,21 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<!-- The cluster of `iorig testbed up`. docs/sites.md lists every setting. -->
+<jube>
+  <parameterset name="site">
+    <parameter name="scheduler">slurm</parameter>
+    <!-- Leads from the host to the login node, and is empty once there. -->
+    <parameter name="prefix" separator="|||" mode="shell">
+      test -e /usr/local/sbin/testbed-node || echo "iorig testbed exec --name $${IORIG_TESTBED:-testbed} --"
+    </parameter>
+    <parameter name="max_nodes" type="int" min="1">8</parameter>
+    <parameter name="time_limit">1:00:00</parameter>
+    <parameter name="submit_arguments" separator="|||"/>
+    <parameter name="scratch" separator="|||">/scratch</parameter>
+    <parameter name="prologue" separator="|||"/>
+    <parameter name="mpi">pmix</parameter>
+    <!-- The cluster binds every rank to a core by itself. -->
+    <parameter name="launcher" separator="|||">srun --mpi=$mpi --nodes=$nodes --ntasks=$tasks --ntasks-per-node=$taskspernode --kill-on-bad-exit</parameter>
+    <parameter name="node_launcher" separator="|||">srun --mpi=none --nodes=$nodes --ntasks=$nodes --ntasks-per-node=1</parameter>
+    <parameter name="allocate" separator="|||">salloc --exclusive --job-name=iorig --dependency=singleton --nodes=$nodes --ntasks-per-node=$taskspernode --time=$time_limit $submit_arguments</parameter>
+  </parameterset>
+</jube>

@@ -1,0 +1,187 @@
+"""Speaks to the Slurm that is on this machine's PATH."""
+
+import os
+import re
+import shutil
+import subprocess
+from collections.abc import Sequence
+from pathlib import Path
+
+from msgspec import Struct
+
+from iorig.errors import InputError
+
+JOB_NAME = "iorig"
+
+_TIMEOUT_S = 300
+_ENDED = {
+    *("BOOT_FAIL", "CANCELLED", "COMPLETED", "DEADLINE", "FAILED", "NODE_FAIL"),
+    *("OUT_OF_MEMORY", "PREEMPTED", "REVOKED", "TIMEOUT"),
+}
+_OUT_OF_SERVICE = re.compile(r"down|drain|fail|inval|unknown|future|.*\*")
+_TIME = re.compile(r"(?:(\d+)-)?(?:(\d+):)?(\d+):(\d+)")
+# These hide jobs and nodes from a query, or change how it prints them.
+_QUERY_VARIABLES = ("SQUEUE_", "SINFO_", "SCANCEL_")
+
+
+class SlurmError(InputError):
+    """A command of Slurm's failed, be it for a moment or for good."""
+
+
+class Job(Struct, frozen=True):
+    id: str
+    state: str
+    nodes: int
+    partition: str
+    seconds_left: int | None
+    reason: str
+    folder: str
+
+    @property
+    def live(self) -> bool:
+        return self.state not in _ENDED
+
+    def __str__(self) -> str:
+        reason = f" ({self.reason})" if self.reason != "None" else ""
+        return f"job {self.id} on {self.nodes} node(s): {self.state.lower()}{reason}"
+
+
+class Partition(Struct, frozen=True):
+    name: str
+    is_default: bool
+    nodes: int
+    nodes_in_service: int
+    cpus_per_node: int
+    """Of its largest node, as is the memory."""
+    memory_mib: int
+    time_limit_s: int | None
+
+
+def is_installed() -> bool:
+    return shutil.which("sbatch") is not None
+
+
+def version() -> str:
+    return _run(["sinfo", "--version"]).split()[-1]
+
+
+def mpi_types() -> list[str]:
+    """The values that `srun --mpi=` takes here."""
+    # Before Slurm 22.05 they are printed as messages.
+    listing = _run(["srun", "--mpi=list"], with_messages=True)
+    return re.findall(r"^(?:srun: |\s+)(\w+)$", listing, re.MULTILINE)
+
+
+def partitions() -> list[Partition]:
+    listing = _run(["sinfo", "--noheader", "--exact", "--format=%P|%T|%D|%c|%m|%l"])
+    groups: dict[str, list[list[str]]] = {}
+    for name, *figures in (line.split("|") for line in listing.splitlines() if "|" in line):
+        groups.setdefault(name, []).append(figures)
+    return [
+        Partition(
+            name=name.removesuffix("*"),
+            is_default=name.endswith("*"),
+            nodes=sum(_number(row[1]) for row in rows),
+            nodes_in_service=sum(
+                _number(row[1]) for row in rows if not _OUT_OF_SERVICE.match(row[0])
+            ),
+            cpus_per_node=max(_number(row[2]) for row in rows),
+            memory_mib=max(_number(row[3]) for row in rows),
+            time_limit_s=parse_time(rows[0][4]),
+        )
+        for name, rows in groups.items()
+    ]
+
+
+def our_jobs() -> list[Job]:
+    """This user's jobs that iorig submitted, and those of them that ended in the last minutes."""
+    return _jobs(f"--user={os.getuid()}", f"--name={JOB_NAME}")
+
+
+def job(job_id: str) -> Job | None:
+    try:
+        return next(iter(_jobs(f"--jobs={job_id}")), None)
+    except SlurmError as error:
+        if "Invalid job id" in str(error):
+            return None
+        raise
+
+
+def submit(script: Path, options: Sequence[str]) -> str:
+    # With several clusters, the id is followed by the cluster's name.
+    return _run(["sbatch", "--parsable", *options, str(script)]).split()[-1].partition(";")[0]
+
+
+def try_submitting(options: Sequence[str]) -> None:
+    """Raises whatever Slurm would say against such a job, and queues nothing."""
+    _run(["sbatch", "--test-only", *options, "--wrap=true"])
+
+
+def cancel(job_ids: Sequence[str]) -> None:
+    if job_ids:
+        _run(["scancel", "--quiet", *job_ids])
+
+
+def host_names(node_list: str) -> list[str]:
+    return _run(["scontrol", "show", "hostnames", node_list]).split()
+
+
+def parse_time(text: str) -> int | None:
+    """Seconds in a time as Slurm prints it; None for `UNLIMITED` and its like."""
+    match = _TIME.fullmatch(text)
+    if not match:
+        return None
+    days, hours, minutes, seconds = (int(part or 0) for part in match.groups())
+    return ((days * 24 + hours) * 60 + minutes) * 60 + seconds
+
+
+def _jobs(*selection: str) -> list[Job]:
+    query = ["squeue", "--noheader", "--all", "--states=all", "--format=%i|%T|%D|%P|%L|%r|%Z"]
+    rows = (line.split("|", 6) for line in _run([*query, *selection]).split("\n"))
+    jobs = [
+        # A job that has passed its limit has INVALID time left.
+        Job(
+            row[0],
+            row[1],
+            _number(row[2]),
+            row[3],
+            0 if row[4] == "INVALID" else parse_time(row[4]),
+            *row[5:],
+        )
+        for row in rows
+        if len(row) == 7
+    ]
+    return sorted(jobs, key=lambda each: _number(each.id))
+
+
+def _number(text: str) -> int:
+    digits = re.match(r"\d+", text)
+    return int(digits[0]) if digits else 0
+
+
+def _run(command: Sequence[str], *, with_messages: bool = False) -> str:
+    environment = {
+        name: value for name, value in os.environ.items() if not name.startswith(_QUERY_VARIABLES)
+    }
+    try:
+        done = subprocess.run(
+            command,
+            env=environment,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            encoding="utf-8",
+            errors="surrogateescape",
+            timeout=_TIMEOUT_S,
+            check=False,
+        )
+    except FileNotFoundError:
+        raise InputError(
+            f"this site uses Slurm, and `{command[0]}` is not on the PATH. Run this on the "
+            "cluster's login node, or try --site testbed (docs/testbed.md)."
+        ) from None
+    except subprocess.TimeoutExpired:
+        raise SlurmError(f"`{command[0]}` gave no answer in {_TIMEOUT_S} s") from None
+    if done.returncode:
+        cause = " ".join(done.stderr.split()) or f"exit status {done.returncode}"
+        raise SlurmError(f"`{command[0]}` failed: {cause}")
+    return done.stdout + done.stderr * with_messages

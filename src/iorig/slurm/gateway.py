@@ -1,0 +1,71 @@
+"""The way to a run's jobs: straight to the Slurm on this machine, or through a command prefix."""
+
+from collections.abc import Callable
+
+from iorig.model.rundir import RunDirectory
+from iorig.slurm import commands, copying, login
+from iorig.slurm.agent import Arguments, Connection, Result
+from iorig.slurm.away import Ticket
+from iorig.slurm.commands import Job
+
+
+class Gateway:
+    def __init__(self, run: RunDirectory, prefix: list[str], ticket: Ticket | None = None) -> None:
+        self.run = run
+        self.ticket = ticket
+        self._prefix = prefix
+        self._connection = Connection(prefix) if prefix else None
+
+    @classmethod
+    def to_earlier_jobs(cls, run: RunDirectory) -> "Gateway | None":
+        """Whatever site is asked for now, the jobs are where the last `run` sent them."""
+        if ticket := Ticket.of(run):
+            return cls(run, ticket.prefix, ticket)
+        site = run.manifest().site
+        is_here = site.scheduler == "slurm" and not site.prefix and commands.is_installed()
+        return cls(run, []) if is_here else None
+
+    @property
+    def path(self) -> str:
+        """Where the jobs find the run."""
+        if not self._prefix:
+            return str(self.run.path)
+        return f"{login.COPIES}/{self.ticket.key if self.ticket else ''}"
+
+    def call(
+        self,
+        function: Callable[Arguments, Result],
+        *arguments: Arguments.args,
+        **keywords: Arguments.kwargs,
+    ) -> Result:
+        """Calls a function of login.py on the login node."""
+        if self._connection:
+            return self._connection.call(function, *arguments, **keywords)
+        return function(*arguments, **keywords)
+
+    def send(self) -> None:
+        if self._prefix:
+            self.ticket = Ticket.issue(self.run, self._prefix)
+            for names in copying.batches(copying.sizes(self.run.path)):
+                self.call(login.write_files, self.path, copying.read(self.run.path, names))
+
+    def look(self) -> list[Job]:
+        """The run's jobs. On return, the run directory holds all that the ended ones wrote."""
+        jobs = self.call(login.jobs, self.path)
+        if self.ticket:
+            news = copying.news(self.call(login.list_files, self.path), self.run.path)
+            for names in copying.batches(news):
+                copying.write(self.run.path, self.call(login.read_files, self.path, names))
+        return jobs
+
+    def tidy(self) -> None:
+        """Once `look` has shown no live job: deletes the data of killed ones, and the copy."""
+        self.call(login.sweep, list(self.run.allocations().values()))
+        if self.ticket:
+            self.call(login.remove_copy, self.ticket.key)
+            self.ticket.file.unlink(missing_ok=True)
+            self.ticket = None
+
+    def close(self) -> None:
+        if self._connection:
+            self._connection.close()

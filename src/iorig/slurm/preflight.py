@@ -1,0 +1,137 @@
+"""Proves, through the launcher that the rounds will use, that a job's nodes can work together."""
+
+import re
+import secrets
+import shutil
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+from iorig.errors import InputError
+from iorig.model.plan import DATA_VARIABLE, ENGINE_VARIABLE, Configuration
+from iorig.running.environment import Environment
+from iorig.running.shell import Stopped, run_shell
+from iorig.slurm import commands
+from iorig.units import KIB
+
+# Builtins only, as the launcher may lead into an image that has few programs.
+_PROBE = """
+token=none cpus=0
+{ read -r token <"$0"; } 2>/dev/null
+read -r host </proc/sys/kernel/hostname
+while read -r key value; do [ "$key" = Cpus_allowed_list: ] && bound=$value; done </proc/self/status
+while read -r key value _; do [ "$key" = MemTotal: ] && memory=$value; done </proc/meminfo
+while read -r key _; do case $key in cpu[0-9]*) cpus=$((cpus + 1)) ;; esac; done </proc/stat
+echo "rank-report ${SLURMD_NODENAME:-$host} $host $token $bound $cpus $memory"
+"""
+_REPORT = re.compile(r"rank-report (\S+) (\S+) (\S+) (\S+) (\d+) (\d+)")
+_WORLD_SIZE = re.compile(r"\btasks\s*: (\d+)")
+_NODES_SHOWN = 8
+
+
+@dataclass(frozen=True)
+class Rank:
+    node: str
+    host: str
+    token: str
+    bound_to: str
+    cpus: int
+    memory_bytes: int
+
+
+@dataclass(frozen=True)
+class Preflight:
+    environment: Environment
+    data_root: Path
+    log_stem: Path
+    timeout_s: float
+
+    def check_nodes(self, configuration: Configuration) -> list[Rank]:
+        """Every task starts, on the right number of nodes, and reads what this node just wrote."""
+        token = secrets.token_hex(8)
+        status, output = self._run(
+            f'echo {token} >"${DATA_VARIABLE}/token" && '
+            f"{configuration.launcher} sh -c '{_PROBE}' \"${DATA_VARIABLE}/token\""
+        )
+        ranks = [
+            Rank(node, host, seen, bound, int(cpus), int(memory) * KIB)
+            for node, host, seen, bound, cpus, memory in _REPORT.findall(output)
+        ]
+        tasks, nodes = configuration.tasks or 1, configuration.nodes or 1
+        if status or len(ranks) != tasks:
+            raise InputError(
+                f"`{configuration.launcher}` started {len(ranks)} of {tasks} tasks"
+                f"{self._evidence(output)} Check the nodes, and the site's launcher."
+            )
+        spread = Counter(rank.host for rank in ranks)
+        if len(spread) != nodes or max(spread.values()) > -(-tasks // nodes):
+            raise InputError(
+                f"`{configuration.launcher}` was to spread {tasks} tasks evenly over {nodes} "
+                f"node(s), and placed them as {dict(spread)}. Correct the site's launcher."
+            )
+        if blind := sorted({rank.node for rank in ranks if rank.token != token}):
+            raise InputError(
+                f"{', '.join(blind[:_NODES_SHOWN])} cannot see the files that this job writes to "
+                f"{self.data_root.parent}. Give a --scratch on a file system that all nodes mount."
+            )
+        return ranks
+
+    def check_world(self, configuration: Configuration) -> None:
+        """Tasks that fail to meet each run as rank 0 of 1, and still print fine numbers."""
+        tasks = configuration.tasks or 1
+        status, output = self._run(
+            f'{configuration.launcher} "${ENGINE_VARIABLE}" -a POSIX -w -F -k -t 4k -b 4k '
+            f'-o "${DATA_VARIABLE}/check"'
+        )
+        worlds = [int(size) for size in _WORLD_SIZE.findall(output)]
+        if worlds == [tasks] and not status:
+            return
+        if worlds and set(worlds) != {tasks}:
+            found = f"formed {len(worlds)} MPI worlds of {worlds[0]}, not one of {tasks}."
+        else:
+            found = f"did not form an MPI world{self._evidence(output)}"
+        raise InputError(
+            f"the {tasks} task(s) of `{configuration.launcher}` {found}\n"
+            "Slurm and the engine's MPI must speak the same PMI. Choose it with `srun --mpi=`, "
+            f"which the site's setting `mpi` fills in (--set mpi=NAME). This Slurm offers: "
+            f"{', '.join(commands.mpi_types())}. Open MPI wants pmix, and MPICH pmi2."
+        )
+
+    def _run(self, command: str) -> tuple[int, str]:
+        data = self.data_root / "check"
+        data.mkdir()
+        log = self._log
+        start = log.stat().st_size if log.exists() else 0
+        environment = self.environment | {DATA_VARIABLE: str(data)}
+        try:
+            status, ending = run_shell(command, environment, log, log, self.timeout_s), ""
+        except Stopped:
+            status, ending = 1, f"error: no answer in {self.timeout_s:g} s"
+        finally:
+            shutil.rmtree(data, ignore_errors=True)
+        return status, log.read_bytes()[start:].decode(errors="replace") + ending
+
+    @property
+    def _log(self) -> Path:
+        return self.log_stem.with_name(f"{self.log_stem.name}.check.log")
+
+    def _evidence(self, output: str) -> str:
+        lines = [line.strip() for line in output.splitlines() if "rank-report" not in line]
+        errors = (line for line in lines if re.search(r"error|not found|fatal", line, re.I))
+        said = next(errors, "")[:200]
+        return f"{f' ({said})' if said else ''}; see {self._log.name}."
+
+
+def describe_binding(ranks: list[Rank]) -> str:
+    """The CPUs that each task may use, as in `node1: 0 1; node2: 2 3`, equal nodes together."""
+    by_node: dict[str, list[str]] = {}
+    for rank in sorted(ranks, key=lambda each: (each.node, _first_cpu(each))):
+        by_node.setdefault(rank.node, []).append(rank.bound_to)
+    alike: dict[str, list[str]] = {}
+    for node, bindings in by_node.items():
+        alike.setdefault(" ".join(bindings), []).append(node)
+    return "; ".join(f"{','.join(nodes)}: {bindings}" for bindings, nodes in alike.items())
+
+
+def _first_cpu(rank: Rank) -> int:
+    return int(re.split("[,-]", rank.bound_to)[0])

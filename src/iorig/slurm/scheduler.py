@@ -1,0 +1,127 @@
+"""Runs a plan through Slurm: in jobs of our own, or in the allocation that we are in."""
+
+import os
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+
+from iorig.errors import InputError
+from iorig.model.manifest import Manifest, Site, Stack
+from iorig.model.plan import Plan
+from iorig.model.rundir import RunDirectory
+from iorig.running.cleanup import sweep
+from iorig.running.ownership import Claim
+from iorig.running.worker import OnLaunch, rounds_to_run
+from iorig.slurm import commands, login
+from iorig.slurm.agent import Unreachable
+from iorig.slurm.gateway import Gateway
+from iorig.slurm.requests import words_of
+from iorig.slurm.shift import NodesLost, Shift
+from iorig.slurm.submission import Submission
+from iorig.slurm.watching import Watch, tell
+
+
+def settle(run: RunDirectory) -> None:
+    """Refuses a run that still has jobs; else brings in what they did and cleans up after them."""
+    gateway = Gateway.to_earlier_jobs(run)
+    if not gateway:
+        sweep(run.allocations().values())
+        return
+    with closing(gateway):
+        try:
+            live = [job.id for job in gateway.look() if job.live]
+        except Unreachable as error:
+            assert gateway.ticket is not None
+            raise InputError(
+                f"{error} It holds jobs or results of {run.path}. Start it; or, if it is gone for "
+                f"good, delete {gateway.ticket.file}."
+            ) from error
+        if live:
+            raise InputError(
+                f"{run.path} is in use by job {', '.join(live)}. Wait for that (`iorig status` "
+                f"shows it), or end it on the cluster: scancel {' '.join(live)}"
+            )
+        gateway.tidy()
+
+
+class _Slurm:
+    def live_jobs(self, jobs: list[str]) -> list[str]:
+        """Left to `catch_up`, which also finds successors and never mistakes a reused id."""
+        return []
+
+    def catch_up(self, run: RunDirectory) -> None:
+        settle(run)
+
+
+@dataclass(frozen=True)
+class SubmittingScheduler(_Slurm):
+    site: Site
+    detach: bool
+
+    def observe(self, manifest: Manifest, plan: Plan, needed_bytes: int, run_path: Path) -> Stack:
+        with closing(self._gateway(RunDirectory(run_path))) as gateway:
+            gateway.call(login.check_requests, manifest, plan, gateway.path)
+            return gateway.call(login.observe, manifest, plan, needed_bytes, gateway.path)
+
+    def work(self, run: RunDirectory, claim: Claim, on_launch: OnLaunch) -> None:
+        with closing(self._gateway(run)) as gateway:
+            watch = Watch(gateway, on_launch)
+            try:
+                gateway.send()
+                job_ids = gateway.call(login.submit, gateway.path)
+                claim.set_jobs(job_ids)
+                tell(f"Submitted job {', '.join(job_ids)}.")
+                if self.detach:
+                    gateway.look()
+                    return
+                watch.until_done()
+            except KeyboardInterrupt:
+                watch.cancel()
+                raise
+        claim.set_jobs([])
+
+    def _gateway(self, run: RunDirectory) -> Gateway:
+        return Gateway(run, words_of(self.site, "prefix", self.site.prefix))
+
+
+@dataclass(frozen=True)
+class AllocationScheduler(_Slurm):
+    job: commands.Job
+
+    def observe(self, manifest: Manifest, plan: Plan, needed_bytes: int, run_path: Path) -> Stack:
+        return login.observe(manifest, plan, needed_bytes, str(run_path))
+
+    def work(self, run: RunDirectory, claim: Claim, on_launch: OnLaunch) -> None:
+        waiting = rounds_to_run(run)
+        fitting = [each for each in waiting if each.point.nodes <= self.job.nodes]
+        if len(fitting) < len(waiting):
+            tell(
+                f"{len(waiting) - len(fitting)} round(s) need more than the {self.job.nodes} "
+                f"node(s) of job {self.job.id}, and stay pending."
+            )
+        if not fitting:
+            return
+        try:
+            left_over = Shift(run, Submission.begin(run).folder).work(fitting, on_launch)
+        except NodesLost as error:
+            tell(f"Stopped: {error}")
+        else:
+            if left_over:
+                tell(f"Job {self.job.id} has no time left for {len(left_over)} round(s).")
+
+
+def slurm_scheduler(site: Site, *, detach: bool) -> SubmittingScheduler | AllocationScheduler:
+    job_id = "" if site.prefix else os.environ.get("SLURM_JOB_ID", "")
+    if not job_id:
+        return SubmittingScheduler(site, detach)
+    job = commands.job(job_id)
+    if not job or job.state != "RUNNING":
+        raise InputError(
+            f"SLURM_JOB_ID names job {job_id}, which is not running. Leave that allocation's shell."
+        )
+    if detach:
+        raise InputError(
+            f"inside an allocation (job {job_id}) iorig submits nothing, so there is nothing to "
+            "--detach. Drop the option, or leave the allocation."
+        )
+    return AllocationScheduler(job)

@@ -1,0 +1,163 @@
+"""A worker's stay in one Slurm allocation, whether we submitted it or found ourselves in it."""
+
+import math
+import os
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from iorig.errors import InputError
+from iorig.model.outcome import Allocation, Outcome
+from iorig.model.plan import ENGINE_VARIABLE, Configuration
+from iorig.model.rundir import Launch, Round, RunDirectory
+from iorig.running.allocation import describe_this_machine
+from iorig.running.cleanup import MARKER_VARIABLE
+from iorig.running.environment import Environment, site_environment
+from iorig.running.worker import OnLaunch, Worker
+from iorig.slurm import commands
+from iorig.slurm.commands import SlurmError
+from iorig.slurm.pacing import Pace
+from iorig.slurm.preflight import Preflight, Rank, describe_binding
+
+_CHECK_TIMEOUT_S = 300
+_ASK_AGAIN_S = 60
+
+
+class NodesLost(Exception):
+    """Nodes that passed the check at first no longer do."""
+
+
+class _GuardedRun(RunDirectory):
+    """Keeps a launch that died with its job from being recorded as one that failed."""
+
+    def __init__(self, path: Path, is_ending: Callable[[], bool]) -> None:
+        super().__init__(path)
+        self._is_ending = is_ending
+
+    def save_outcome(self, folder: Path, outcome: Outcome) -> None:
+        if outcome.state == "failed" and self._is_ending():
+            raise KeyboardInterrupt
+        super().save_outcome(folder, outcome)
+
+
+@dataclass
+class Shift:
+    run: RunDirectory
+    logs: Path
+    job_id: str = field(default_factory=lambda: os.environ["SLURM_JOB_ID"])
+    rounds_run: int = 0
+    _deadline: float = math.inf
+    _asked: float = -math.inf
+
+    def work(self, rounds: list[Round], on_launch: OnLaunch) -> list[Round]:
+        """Runs those of the rounds that there is time for, and returns the others."""
+        manifest = self.run.manifest()
+        assert manifest.stack is not None
+        environment = _outside_any_step(site_environment(manifest.site))
+        allocation = replace(
+            describe_this_machine(manifest.stack, environment, keep=manifest.settings.keep),
+            nodes=commands.host_names(environment["SLURM_JOB_NODELIST"]),
+            job=self.job_id,
+        )
+        preflight = Preflight(
+            environment
+            | {MARKER_VARIABLE: allocation.id, ENGINE_VARIABLE: manifest.stack.engine.path},
+            Path(allocation.data_root),
+            self.logs / self.job_id,
+            max(_CHECK_TIMEOUT_S, allocation.emulated * manifest.settings.timeout_s),
+        )
+        worker = Worker(
+            _GuardedRun(self.run.path, self.is_ending), manifest, allocation, environment
+        )
+        samples = _one_of_each_launcher(rounds)
+        with worker.started():
+            for sample in samples:
+                ranks = preflight.check_nodes(sample)
+                if sample.uses_engine:
+                    preflight.check_world(sample)
+                if sample is samples[0]:
+                    self.run.save_allocation(_as_observed(allocation, ranks))
+            return self._run_rounds(
+                worker, rounds, on_launch, lambda: samples and preflight.check_nodes(samples[0])
+            )
+
+    def is_ending(self) -> bool:
+        try:
+            job = commands.job(self.job_id)
+        except SlurmError:
+            return False
+        return job is None or job.state != "RUNNING"
+
+    def seconds_left(self) -> float:
+        """Asks Slurm now and then, since a limit can be changed while the job runs."""
+        now = time.monotonic()
+        if now - self._asked > _ASK_AGAIN_S:
+            self._asked = now
+            with suppress(SlurmError):
+                if job := commands.job(self.job_id):
+                    left = math.inf if job.seconds_left is None else job.seconds_left
+                    self._deadline = now + left
+        return self._deadline - time.monotonic()
+
+    def _run_rounds(
+        self,
+        worker: Worker,
+        rounds: list[Round],
+        on_launch: OnLaunch,
+        recheck: Callable[[], object],
+    ) -> list[Round]:
+        pace, left_over = Pace(self.run.rounds()), []
+        states: set[str] = set()
+
+        def watch(round_: Round, launch: Launch) -> None:
+            states.add(launch.outcome.state if launch.outcome else "")
+            on_launch(round_, launch)
+
+        for round_ in rounds:
+            if not pace.fits(round_, self.seconds_left(), fresh_job=not self.rounds_run):
+                left_over.append(round_)
+                continue
+            states.clear()
+            started = time.monotonic()
+            worker.run_round(round_, watch)
+            pace.record(round_, time.monotonic() - started)
+            self.rounds_run += 1
+            # Slurm takes minutes to miss a node, in which every round would fail at once.
+            if "failed" in states:
+                try:
+                    recheck()
+                except InputError as error:
+                    raise NodesLost(str(error)) from error
+        return left_over
+
+
+def _one_of_each_launcher(rounds: list[Round]) -> list[Configuration]:
+    """The arms of the widest point, which may each start their ranks in a way of their own."""
+    widest = max((each.point for each in rounds), key=lambda point: (point.nodes, point.tasks))
+    return list({each.launcher: each for each in widest.configurations if each.launcher}.values())
+
+
+def _as_observed(allocation: Allocation, ranks: list[Rank]) -> Allocation:
+    """The worker may sit on a login node, or be confined to some of its node's CPUs."""
+    allocation = replace(allocation, binding=describe_binding(ranks))
+    if allocation.shared_host:
+        return allocation
+    return replace(
+        allocation,
+        cpus_per_node=min(rank.cpus for rank in ranks),
+        memory_bytes=min(rank.memory_bytes for rank in ranks),
+        cpu_model=allocation.cpu_model if allocation.host in {r.host for r in ranks} else "",
+    )
+
+
+def _outside_any_step(environment: Environment) -> Environment:
+    """Under `srun --pty`, the shell's step holds the CPUs and passes on its own binding."""
+    if "SLURM_STEP_ID" not in environment:
+        return environment
+    of_the_step = ("SLURM_CPU_BIND", "SLURM_STEP_", "PMI_", "PMIX_")
+    kept = {name: value for name, value in environment.items() if not name.startswith(of_the_step)}
+    return kept | {"SLURM_OVERLAP": "1"}
