@@ -47,7 +47,6 @@ ENV PATH=/opt/iorig/.venv/bin:/opt/lustre-tools/bin:/usr/local/sbin:/usr/local/b
     LANG=C.UTF-8
 RUN install -d -m 1777 /scratch && install -d /home/bench && node=/opt/iorig/slurm-testbed/node \
     && ln -s $node/slurm.conf /etc/slurm/ \
-    && ln -sf $node/openmpi-mca-params.conf /etc/openmpi/ \
     && ln -s $node/profile.sh /etc/profile.d/testbed.sh \
     && ln -s $node/entrypoint.sh /usr/local/sbin/testbed-node
 ENTRYPOINT ["testbed-node"]

@@ -19,6 +19,14 @@ x-node: &node
     IORIG_FILESYSTEM: ${IORIG_FILESYSTEM:-}
     IORIG_EMULATED: ${IORIG_EMULATED:-}
     IORIG_SHARED_HOST: "1"
+    # Containers have no fabric, and probing for one slows every launch.
+    OMPI_MCA_pml: ob1
+    OMPI_MCA_btl: self,vader,tcp
+    OMPI_MCA_osc: ^ucx
+    # Copying straight between processes needs a capability that containers lack.
+    OMPI_MCA_btl_vader_single_copy_mechanism: none
+    # The nodes share the host's cores, which Open MPI cannot know.
+    OMPI_MCA_mpi_yield_when_idle: "1"
   labels:
     iorig.storage: ${IORIG_STORAGE:-volume}
     iorig.sources: ${IORIG_SOURCES:-}

@@ -11,7 +11,8 @@
     <parameter name="time_limit">1:00:00</parameter>
     <parameter name="submit_arguments" separator="|||"/>
     <parameter name="scratch" separator="|||">/scratch</parameter>
-    <parameter name="prologue" separator="|||"/>
+    <!-- Present in an image that was built on slurm-testbed/spack.Dockerfile. -->
+    <parameter name="prologue" separator="|||">test ! -e /opt/environment/activate.sh || . /opt/environment/activate.sh</parameter>
     <parameter name="mpi">pmix</parameter>
     <!-- The cluster binds every rank to a core by itself. -->
     <parameter name="launcher" separator="|||">srun --mpi=$mpi --nodes=$nodes --ntasks=$tasks --ntasks-per-node=$taskspernode --kill-on-bad-exit</parameter>
