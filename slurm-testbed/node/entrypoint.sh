@@ -77,7 +77,7 @@ become_worker() {
     local number cpus=${IORIG_CPUS:-4}
     number=$(worker_number)
     echo "node$number" >/run/testbed-name
-    python3 -c "import os; print($cpus, *sorted(os.sched_getaffinity(0)))" >/run/testbed-cpus
+    python3 -S -c 'import os; print(*sorted(os.sched_getaffinity(0)))' >/run/testbed-cpus
     until controller_answers; do sleep 0.2; done
     wait_for_turn "$number"
     # -b: a container that starts again has lost its jobs, as a node that reboots has.

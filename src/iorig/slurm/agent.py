@@ -4,6 +4,7 @@ The far end is `iorig slurm-agent`. Its words need no quoting, so the prefix may
 them to a shell, as ssh does. Each message is a line of JSON.
 """
 
+import atexit
 import inspect
 import os
 import shlex
@@ -13,6 +14,7 @@ import sys
 import sysconfig
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from typing import Any, ParamSpec, TypeVar, cast, get_type_hints
 
 import msgspec
@@ -65,6 +67,14 @@ def _answer(request: _Request) -> _Reply:
         return _Reply(function(*(msgspec.convert(value, types[name]) for name, value in given)))
     except (InputError, OSError) as error:
         return _Reply(error=str(error), from_slurm=isinstance(error, SlurmError))
+
+
+@cache
+def connection(prefix: tuple[str, ...]) -> "Connection":
+    """One for each prefix: it may take seconds to open."""
+    opened = Connection(list(prefix))
+    atexit.register(opened.close)
+    return opened
 
 
 class Connection:

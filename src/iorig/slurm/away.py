@@ -7,7 +7,6 @@ looking at it must never execute what its manifest says.
 import hashlib
 import os
 import sys
-from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -67,8 +66,7 @@ def bring_home(run: RunDirectory) -> "list[Job]":
     from iorig.slurm.gateway import Gateway
 
     try:
-        with closing(Gateway(run, ticket.prefix, ticket)) as gateway:
-            return [job for job in gateway.look() if job.live]
+        return [job for job in Gateway(run, ticket.prefix, ticket).look() if job.live]
     except InputError as error:
         print(f"warning: {run.path} may be out of date: {error}", file=sys.stderr)
         return []

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from iorig.model.rundir import RunDirectory
 from iorig.slurm import commands, copying, login
-from iorig.slurm.agent import Arguments, Connection, Result
+from iorig.slurm.agent import Arguments, Result, connection
 from iorig.slurm.away import Ticket
 from iorig.slurm.commands import Job
 
@@ -14,7 +14,7 @@ class Gateway:
         self.run = run
         self.ticket = ticket
         self._prefix = prefix
-        self._connection = Connection(prefix) if prefix else None
+        self._connection = connection(tuple(prefix)) if prefix else None
 
     @classmethod
     def to_earlier_jobs(cls, run: RunDirectory) -> "Gateway | None":
@@ -65,7 +65,3 @@ class Gateway:
             self.call(login.remove_copy, self.ticket.key)
             self.ticket.file.unlink(missing_ok=True)
             self.ticket = None
-
-    def close(self) -> None:
-        if self._connection:
-            self._connection.close()

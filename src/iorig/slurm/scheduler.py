@@ -1,7 +1,6 @@
 """Runs a plan through Slurm: in jobs of our own, or in the allocation that we are in."""
 
 import os
-from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -27,21 +26,20 @@ def settle(run: RunDirectory) -> None:
     if not gateway:
         sweep(run.allocations().values())
         return
-    with closing(gateway):
-        try:
-            live = [job.id for job in gateway.look() if job.live]
-        except Unreachable as error:
-            assert gateway.ticket is not None
-            raise InputError(
-                f"{error} It holds jobs or results of {run.path}. Start it; or, if it is gone for "
-                f"good, delete {gateway.ticket.file}."
-            ) from error
-        if live:
-            raise InputError(
-                f"{run.path} is in use by job {', '.join(live)}. Wait for that (`iorig status` "
-                f"shows it), or end it on the cluster: scancel {' '.join(live)}"
-            )
-        gateway.tidy()
+    try:
+        live = [job.id for job in gateway.look() if job.live]
+    except Unreachable as error:
+        assert gateway.ticket is not None
+        raise InputError(
+            f"{error} It holds jobs or results of {run.path}. Start it; or, if it is gone for "
+            f"good, delete {gateway.ticket.file}."
+        ) from error
+    if live:
+        raise InputError(
+            f"{run.path} is in use by job {', '.join(live)}. Wait for that (`iorig status` "
+            f"shows it), or end it on the cluster: scancel {' '.join(live)}"
+        )
+    gateway.tidy()
 
 
 class _Slurm:
@@ -59,25 +57,25 @@ class SubmittingScheduler(_Slurm):
     detach: bool
 
     def observe(self, manifest: Manifest, plan: Plan, needed_bytes: int, run_path: Path) -> Stack:
-        with closing(self._gateway(RunDirectory(run_path))) as gateway:
-            gateway.call(login.check_requests, manifest, plan, gateway.path)
-            return gateway.call(login.observe, manifest, plan, needed_bytes, gateway.path)
+        gateway = self._gateway(RunDirectory(run_path))
+        gateway.call(login.check_requests, manifest, plan, gateway.path)
+        return gateway.call(login.observe, manifest, plan, needed_bytes, gateway.path)
 
     def work(self, run: RunDirectory, claim: Claim, on_launch: OnLaunch) -> None:
-        with closing(self._gateway(run)) as gateway:
-            watch = Watch(gateway, on_launch)
-            try:
-                gateway.send()
-                job_ids = gateway.call(login.submit, gateway.path)
-                claim.set_jobs(job_ids)
-                tell(f"Submitted job {', '.join(job_ids)}.")
-                if self.detach:
-                    gateway.look()
-                    return
-                watch.until_done()
-            except KeyboardInterrupt:
-                watch.cancel()
-                raise
+        gateway = self._gateway(run)
+        watch = Watch(gateway, on_launch)
+        try:
+            gateway.send()
+            job_ids = gateway.call(login.submit, gateway.path)
+            claim.set_jobs(job_ids)
+            tell(f"Submitted job {', '.join(job_ids)}.")
+            if self.detach:
+                gateway.look()
+                return
+            watch.until_done()
+        except KeyboardInterrupt:
+            watch.cancel()
+            raise
         claim.set_jobs([])
 
     def _gateway(self, run: RunDirectory) -> Gateway:
