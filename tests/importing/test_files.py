@@ -138,3 +138,8 @@ def test_the_summary_of_one_repetition_is_that_repetition(imported):
     rows, warnings = imported(ior_text().replace("access    bw", ""))
     assert [(row["bw_mib_s"], row["total_s"]) for row in rows] == [(256, 4), (512, 2)]
     assert warnings == []
+
+
+def test_too_many_columns_are_refused(imported):
+    with pytest.raises(InputError, match="more than 500 different columns"):
+        imported("".join(f"label{number},WRbw\n1,2\n" for number in range(501)))

@@ -2,7 +2,7 @@ import re
 
 import pytest
 from results.samples import BOTH, SampleRun, ior_text
-from support import CHECKOUT
+from support import CHECKOUT, iorig_json
 
 from iorig.model.outcome import Layout
 from iorig.results.flags import FLAGS, counts_in_verdict, is_valid
@@ -202,7 +202,8 @@ def test_the_published_parameters_are_annotated_but_still_judged(tmp_path):
         ("unsynced", "short", "oversubscribed"),
         ("cached", "short", "oversubscribed"),
     }
-    assert all(map(counts_in_verdict, results.rows))
+    verdicts = iorig_json("report", tmp_path)["verdicts"]
+    assert [(each["pairs"], each["verdict"]) for each in verdicts] == [(6, "slower")] * 2
 
 
 def test_the_manual_lists_every_flag_and_whether_it_excludes():

@@ -1,11 +1,13 @@
+import math
 import re
 import textwrap
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from results.samples import HEADER, SUMMARY_HEADER, ior_json, ior_text
 
+from iorig.results.imported import Source, arrange
 from iorig.results.parsing import parse_output
 from iorig.results.parsing.records import Notice
 from iorig.units import GIB, MIB
@@ -248,6 +250,12 @@ FRAGMENTS = [
 
 
 @given(st.lists(st.sampled_from(FRAGMENTS), max_size=60).map("".join))
-def test_any_text_gives_only_writes_and_reads(text):
-    runs = parse_output(text, text).runs
-    assert {phase.access for run in runs for phase in run.phases} <= {"write", "read"}
+@example(f"{HEADER} access\nwrite {'1 ' * 10}x")
+@example("access,bw,operation\nwrite,1,x")
+@example(f"{HEADER}\nwrite {'nan ' * 10}\nread {'-inf ' * 10}")
+def test_any_text_gives_only_writes_and_reads_with_finite_figures(text):
+    outputs = [(Source(name="any", stdout=""), parse_output(text, text))]
+    for row in arrange("any", outputs, summaries=True)[1]:
+        assert row.access in ("write", "read")
+        values = (row.bw_mib_s, row.open_s, row.xfer_s, row.close_s, row.total_s)
+        assert all(math.isfinite(value) for value in values if value is not None)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from msgspec import Struct
 
+from iorig.errors import InputError
 from iorig.model.files import read_record
 from iorig.model.plan import Configuration, Plan, Point
 from iorig.model.rows import Failure, Row
@@ -17,6 +18,7 @@ from iorig.results.rules import Circumstances
 
 INDEX_NAME = "imported.json"
 SOURCE_COLUMN = "source"
+MOST_COLUMNS = 500
 _BASELINE = "POSIX"
 _UNKNOWN_ARM = "unknown"
 
@@ -71,11 +73,16 @@ def arrange(
 ) -> tuple[Plan, list[Row], list[Failure]]:
     by_source = [[_Entry.of(source, run) for run in output.runs] for source, output in outputs]
     entries = [entry for group in by_source for entry in group if entry.accesses]
+    options = _names(entry.run.options for entry in entries)
+    columns = _names([[SOURCE_COLUMN], options, _names(entry.labels for entry in entries)])
+    if len(columns) > MOST_COLUMNS:
+        raise InputError(
+            f"the tables have more than {MOST_COLUMNS} different columns between them. "
+            "Remove some, or import the tables separately."
+        )
     # Arms are compared under equal options only, but a label may be what names the arm.
     _tell_apart(entries, lambda entry: entry.run.options, across_arms=True)
     _tell_apart(entries, lambda entry: entry.labels, across_arms=False)
-    options = _names(entry.run.options for entry in entries)
-    columns = _names([[SOURCE_COLUMN], options, _names(entry.labels for entry in entries)])
     rounds: Counter[object] = Counter()
     rows = [row for group in by_source for row in _rows(recipe, group, columns, rounds, summaries)]
     failures = [

@@ -17,8 +17,9 @@ from iorig.model.plan import Configuration
 from iorig.model.rows import Row
 from iorig.results import flags
 from iorig.results.flags import FLAGS, Flag
+from iorig.results.parsing.numbers import exact_size
 from iorig.results.parsing.records import Notice, Phase, Rounding, Run
-from iorig.units import GIB, parse_size
+from iorig.units import GIB
 
 _DIRECT_IO = ("directIO", "useO_DIRECT")
 _SYNCING = ("fsync", "fsyncPerWrite", *_DIRECT_IO)
@@ -69,19 +70,20 @@ class Evidence:
 
 
 Rule = Callable[[Evidence], bool]
-_RULES: dict[str, Rule] = {}
+_RULES: list[tuple[str, Rule]] = []
 
 
 def rule(flag: Flag) -> Callable[[Rule], Rule]:
     def register(applies: Rule) -> Rule:
-        _RULES[flag.code] = applies
+        _RULES.append((flag.code, applies))
+        _RULES.sort(key=lambda each: list(FLAGS).index(each[0]))
         return applies
 
     return register
 
 
 def flags_of(evidence: Evidence) -> tuple[str, ...]:
-    return tuple([code for code in FLAGS if code in _RULES and _RULES[code](evidence)])
+    return tuple([code for code, applies in _RULES if applies(evidence)])
 
 
 def flag_noise(rows: list[Row]) -> list[Row]:
@@ -185,13 +187,11 @@ def _emulated(evidence: Evidence) -> bool:
 def _layout_differs(evidence: Evidence) -> bool:
     launch = evidence.launch
     parameters = launch.configuration.parameters
-    if not launch.outcome or not ("stripeCount" in parameters or "stripeSize" in parameters):
+    asked = parameters.get("stripeCount")
+    count, size = exact_size(asked), exact_size(parameters.get("stripeSize"))
+    if not launch.outcome or not (count or size or asked == "-1"):
         return False
     layouts = launch.outcome.layouts
-    asked = parameters.get("stripeCount", "").strip()
-    count, size = parse_size(asked), parse_size(parameters.get("stripeSize", ""))
-    if not (count or size or asked == "-1"):
-        return False
     if not layouts:
         return launch.filesystem != "lustre"
     if asked == "-1":

@@ -1,5 +1,7 @@
 """The blank-separated tables of IOR's text, whose lines a terminal or a mail may have wrapped."""
 
+from functools import lru_cache
+
 from iorig.results.parsing.numbers import real
 
 _SPELLINGS = (("Op grep", " "), ("Std Dev", "StdDev"), (" (", "("))
@@ -22,17 +24,19 @@ class Columns:
     """Pairs the cells of a row with the titles of its table."""
 
     def __init__(self, header: str) -> None:
-        self.titles = _titles(header)[:_MOST_TITLES]
+        self.titles = _titles(header)
         self.is_summary = self.titles[0] == "Operation"
 
     def extend(self, line: str) -> bool:
         """Takes `line` as the rest of the header, if that is what it is."""
-        more = _titles(line)
-        if self.titles[-1] + more[0] in _TITLES:
-            self.titles[-1] += more.pop(0)
+        if line.startswith(("-", "write ", "read ")):
+            return False
+        titles, more = self.titles, _titles(line)
+        if titles[-1] + more[0] in _TITLES:
+            titles, more = (*titles[:-1], titles[-1] + more[0]), more[1:]
         elif more[0] not in _TITLES:
             return False
-        self.titles = (self.titles + more)[:_MOST_TITLES]
+        self.titles = (titles + more)[:_MOST_TITLES]
         return True
 
     def cells(self, row: str) -> dict[str, str] | None:
@@ -40,7 +44,10 @@ class Columns:
         cells = row.split(None, len(self.titles))
         if len(cells) < len(self.titles):
             return None
-        return dict(zip(self.titles, cells, strict=False))
+        named = dict(zip(self.titles, cells, strict=False))
+        # Two headers that ran together repeat the first title.
+        named[self.titles[0]] = cells[0]
+        return named
 
     def join(self, start: str, line: str) -> str | None:
         """The row with its next line, where the break may have split a number."""
@@ -58,7 +65,8 @@ class Columns:
         )
 
 
-def _titles(header: str) -> list[str]:
+@lru_cache(maxsize=16)
+def _titles(header: str) -> tuple[str, ...]:
     for spelt, meant in _SPELLINGS:
         header = header.replace(spelt, meant)
-    return header.split() or [""]
+    return tuple(header.split()[:_MOST_TITLES]) or ("",)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 from iorig.errors import InputError
 from iorig.units import KIB, parse_size
@@ -24,16 +25,19 @@ def real(text: str | None) -> float | None:
         return None
 
 
+@lru_cache
 def integer(text: str | None) -> int | None:
     """The whole number that `text` starts with."""
     match = _INTEGER.match(text) if text else None
     return int(match[0]) if match else None
 
 
+@lru_cache
 def exact_size(text: str | None) -> int | None:
     return parse_size(text) if text and len(text) <= _LONGEST_SIZE else None
 
 
+@lru_cache
 def shown_size(text: str | None) -> tuple[float, float] | None:
     """A size such as `11.72 GiB`, and its rounding error. IOR shows decimals only if it must."""
     match = _SHOWN_SIZE.match(text) if text else None

@@ -35,8 +35,17 @@ _LONGEST_WRAPPED = 4096
 
 def scan(text: str) -> Output:
     scanner = _Scanner()
-    for scanner.line_number, line in enumerate(text.splitlines(), start=1):
-        scanner.feed(line.strip())
+    for number, line in enumerate(text.splitlines(), start=1):
+        if not line:
+            continue
+        # Most lines are plain keys, which need none of the checks for the other kinds.
+        key, colon, value = line.partition(":")
+        if colon and (key := key.strip()) in KEYS and not is_notice(value):
+            scanner.may_continue = ""
+            scanner.key(key, value.strip())
+        else:
+            scanner.line_number = number
+            scanner.feed(line.strip())
     return scanner.finish()
 
 
@@ -89,7 +98,7 @@ class _Scanner:
             self._command(value.strip())
             self.may_continue = "command"
         elif key in KEYS:
-            self._key(key, value.strip())
+            self.key(key, value.strip())
         elif line.startswith(("access", "Operation")) and "(MiB" in line:
             self._header(line)
         elif banner := _BANNER.match(line) or ("MPI Coordinated" in line and _BANNER.search(line)):
@@ -97,7 +106,7 @@ class _Scanner:
         elif "=" in key:
             key, _, value = line.partition("=")
             if (key := key.rstrip()) in KEYS:
-                self._key(key, value.strip())
+                self.key(key, value.strip())
 
     def _continues(self, line: str) -> bool:
         """Takes `line` as the rest of a wrapped command, header or row, if that is what it is."""
@@ -141,7 +150,7 @@ class _Scanner:
             self._claim_early_notices()
         return drafts[-1]
 
-    def _key(self, key: str, value: str) -> None:
+    def key(self, key: str, value: str) -> None:
         if key == "api":
             draft = self._draft()
             self._end_table()

@@ -188,7 +188,7 @@ class _Table:
             if column.field == LABEL:
                 record.labels[column.title] = cell
             elif column.field not in _NUMERIC:
-                record.texts[column.field] = cell
+                record.texts.setdefault(column.field, cell)
             elif cell.lower() not in _NO_VALUE and column.rank < ranks.get(key, 9):
                 ranks[key] = column.rank
                 record.numbers[key] = _value(line, column, cell, mark)
