@@ -1,8 +1,9 @@
 /* MPI hints, from rank 0's IOR_HINT__MPI__ variables and then from the file given with -U. */
-#include <ctype.h>
 #include <strings.h>
 
 #include "engine.h"
+
+#define BLANKS " \t\r\n"
 
 typedef struct {
     char key[MPI_MAX_INFO_KEY];
@@ -29,11 +30,13 @@ static size_t prefix_length(const char *text) {
 /* Takes PREFIXkey=value, or the same with blanks for the equals sign or around it. */
 static bool add_hint(hint_list *list, const char *text) {
     const char *key = text + prefix_length(text);
-    size_t key_length = strcspn(key, "= \t\r\n");
+    size_t key_length = strcspn(key, "=" BLANKS);
     const char *value = key + key_length + strspn(key + key_length, "= \t");
-    size_t value_length = strlen(value);
-    while (value_length > 0 && isspace((unsigned char)value[value_length - 1]))
-        value_length--;
+    size_t value_length = strcspn(value, BLANKS);
+    const char *rest = value + value_length + strspn(value + value_length, BLANKS);
+    /* MPI would take quotes as part of the value, and then ignore the hint. */
+    if ((*rest != '\0' && *rest != '#') || *value == '"' || *value == '\'')
+        return false;
 
     hint item = {{0}, {0}};
     if (key == text || key_length == 0 || key_length >= sizeof item.key || value_length == 0 ||
@@ -54,24 +57,36 @@ static void read_environment(hint_list *list) {
         bool empty = strcspn(*variable, "=") + 1 == strlen(*variable);
         if (prefix_length(*variable) > 0 && !empty && !add_hint(list, *variable))
             snprintf(list->problem, sizeof list->problem,
-                     "the variable %.200s is no hint: MPI takes keys of 1 to %d bytes and values "
-                     "of 1 to %d",
+                     "the variable %.200s is no hint: give a key of 1 to %d bytes and one unquoted "
+                     "word of 1 to %d",
                      *variable, MPI_MAX_INFO_KEY - 1, MPI_MAX_INFO_VAL - 1);
     }
 }
 
-static void read_file(hint_list *list, const char *path) {
+static bool read_line(hint_list *list, const char *line, size_t length) {
     static const char byte_order_mark[] = "\xEF\xBB\xBF";
+    /* UTF-16 and lone carriage returns would hide hints in what looks like one idle line. */
+    if (strcspn(line, "\r") + sizeof "\r\n" <= length)
+        return false;
+    line += strncmp(line, byte_order_mark, 3) == 0 ? 3 : 0;
+    line += strspn(line, BLANKS);
+    return *line == '\0' || *line == '#' || add_hint(list, line);
+}
+
+static void read_file(hint_list *list, const char *path) {
     FILE *file = fopen(path, "r");
     char *line = NULL;
     size_t capacity = 0;
-    for (int number = 1; file && !*list->problem && getline(&line, &capacity, file) > 0; number++) {
-        const char *text = line + (strncmp(line, byte_order_mark, 3) == 0 ? 3 : 0);
-        text += strspn(text, " \t\r\n");
-        if (*text != '\0' && *text != '#' && !add_hint(list, text))
-            snprintf(list->problem, sizeof list->problem,
-                     "line %d of \"%s\" must be IOR_HINT__MPI__key=value or a # comment, in UTF-8",
-                     number, path);
+    ssize_t length;
+    for (int number = 1; file && (length = getline(&line, &capacity, file)) > 0; number++) {
+        if (!read_line(list, line, (size_t)length)) {
+            snprintf(
+                list->problem, sizeof list->problem,
+                "line %d of \"%s\" must be IOR_HINT__MPI__key=value, unquoted, or a # comment, "
+                "in UTF-8 and ended by a line feed",
+                number, path);
+            break;
+        }
     }
     if (file == NULL || ferror(file))
         snprintf(list->problem, sizeof list->problem, "cannot read the hints file \"%s\": %s", path,

@@ -54,7 +54,7 @@ static const char *current_path;
 static int xfer_pdi_calls;
 
 static const char *specification_name(const pdi_options *options) {
-    return options->config ? options->config : "the published specification";
+    return options->config ? options->config : "(built in)";
 }
 
 static void require(PDI_status_t status, const char *call, const char *subject) {
@@ -119,9 +119,11 @@ static IOR_offset_t PDI_Xfer(int access, void *handle, IOR_size_t *buffer, IOR_o
                          PDI_INOUT, "buffer", buffer, writing ? PDI_OUT : PDI_IN, (char *)NULL);
     require(status, "PDI_multi_expose", file->path);
     if (xfer_pdi_calls != 1)
-        iorig_fail("%s called xfer_pdi %d times for one transfer of \"%s\"; it must call it once, "
-                   "as in plugins: {user_code: {on_data: {buffer: {xfer_pdi: {value: $buffer}}}}}",
-                   specification_name(running), xfer_pdi_calls, file->path);
+        iorig_fail(
+            "the PDI specification \"%s\" called xfer_pdi %d times for one transfer of \"%s\"; "
+            "it must call it once, as in plugins: {user_code: {on_data: {buffer: {xfer_pdi: "
+            "{value: $buffer}}}}}",
+            specification_name(running), xfer_pdi_calls, file->path);
     iorig_conclude_transfer(writing, *file->descriptor, file->path, result, length, params);
     return length;
 }
@@ -192,26 +194,37 @@ static option_help *PDI_Options(void **backend_options, void *initial) {
     return iorig_copy(table, sizeof table);
 }
 
-/* A file may be missing on some nodes only, so the first rank that fails speaks for all. */
-static bool parse_specification(pdi_options *options) {
-    PC_errhandler_t handler = PC_errhandler(PC_NULL_HANDLER);
-    options->specification =
-        options->config ? PC_parse_path(options->config) : PC_parse_string(published_specification);
-    PC_errhandler(handler);
-    options->parsed = PC_status(options->specification) == PC_OK;
-    if (options->parsed) {
+/* Parses the specification and tries it out. That also loads PDI's plugins, which is as little
+ * part of an open as loading any other library. Returns what is wrong, or NULL. */
+static const char *load_specification(pdi_options *options) {
+    if (!options->parsed) {
+        PC_errhandler_t handler = PC_errhandler(PC_NULL_HANDLER);
+        options->specification = options->config ? PC_parse_path(options->config)
+                                                 : PC_parse_string(published_specification);
+        PC_errhandler(handler);
+        if (PC_status(options->specification) != PC_OK)
+            return PC_errmsg();
+        options->parsed = true;
         options->parsed_before = last_parsed;
         last_parsed = options;
     }
-
     /* An empty file parses, to a tree that some versions of paraconf crash on. */
-    int first_failed = options->parsed && options->specification.node ? INT32_MAX : rank;
+    if (options->specification.node == NULL)
+        return "it is empty";
+    stop_pdi();
+    bool works = PDI_init(options->specification) == PDI_OK && PDI_finalize() == PDI_OK;
+    return works ? NULL : PDI_errmsg();
+}
+
+/* A file may be missing on some nodes only, so the first rank that fails speaks for all. */
+static bool load_on_every_rank(pdi_options *options) {
+    const char *problem = load_specification(options);
+    int first_failed = problem ? rank : INT32_MAX;
     MPI_Allreduce(MPI_IN_PLACE, &first_failed, 1, MPI_INT, MPI_MIN, MPI_COMM_WORLD);
     if (first_failed == INT32_MAX)
         return true;
-    char reason[1024] = "";
-    if (rank == first_failed)
-        snprintf(reason, sizeof reason, "%s", options->parsed ? "it is empty" : PC_errmsg());
+    char reason[1024];
+    snprintf(reason, sizeof reason, "%s", problem ? problem : "");
     MPI_Bcast(reason, sizeof reason, MPI_CHAR, first_failed, MPI_COMM_WORLD);
     return iorig_refuse("rank %d: cannot load the PDI specification \"%s\": %s", first_failed,
                         specification_name(options), reason);
@@ -224,11 +237,11 @@ static int PDI_CheckParams(IOR_param_t *params) {
     options->init_once = strcasecmp(options->init, "once") == 0;
     if (!options->init_once && strcasecmp(options->init, "open") != 0)
         return iorig_refuse("--pdi.init takes open or once, not \"%s\"", options->init);
-    if (!options->parsed && !parse_specification(options))
-        return false;
 
     /* PDI's own handler would exit without ending the other ranks or naming this one. */
     PDI_errhandler(PDI_NULL_HANDLER);
+    if (!load_on_every_rank(options))
+        return false;
     if (options->init_once)
         start_pdi(options);
     return true;
