@@ -1,9 +1,14 @@
 VENV := .venv
 BIN := $(VENV)/bin
-NATIVE_SOURCES := $(shell find native -type f 2>/dev/null)
-TRACKED = git ls-files --cached --others --exclude-standard --
+PIP_INSTALL := $(BIN)/pip install --quiet --no-build-isolation --config-settings=build-dir=build/editable
+NATIVE_SOURCES := $(shell find native -type f)
+PACKAGE_LISTS := $(wildcard scripts/debian/*.txt)
+TEST_GROUPS := $(filter-out build bench spack,$(basename $(notdir $(PACKAGE_LISTS))))
+TRACKED := git ls-files --cached --others --exclude-standard --
+DEMO_RUN := runs/demo-$(shell date +%Y%m%d-%H%M%S)
+ENVIRONMENT := eocoe2
 
-.PHONY: help setup dev demo test lint bench mirror
+.PHONY: help setup dev demo demo-here demo-docker test lint bench mirror
 
 help: ## List these targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 14
@@ -13,31 +18,41 @@ setup: $(VENV)/installed ## Install what is missing, and build .venv/bin/iorig a
 $(VENV)/installed: pyproject.toml CMakeLists.txt scripts/debian/build.txt $(NATIVE_SOURCES)
 	@scripts/install-packages.sh build
 	@test -x $(BIN)/pip || python3 -m venv $(VENV)
-	$(BIN)/pip install --quiet scikit-build-core
-	$(BIN)/pip install --quiet --no-build-isolation --config-settings=build-dir=build/editable --editable .
+	@echo "Building iorig in $(VENV)" >&2
+	@$(BIN)/pip install --quiet scikit-build-core
+	@$(PIP_INSTALL) --editable .
 	@touch $@
 
 dev: $(VENV)/dev-installed ## The same, with the tools for tests and linting
 
-$(VENV)/dev-installed: pyproject.toml scripts/debian/test.txt | setup
-	@scripts/install-packages.sh test
-	$(BIN)/pip install --quiet --no-build-isolation --config-settings=build-dir=build/editable --editable '.[dev]'
+$(VENV)/dev-installed: pyproject.toml $(PACKAGE_LISTS) | setup
+	@scripts/install-packages.sh $(TEST_GROUPS)
+	@$(PIP_INSTALL) --editable '.[dev]'
 	@touch $@
 
-DEMO_RUN := runs/demo-$(shell date +%Y%m%d-%H%M%S)
+# With no apt to install from, Docker stands in if it is there.
+NEEDS_DOCKER := $(shell [ -z "$(IORIG_OWN_PACKAGES)" ] && ! command -v apt-get >/dev/null && command -v docker)
+demo: $(if $(NEEDS_DOCKER),demo-docker,demo-here) ## Measure PDI against POSIX on this machine
 
-demo: setup ## Measure PDI against POSIX on this machine, and write a report
-	$(BIN)/iorig run pdi-overhead --out $(DEMO_RUN)
+demo-here: setup
+	@$(BIN)/iorig run pdi-overhead --site local --out $(DEMO_RUN)
 
-test: dev ## Run the tests
-	$(BIN)/pytest
+demo-docker: ## The same in a container, with nothing installed but Docker
+	@scripts/demo-in-docker.sh $(DEMO_RUN)
 
-mirror: ## Gather the sources of a Spack environment in mirror/ (ENVIRONMENT=eocoe2)
-	scripts/spack-mirror.sh $(or $(ENVIRONMENT),eocoe2) mirror
+test: dev ## Run the tests (TESTS=tests/planning for some)
+	$(BIN)/pytest --numprocesses=2 --dist=loadgroup $(TESTS)
 
 lint: dev ## Run ruff, mypy, clang-format and shellcheck
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
-	$(TRACKED) '*.c' '*.h' | xargs -r clang-format --dry-run --Werror
+	$(TRACKED) '*.c' '*.h' | xargs clang-format --dry-run --Werror
 	$(TRACKED) '*.sh' .ci/run | xargs shellcheck
+
+bench: dev ## Show the speed and memory targets; wants a quiet machine
+	@scripts/install-packages.sh bench
+	@for script in benchmarks/[a-z]*.py; do echo "== $$script"; $(BIN)/python $$script || exit; done
+
+mirror: ## Gather a Spack environment's sources in mirror/ (ENVIRONMENT=eocoe2)
+	scripts/spack-mirror.sh $(ENVIRONMENT) mirror

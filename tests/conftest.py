@@ -1,9 +1,13 @@
 import os
+import shutil
+import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+
+pytest_plugins = ["cluster_fixture"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
@@ -11,6 +15,8 @@ settings.load_profile("seeded")
 os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
 # Hundreds of iorig processes start; none should have to compile it anew.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+# Tests share the cores, so a waiting rank must not spin.
+os.environ["OMPI_MCA_mpi_yield_when_idle"] = "1"
 
 
 @pytest.fixture(scope="session")
@@ -19,6 +25,20 @@ def corpus():
     if "IORIG_CORPUS" not in os.environ:
         pytest.skip("IORIG_CORPUS does not name the folder of real files")
     return Path(os.environ["IORIG_CORPUS"])
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    clustered = [item for item in items if item.get_closest_marker("cluster")]
+    has_docker = clustered and shutil.which("docker") and _succeeds("docker", "info")
+    for item in clustered:
+        # One process runs them all, so there is one cluster.
+        item.add_marker(pytest.mark.xdist_group("cluster"))
+        item.add_marker(pytest.mark.skipif(not has_docker, reason="no Docker engine answers"))
+
+
+def _succeeds(*command):
+    return subprocess.run(command, capture_output=True, check=False).returncode == 0
 
 
 @pytest.hookimpl(wrapper=True)
