@@ -9,7 +9,6 @@ stop() {
 }
 
 [ $# -eq 2 ] || stop "usage: $0 ENVIRONMENT FOLDER"
-command -v spack >/dev/null || stop "spack is not on the PATH. See docs/spack.md."
 [ -z "${IORIG_MIRROR:-}" ] || stop "IORIG_MIRROR turns downloads off. Unset it to fill a mirror."
 
 environments=$(cd "$(dirname "$0")/../environments" && pwd)
@@ -17,6 +16,7 @@ environment=$environments/$1
 [ -f "$environment/spack.yaml" ] || stop "no environment '$1'. Choose from: $(
     for each in "$environments"/*/spack.yaml; do basename "$(dirname "$each")"; done | xargs
 )."
+command -v spack >/dev/null || stop "spack is not on the PATH. See docs/spack.md."
 mkdir -p "$2"
 mirror=$(cd "$2" && pwd)
 

@@ -15,14 +15,14 @@ CHECKOUT = Path(__file__).resolve().parents[4]
 
 # What using the checkout leaves in it. A lock must not count, or saving one would outdate it.
 _LEFTOVER_FOLDERS = ("__pycache__", "build")
-_LEFTOVER_SUFFIXES = (".lock", ".sif", "~")
+_LEFTOVER_SUFFIXES = (".lock", ".sif", ".swp", "~")
 
 
 def _files_under(folder):
     for parent, folders, names in os.walk(str(folder)):
         folders[:] = [f for f in folders if not f.startswith(".") and f not in _LEFTOVER_FOLDERS]
         for name in names:
-            if not name.startswith(".") and not name.endswith(_LEFTOVER_SUFFIXES):
+            if not name.endswith(_LEFTOVER_SUFFIXES):
                 yield Path(parent, name)
 
 

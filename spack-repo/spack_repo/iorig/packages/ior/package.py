@@ -6,10 +6,11 @@ from spack_repo.iorig.build_systems.checkout import CHECKOUT, CheckoutSources
 
 from spack.package import *
 
-from .registration import RegistrationError, backend_names, register
+from .registration import RegistrationError, backend_names, register, repair_ncmpi
 
 BACKENDS = "native/ior-backends"
-SOURCES = CheckoutSources(BACKENDS, "spack-repo/spack_repo/iorig/packages/ior/registration.py")
+# Spack hashes only this file's class, so the rest of this folder goes into the digest.
+SOURCES = CheckoutSources(BACKENDS, "spack-repo/spack_repo/iorig/packages/ior")
 
 # Backends that need a library, by the variant that supplies it. The rest are always compiled in.
 BACKEND_VARIANTS = {"PDI": "+pdi"}
@@ -48,13 +49,16 @@ class Ior(BuiltinIor):
             for name in backend_names(CHECKOUT / BACKENDS)
             if self.spec.satisfies(BACKEND_VARIANTS.get(name, EXTENDED))
         ]
+        tree = Path(self.stage.source_path)
         try:
-            register(Path(self.stage.source_path), CHECKOUT / BACKENDS, names)
+            register(tree, CHECKOUT / BACKENDS, names)
         except RegistrationError as error:
             raise InstallError(
                 f"cannot add iorig's backends to IOR: {error}. Nothing was changed. If the source "
                 f"is IOR 3.3.0, correct the edit in {Path(self.package_dir, 'registration.py')}."
             ) from error
+        if self.spec.satisfies("+ncmpi"):
+            repair_ncmpi(tree)
 
     def configure_args(self):
         args = super().configure_args()
@@ -74,7 +78,7 @@ class Ior(BuiltinIor):
             libraries = self.spec["pdi"].libs + self.spec["paraconf"].libs
             # PDI's user_code plugin looks the backend's function up in the executable.
             args.append(f"LDFLAGS=-rdynamic {libraries.search_flags}")
-            args.append("LIBS=-lpdi -lparaconf -ldl")
+            args.append("LIBS=-lpdi -lparaconf")
         args.append(f"CPPFLAGS={' '.join(cppflags)}")
         return args
 

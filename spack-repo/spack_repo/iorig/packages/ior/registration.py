@@ -64,3 +64,16 @@ def register(tree, folder, names):
         shutil.copyfile(str(path), str(source / path.name))
     for name, text in edited.items():
         (source / name).write_bytes(text)
+
+
+def repair_ncmpi(tree):
+    """Two faults that IOR's PnetCDF backend had shortly before the release, if still there."""
+    path = tree / "src" / "aiori-NCMPI.c"
+    text = path.read_bytes()
+    # A global that 3.3 no longer has.
+    text = text.replace(b"segmentNum * numTasksWorld", b"segmentNum * param->numTasks")
+    # This cast takes every multiple of 4 GiB for the start of the file.
+    text = text.replace(
+        b"(int)(param->offset - segmentPosition)", b"(param->offset - segmentPosition)"
+    )
+    path.write_bytes(text)

@@ -51,6 +51,7 @@ class Iorig(PythonPackage):
         depends_on("py-rich@13:")
         depends_on("py-typer@0.16:")
         depends_on("py-matplotlib@3.7:", when="+report")
+        depends_on("py-numpy@1.24:", when="+report")
         depends_on("py-scipy@1.10:", when="+report")
 
     # The rest import the optional libraries.

@@ -1,7 +1,7 @@
 import os
 from pathlib import Path
 
-from spack_repo.builtin.build_systems.cmake import CMakePackage, generator
+from spack_repo.builtin.build_systems.cmake import CMakePackage
 from spack_repo.builtin.packages.pdi.package import Pdi as BuiltinPdi
 
 from spack.package import *
@@ -33,8 +33,6 @@ class Pdi(CMakePackage):
     depends_on("cxx", type="build")
     depends_on("pkgconfig", type="build")
 
-    generator("make")
-
     with when("@:0"):
         variant("hdf5", default=False, description="Build the decl_hdf5 plugin")
         variant("mpi", default=False, description="Build the mpi plugin")
@@ -64,19 +62,21 @@ class Pdi(CMakePackage):
         depends_on("paraconf@1: +shared", type=("link", "run"))
         depends_on("paraconf +fortran", type=("link", "run"), when="+fortran")
         depends_on("py-setuptools", when="@1.8.3: +python ^python@3.12:")
-        depends_on("python@:3.11.9", type=("build", "link", "run"), when="@:1.8.2 +python")
+        depends_on("python@3:3.11.9", type=("build", "link", "run"), when="@:1.8.2 +python")
+        depends_on("cmake@3.16.3:", type="build")
+        depends_on("doxygen@1.8.17:", type="build", when="+docs")
+        depends_on("python@3.8.2:3", type=("build", "link", "run"), when="+python")
+        depends_on("py-pybind11@2.4.3:2", type="link", when="+python")
+        depends_on("py-numpy@1.17.4:2", type="run", when="+python")
+        depends_on("spdlog@1.5:1", type="link")
 
-    for releases, oldest in {
-        "@1:": ("3.16.3", "1.8.17", "3.8.2", "2.4.3", "1.17.4", "1.5"),
-        "@1.10.0:": ("3.22.1", "1.9.1", "3.10.6", "2.9.1", "1.21.5", "1.9.2"),
-    }.items():
-        with when(releases):
-            depends_on(f"cmake@{oldest[0]}:", type="build")
-            depends_on(f"doxygen@{oldest[1]}:", type="build", when="+docs")
-            depends_on(f"python@{oldest[2]}:3", type=("build", "link", "run"), when="+python")
-            depends_on(f"py-pybind11@{oldest[3]}:2", type="link", when="+python")
-            depends_on(f"py-numpy@{oldest[4]}:2", type="run", when="+python")
-            depends_on(f"spdlog@{oldest[5]}:1", type="link")
+    with when("@1.10.0:"):
+        depends_on("cmake@3.22.1:", type="build")
+        depends_on("doxygen@1.9.1:", type="build", when="+docs")
+        depends_on("python@3.10.6:3", type=("build", "link", "run"), when="+python")
+        depends_on("py-pybind11@2.9.1:2", type="link", when="+python")
+        depends_on("py-numpy@1.21.5:2", type="run", when="+python")
+        depends_on("spdlog@1.9.2:1", type="link")
 
     def url_for_version(self, version):
         return self.url if version < Version("1") else BuiltinPdi.version_url(version)
