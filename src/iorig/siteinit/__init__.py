@@ -1,0 +1,1 @@
+"""Writes a new site from what a machine has."""
