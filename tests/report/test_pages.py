@@ -30,10 +30,27 @@ def test_a_cost_lost_in_noise_is_given_as_a_bound(tmp_path, page_of):
     arms = {"POSIX": Arm(), "PDI": Arm("PDI", per_open_us=400)}
     run = Simulation(arms=arms, noise=0.1, parameters=OVERHEAD).run_into(tmp_path / "run")
     page = page_of(run)
-    assert page.answer.sentence.startswith("Against POSIX, PDI adds at most ")
+    unresolved = "Against POSIX, PDI shows no overhead above the noise per transfer (at most "
+    assert page.answer.sentence.startswith(unresolved)
+    assert page.answer.sentence.endswith(" µs per open and close")
     assert "would settle half of the inconclusive ones" in page.remarks[-1]
     (table,) = blocks(page, "Every point", Table)
     assert "More rounds" in table.headings
+
+
+def test_a_very_noisy_run_is_not_told_to_add_thousands_of_rounds(tmp_path, page_of):
+    run = Simulation(arms={"A": Arm(), "B": Arm()}, noise=1).run_into(tmp_path / "run")
+    advice = page_of(run).remarks[-1]
+    assert "a quieter machine" in advice and "--rounds" not in advice
+
+
+def test_launches_that_did_the_wrong_work_are_announced_at_the_top(tmp_path, page_of):
+    run = Simulation().run_into(tmp_path / "run")
+    stdout = run.launch_folder(0, 1, 1, 1) / "stdout"
+    stdout.write_text(stdout.read_text() + "WARNING: incorrect data on read (5 errors found).\n")
+    assert page_of(run).problems == [
+        "Launches flagged data-errors are kept out of every figure and verdict."
+    ]
 
 
 def test_a_partial_run_reports_what_it_has_and_what_is_missing(tmp_path, page_of):

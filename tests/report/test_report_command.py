@@ -1,4 +1,5 @@
 import os
+import re
 import subprocess
 import sys
 
@@ -64,7 +65,9 @@ def test_the_page_needs_nothing_else_and_explains_its_flags(stand_in_run, docume
 def test_the_terminal_answers_in_a_few_lines_at_the_margin_asked_for(stand_in_run):
     lines = iorig("report", stand_in_run.path, "--margin", "50").stdout.splitlines()
     assert len(lines) <= 12
-    assert lines[1].startswith("Against POSIX, the PDI stand-in adds 20 µs per transfer and ")
+    sentence = "Against POSIX, the PDI stand-in adds (.+) µs per transfer and (.+) µs per open"
+    costs = re.match(sentence, lines[1]).groups()
+    assert list(map(float, costs)) == pytest.approx([20, 400], rel=0.05)
     assert any("4 comparisons: 1 slower, 3 equivalent within ±50%" in line for line in lines)
     assert lines[-1] == f"Report: {stand_in_run.report_file}"
 

@@ -49,6 +49,12 @@ def compare(
     from iorig.report.libraries import require_libraries
 
     require_libraries()
+    comparison = _compared(first, second, margin)
+    if comparison.mixes_stand_in and not allow_stand_in:
+        raise InputError(
+            "one run used the PDI stand-in and the other a real PDI, so the change would say "
+            "nothing of PDI. Run both with the same kind, or pass --allow-stand-in."
+        )
 
     from iorig.model.files import publish
     from iorig.report.comparison import comparison_lines, comparison_page
@@ -56,12 +62,6 @@ def compare(
     from iorig.report.page import render
     from iorig.report.terminal import print_lines
 
-    comparison = _compared(first, second, margin)
-    if comparison.mixes_stand_in and not allow_stand_in:
-        raise InputError(
-            "one run used the PDI stand-in and the other a real PDI, so the change would say "
-            "nothing of PDI. Run both with the same kind, or pass --allow-stand-in."
-        )
     page = comparison_page(comparison, first, second)
     file = (out or second / "comparison.html").absolute()
     try:

@@ -115,6 +115,8 @@ class Answer:
     key_figures: Sequence[KeyFigure] = ()
     sections: Sequence[Section] = ()
     """They follow the answer, ahead of those that every report has."""
+    details: Sequence[Section] = ()
+    """They follow the figures that every report has."""
     data: dict[str, object] = field(default_factory=dict)
     """Added to the `answer` object of the JSON output."""
 
@@ -130,4 +132,5 @@ class Page:
     """Sentences on how far the answer can be trusted."""
     problems: Sequence[str]
     """What makes the answer incomplete."""
+    flags: Sequence[str]
     sections: Sequence[Section]

@@ -48,6 +48,7 @@ def comparison_page(comparison: Comparison, first: Path, second: Path) -> Page:
         tally=tally,
         remarks=remarks,
         problems=list(_problems(comparison)),
+        flags=sorted({flag for each in changes for flag in each.flags}),
         sections=[
             _difference_section(comparison),
             _figure_section(comparison, caveats),

@@ -1,6 +1,7 @@
 """Charts as inline SVG. The only module that speaks to Matplotlib.
 
-Margins are worked out from the text, since letting Matplotlib measure it doubles the time.
+A large matrix has a hundred charts. So margins are worked out from the length of the text, and
+axes are used again: measuring and making them anew would take most of a report's time.
 """
 
 import io
@@ -11,7 +12,7 @@ import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import cycle
-from typing import Any
+from typing import Any, Literal, cast
 
 import matplotlib.style
 from matplotlib.axes import Axes
@@ -81,9 +82,13 @@ def draw(figure: Figure, name: str) -> Drawing:
     with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
         # The browser sets the text in its own fonts, so a glyph that ours lacks is no loss.
         warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
+        line_axes, ratio_axes = _blank_axes("y"), _blank_axes("x")
         for index, chart in enumerate(charts):
-            canvas = _lines(chart, keys) if isinstance(chart, LineChart) else _ratios(chart, limits)
-            drawn.append(_svg(canvas, f"{name}-{index}"))
+            if isinstance(chart, LineChart):
+                _lines(axes := line_axes, chart, keys)
+            else:
+                _ratios(axes := ratio_axes, chart, limits)
+            drawn.append(_svg(cast(Canvas, axes.figure), f"{name}-{index}"))
     return Drawing(
         legend=[*keys.values(), *_ratio_keys(ratio_charts)],
         shown=drawn[: len(figure.charts)],
@@ -109,55 +114,85 @@ def _ratio_keys(charts: Sequence[RatioChart]) -> Iterator[Key]:
         yield Key("control: the baseline against itself", _CONTROL, "s")
 
 
-def _frame(chart: Chart, left: float, width: float, height: float) -> tuple[Canvas, Axes]:
-    """A canvas with the chart's title above axes of this size, in inches."""
+def _blank_axes(grid: Literal["x", "y"]) -> Axes:
+    axes = Canvas().add_axes((0, 0, 1, 1))
+    axes.grid(axis=grid)
+    # Placed by hand, or Matplotlib would measure every tick label to place them.
+    axes.set_title("", y=1)
+    axes.yaxis.set_label_coords(-0.28, 0.5)
+    return axes
+
+
+def _frame(axes: Axes, chart: Chart, left: float, width: float, height: float) -> None:
+    """Clears the axes, gives them this size in inches, and sets the chart's title above them."""
+    canvas = cast(Canvas, axes.figure)
+    for artist in [*canvas.texts, *axes.lines, *axes.patches]:
+        artist.remove()
     full_width, bottom = left + width + 0.22, 0.48
     columns = int(full_width / _CHARACTER_INCHES / 1.2)
     lines = [(line, _INK, "bold") for line in textwrap.wrap(chart.title, columns)]
-    lines += [
-        (line, _CAVEAT, "normal") for line in textwrap.wrap(", ".join(chart.caveats), columns)
-    ]
+    caveats = ", ".join(chart.caveats)
+    lines += [(line, _CAVEAT, "normal") for line in textwrap.wrap(caveats, columns)]
     full_height = bottom + height + 0.14 + _LINE_INCHES * len(lines)
-    canvas = Canvas(figsize=(full_width, full_height))
+    canvas.set_size_inches(full_width, full_height)
     for index, (line, colour, weight) in enumerate(lines):
         y = 1 - _LINE_INCHES * (index + 0.8) / full_height
         canvas.text(0.005, y, line, color=colour, weight=weight, size=9.5)
-    box = (left / full_width, bottom / full_height, width / full_width, height / full_height)
-    axes = canvas.add_axes(box)
+    axes.set_position(
+        (left / full_width, bottom / full_height, width / full_width, height / full_height)
+    )
     axes.set_xlabel(chart.x_label)
     axes.xaxis.set_label_coords(0.5, -0.3 / height)
-    return canvas, axes
 
 
-def _lines(chart: LineChart, keys: dict[str, Key]) -> Canvas:
-    canvas, axes = _frame(chart, left=0.72, width=2.4, height=1.65)
+def _set_x_axis(axes: Axes, ticks: dict[float, str], limits: tuple[float, float]) -> None:
+    """Keeps each tick whose label is clear of those before it."""
+    inches = axes.get_position().width * cast(Canvas, axes.figure).get_figwidth()
+    character = (limits[1] - limits[0]) / inches * _CHARACTER_INCHES
+    kept: dict[float, str] = {}
+    for x, label in ticks.items():
+        if limits[0] <= x <= limits[1] and all(
+            abs(x - other) >= character * (_width(label + text) / 2 + 0.6)
+            for other, text in kept.items()
+        ):
+            kept[x] = label
+    axes.set_xticks(list(kept), list(kept.values()))
+    axes.set_xlim(limits)
+
+
+def _width(text: str) -> float:
+    """In characters of average width."""
+    return len(text) + sum(map(text.count, "%+M")) / 2
+
+
+def _lines(axes: Axes, chart: LineChart, keys: dict[str, Key]) -> None:
+    _frame(axes, chart, left=0.8, width=2.35, height=1.75)
     place = math.log2 if chart.log_x else float
     for series in chart.series:
         _line(axes, series, [place(sample.x) for sample in series.samples], keys[series.name])
 
-    axes.margins(x=0.08)
+    samples = [sample for series in chart.series for sample in series.samples]
+    xs = [place(sample.x) for sample in samples] or [0]
+    padding = (max(xs) - min(xs)) * 0.08 or 1
     ticks = {place(x): label for x, label in sorted(chart.x_ticks.items())}
-    left, right = axes.get_xlim()
-    room = (right - left) / 2.4 * _CHARACTER_INCHES
-    clear: list[float] = []
-    for x, label in ticks.items():
-        if not clear or x - clear[-1] >= room * ((len(label) + len(ticks[clear[-1]])) / 2 + 0.3):
-            clear.append(x)
-    axes.set_xticks(clear, [ticks[x] for x in clear])
+    _set_x_axis(axes, ticks, (min(xs) - padding, max(xs) + padding))
 
-    low, high = axes.get_ylim()
-    levels = list(MaxNLocator(4, steps=[1, 2, 2.5, 5, 10]).tick_values(min(low, 0), max(high, 0)))
+    ys = [0, *(y for each in samples for y in (each.y, each.low, each.high) if y is not None)]
+    locator = MaxNLocator(5, steps=[1, 2, 2.5, 5, 10])
+    levels = list(locator.tick_values(min(ys) * 1.03, max(ys) * 1.03 or 1))
     axes.set_yticks(levels, [f"{level:,.9g}" for level in levels])
+    axes.set_ylim(levels[0], levels[-1])
     axes.set_ylabel(chart.y_label)
-    axes.yaxis.set_label_coords(-0.245, 0.5)
-    axes.grid(axis="y")
-    return canvas
 
 
 def _line(axes: Axes, series: Series, xs: list[float], key: Key) -> None:
-    for x, sample in zip(xs, series.samples, strict=True):
-        if sample.low is not None and sample.high is not None:
-            axes.plot([x, x], [sample.low, sample.high], color=key.colour, alpha=0.35, linewidth=3)
+    bars = [
+        end
+        for x, sample in zip(xs, series.samples, strict=True)
+        if sample.low is not None and sample.high is not None
+        for end in ((x, sample.low), (x, sample.high), (math.nan, math.nan))
+    ]
+    axes.plot(*zip(*bars, strict=True), color=key.colour, alpha=0.35, linewidth=3)
     axes.plot(
         xs,
         [sample.y for sample in series.samples],
@@ -182,21 +217,18 @@ def _ratio_limits(charts: Sequence[RatioChart]) -> tuple[float, float]:
 
 
 def _ratio_ticks(low: float, high: float) -> dict[float, str]:
-    """Round percentages, or round factors once the range is too lopsided for those."""
-    if high - low < math.log(3):
-        changes = MaxNLocator(5).tick_values(100 * math.expm1(low), 100 * math.expm1(high))
-        ticks = {math.log1p(each / 100): f"{each:+g}%" for each in changes if each > -100}
+    """Round percentages, the most wanted first."""
+    if high - low < math.log(2):
+        changes = list(MaxNLocator(6).tick_values(100 * math.expm1(low), 100 * math.expm1(high)))
     else:
-        stride = math.ceil((high - low) / math.log(2) / 5)
-        powers = range(-5 * stride, 6 * stride, stride)
-        ticks = {power * math.log(2): f"{100 * (2.0**power - 1):+,.0f}%" for power in powers}
-    return {x: label if abs(x) > 1e-9 else "0" for x, label in ticks.items() if low <= x <= high}
+        changes = [900, -90, 9900, -99, 100, -50, 300, -75, 50, -25, 200, 25]
+    return {0.0: "0"} | {math.log1p(each / 100): f"{each:+,g}%" for each in changes if each}
 
 
-def _ratios(chart: RatioChart, limits: tuple[float, float]) -> Canvas:
+def _ratios(axes: Axes, chart: RatioChart, limits: tuple[float, float]) -> None:
     labels = [_shortened(row.label) for row in chart.rows]
     left = 0.15 + _CHARACTER_INCHES * max(map(len, labels))
-    canvas, axes = _frame(chart, left, max(4.5 - left, 2.6), height=0.22 * (len(labels) + 0.4))
+    _frame(axes, chart, left, max(4.9 - left, 2.6), height=0.23 * (len(labels) + 0.4))
     margin = chart.margin_percent / 100
     axes.axvspan(math.log(max(1 - margin, 1e-9)), math.log1p(margin), color=_BAND, zorder=0)
     axes.axvline(0, color=_MUTED, linewidth=0.8)
@@ -205,12 +237,9 @@ def _ratios(chart: RatioChart, limits: tuple[float, float]) -> Canvas:
             _interval(axes, y + 0.3, row.control, _CONTROL, "s", 2.5)
         if row.ratio:
             _interval(axes, y, row.ratio, _JUDGEMENT_COLOURS[row.judgement], "o", 5)
-    ticks = _ratio_ticks(*limits)
-    axes.set_xticks(list(ticks), list(ticks.values()))
+    _set_x_axis(axes, _ratio_ticks(*limits), limits)
     axes.set_yticks(range(len(labels)), labels, color=_INK)
-    axes.set(xlim=limits, ylim=(len(labels) - 0.3, -0.7))
-    axes.grid(axis="x")
-    return canvas
+    axes.set_ylim(len(labels) - 0.3, -0.7)
 
 
 def _interval(axes: Axes, y: float, ratio: Estimate, colour: str, marker: str, size: float) -> None:
@@ -234,9 +263,9 @@ def _shortened(label: str) -> str:
 
 def _svg(canvas: Canvas, salt: str) -> str:
     text = io.StringIO()
-    with matplotlib.rc_context({"svg.hashsalt": salt}):
-        nothing = dict.fromkeys(("Creator", "Date", "Format", "Type"))
-        canvas.savefig(text, format="svg", metadata=nothing, transparent=True)
+    matplotlib.rcParams["svg.hashsalt"] = salt
+    nothing = dict.fromkeys(("Creator", "Date", "Format", "Type"))
+    canvas.savefig(text, format="svg", metadata=nothing)
     svg = text.getvalue()
     svg = svg[svg.index("<svg") :]
     # Comments repeat the text, and every drawing gives its groups the same identifiers.

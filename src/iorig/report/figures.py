@@ -24,9 +24,11 @@ class Axis:
     tick: Callable[[int], str]
 
 
-TRANSFER_SIZE = Axis(
-    "transfer size", ("transferSize",), lambda row: row.transfer_bytes, format_size
-)
+def _size_tick(size: int) -> str:
+    return format_size(size).replace(" ", "").removesuffix("iB")
+
+
+TRANSFER_SIZE = Axis("transfer size", ("transferSize",), lambda row: row.transfer_bytes, _size_tick)
 TASKS = Axis("tasks", ("tasks", "taskspernode"), lambda row: row.tasks, "{:,}".format)
 
 

@@ -12,7 +12,6 @@ from iorig.report.blocks import Block, Figure, LineChart, Sample, Section, Serie
 from iorig.report.figures import TRANSFER_SIZE, bandwidth_chart
 from iorig.report.points import naming_parameters, point_name, point_order
 from iorig.report.wording import count, number, percent, percent_interval, short_arm_name
-from iorig.units import format_size
 
 _MATRIX = ("nodes", "taskspernode", "transferSize")
 _MOST_VARIANTS_DRAWN = 4
@@ -123,6 +122,6 @@ def _their_chart(title: str, layout: Layout, published: Published) -> LineChart:
                 lines.setdefault(api, []).append(Sample(place.transfer_bytes, bandwidth))
     return replace(
         bandwidth_chart(f"{title}: published", [], TRANSFER_SIZE),
-        x_ticks={each.x: format_size(each.x) for line in lines.values() for each in line},
+        x_ticks={each.x: TRANSFER_SIZE.tick(int(each.x)) for line in lines.values() for each in line},
         series=[Series(api, line, dashed=True) for api, line in lines.items()],
     )

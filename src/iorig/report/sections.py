@@ -1,5 +1,6 @@
 """The sections that every report has. One with nothing to show has no blocks."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 from iorig.analysis.cells import ACCESSES, Cell
@@ -104,12 +105,12 @@ def table_section(findings: Findings) -> Section:
 _COLUMNS = {
     "Access": False,
     "Arm": False,
-    "MiB/s": True,
-    "Baseline MiB/s": True,
     "Extra time": True,
     "95% interval": True,
-    "Pairs": True,
     "Verdict": False,
+    "MiB/s": True,
+    "Baseline MiB/s": True,
+    "Pairs": True,
     "More rounds": True,
     "Flags": False,
 }
@@ -138,7 +139,7 @@ def flag_section(findings: Findings) -> Section:
     rows: list[list[str | Badge]] = [
         [
             Badge(code, "flag"),
-            f"{rows:,} of {count(total, 'row')}"
+            (f"{rows:,} of {total:,} rows" if rows < total else "every row")
             + (", kept out of verdicts" if FLAGS[code].excludes and findings.paired else ""),
             FLAGS[code].meaning,
             FLAGS[code].advice,
@@ -155,10 +156,7 @@ def failure_section(findings: Findings) -> Section:
     by_reason: dict[str, list[Failure]] = {}
     for failure in results.failures:
         by_reason.setdefault(failure.reason, []).append(failure)
-    skipped: dict[str, int] = {}
-    for point in results.plan.points:
-        if point.skipped:
-            skipped[point.skipped] = skipped.get(point.skipped, 0) + 1
+    skipped = Counter(point.skipped for point in results.plan.points if point.skipped)
     rows = [
         [
             f"{count(len(own), 'launch')} failed",

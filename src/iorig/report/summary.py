@@ -1,7 +1,6 @@
 """The report of a run, as a page to render or print."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from statistics import median
 
 from iorig.analysis.findings import Findings
@@ -11,7 +10,10 @@ from iorig.report import sections
 from iorig.report.answers import DEFAULT_KIND, answer_function
 from iorig.report.blocks import Answer, Page, Section
 from iorig.report.published import published_section
-from iorig.report.wording import count, tally_sentence
+from iorig.report.wording import count, listed, tally_sentence
+from iorig.results.flags import FLAGS, UNPAIRED
+
+_MOST_ROUNDS_ADVISED = 300
 
 
 def report_page(findings: Findings) -> Page:
@@ -34,6 +36,7 @@ def report_page(findings: Findings) -> Page:
         *answer.sections,
         sections.bandwidth_section(findings),
         sections.ratio_section(findings),
+        *answer.details,
         sections.table_section(findings),
         sections.flag_section(findings),
         *published,
@@ -42,11 +45,12 @@ def report_page(findings: Findings) -> Page:
     return Page(
         title=manifest.question or manifest.recipe,
         subtitle=_subtitle(findings),
-        answer=replace(answer, sections=()),
+        answer=answer,
         caveats=findings.caveats,
         tally=tally(findings.arm_verdicts),
         remarks=list(_remarks(findings)),
         problems=problems,
+        flags=list(findings.flag_counts),
         sections=[section for section in every_section if section.blocks],
     )
 
@@ -97,13 +101,22 @@ def _remarks(findings: Findings) -> Iterator[str]:
             f"{count(counts.total, 'comparison')}."
         )
     if (more := findings.more_rounds) and not findings.results.status.pending:
-        rounds = findings.results.manifest.settings.rounds + more
-        rough = all(each.low is None for each in findings.arm_verdicts)
-        gain = "give intervals" if rough else "settle half of the inconclusive ones"
-        yield (
-            f"About {count(more, 'more round')} would {gain}: "
-            f"repeat the command with --rounds {rounds}."
+        yield _advice(findings, more)
+
+
+def _advice(findings: Findings, more: int) -> str:
+    rough = all(each.low is None for each in findings.arm_verdicts)
+    gain = "give intervals" if rough else "settle half of the inconclusive ones"
+    if more > _MOST_ROUNDS_ADVISED:
+        return (
+            f"It would take about {more:,} more rounds to {gain}: "
+            "longer phases, a quieter machine or a wider margin will do it sooner."
         )
+    rounds = findings.results.manifest.settings.rounds + more
+    return (
+        f"About {count(more, 'more round')} would {gain}: "
+        f"repeat the command with --rounds {rounds}."
+    )
 
 
 def _problems(findings: Findings) -> Iterator[str]:
@@ -116,3 +129,5 @@ def _problems(findings: Findings) -> Iterator[str]:
         yield f"{status.pending:,} {of_all} have yet to run: the same `iorig run` resumes."
     if status.skipped:
         yield f"{status.skipped:,} {of_all} were skipped, as beyond the site's limits."
+    if wrong := [c for c in findings.flag_counts if FLAGS[c].excludes and c != UNPAIRED.code]:
+        yield f"Launches flagged {listed(wrong)} are kept out of every figure and verdict."

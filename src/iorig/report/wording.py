@@ -30,8 +30,11 @@ def number(value: float | None, *, signed: bool = False, digits: int = 3) -> str
         return UNKNOWN
     if not value:
         return "0"
-    decimals = max(digits - 1 - math.floor(math.log10(abs(value))), 0)
-    return f"{value:{'+' if signed else ''},.{decimals}f}"
+    return f"{value:{'+' if signed else ''},.{decimals_for(value, digits=digits)}f}"
+
+
+def decimals_for(value: float, *, digits: int) -> int:
+    return max(digits - 1 - math.floor(math.log10(abs(value))), 0)
 
 
 def percent(ratio: float | None) -> str:
@@ -80,5 +83,5 @@ def tally_sentence(tally: Tally, margin_percent: float) -> str:
     found = ", ".join(f"{n:,} {name}" for name, n in counts.items() if n)
     sentence = f"{count(tally.total, 'comparison')}: {found}."
     if tally.by_chance:
-        sentence += f" Chance alone would make up to {tally.by_chance:g} differ, on average."
+        sentence += f" Chance alone would show a difference in about {tally.by_chance:g}."
     return sentence

@@ -6,8 +6,16 @@ from iorig.analysis.overhead import Cost, Overhead, overheads
 from iorig.model.plan import CONTROL_ARM
 from iorig.report.answers import plain
 from iorig.report.blocks import Answer, KeyFigure, Section, Table
-from iorig.report.wording import UNKNOWN, arm_name, capitalised, number, short_arm_name
+from iorig.report.wording import (
+    UNKNOWN,
+    arm_name,
+    capitalised,
+    decimals_for,
+    number,
+    short_arm_name,
+)
 
+_UNRESOLVED = "shows no overhead above the noise"
 _METHOD = (
     "Per transfer: the difference in transfer time within each round, over the transfers of one "
     "task. Per open and close: the difference in their summed time. Points are pooled by inverse "
@@ -39,7 +47,7 @@ def answer(findings: Findings) -> Answer:
     return Answer(
         sentence=capitalised("; ".join(_clause(each, findings) for each in arms)),
         key_figures=key_figures,
-        sections=[Section("Cost per call", [_table(measured, findings)], findings.caveats)],
+        details=[Section("Cost per call", [_table(measured, findings)], findings.caveats)],
         data={"overheads": measured},
     )
 
@@ -53,32 +61,41 @@ def _costs(overhead: Overhead) -> list[tuple[str, Cost]]:
 
 def _clause(overhead: Overhead, findings: Findings) -> str:
     known = [(label, cost.overall) for label, cost in _costs(overhead) if cost.overall]
-    costs = " and ".join(f"{_claim(estimate)} {label}" for label, estimate in known)
-    if all((estimate.low or 0) > 0 for _, estimate in known):
-        costs = costs.replace(" and adds ", " and ")
     arm = arm_name(overhead.arm, findings.caveats)
-    if any(estimate.low is None for _, estimate in known):
+    if any(cost.low is None for _, cost in known):
+        costs = " and ".join(f"{_microseconds(cost)} {label}" for label, cost in known)
         return f"too few rounds to tell: so far, {arm} differs from {overhead.baseline} by {costs}"
-    return f"against {overhead.baseline}, {arm} {costs}"
+    by_verb: dict[str, list[str]] = {}
+    for label, cost in known:
+        verb, claim = _claim(label, cost)
+        by_verb.setdefault(verb, []).append(claim)
+    claims = (
+        f"{verb} {(' or ' if verb == _UNRESOLVED else ' and ').join(own)}"
+        for verb, own in by_verb.items()
+    )
+    return f"against {overhead.baseline}, {arm} {', and '.join(claims)}"
 
 
-def _claim(cost: Estimate) -> str:
-    """No more than the interval supports."""
-    if cost.low is None or cost.high is None:
-        return _microseconds(cost)
-    if cost.low > 0:
-        return f"adds {number(cost.value, digits=2)} µs"
-    if cost.high < 0:
-        return f"saves {number(-cost.value, digits=2)} µs"
-    return f"adds at most {number(cost.high, digits=2)} µs"
+def _claim(label: str, cost: Estimate) -> tuple[str, str]:
+    """A verb and the rest, saying no more than the interval supports."""
+    if (cost.low or 0) <= 0 <= (cost.high or 0):
+        return _UNRESOLVED, f"{label} (at most {_signed(cost.high, cost).lstrip('+')} µs)"
+    return "adds" if cost.value > 0 else "saves", f"{_microseconds(cost).lstrip('+-')} {label}"
+
+
+def _signed(value: float | None, cost: Estimate) -> str:
+    """With the decimals that give two digits of the interval's width."""
+    if value is None or cost.low is None or cost.high is None:
+        return number(value, signed=True, digits=2)
+    return f"{value:+,.{decimals_for(cost.high - cost.low, digits=2)}f}"
 
 
 def _microseconds(cost: Estimate | None) -> str:
-    return f"{number(cost.value, signed=True, digits=2)} µs" if cost else UNKNOWN
+    return f"{_signed(cost.value, cost)} µs" if cost else UNKNOWN
 
 
 def _ends(cost: Estimate) -> str:
-    return " to ".join(number(end, signed=True, digits=2) for end in (cost.low, cost.high))
+    return f"{_signed(cost.low, cost)} to {_signed(cost.high, cost)}"
 
 
 def _detail(cost: Estimate) -> str:
