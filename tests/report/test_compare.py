@@ -2,10 +2,13 @@ from pathlib import Path
 
 import pytest
 from html_pages import ParsedPage
+from msgspec.structs import replace
 from simulated_runs import Arm, Simulation, fail_launch
 from support import iorig, iorig_json
 
-from iorig.analysis.changes import compare
+from iorig.analysis.changes import Difference, compare
+from iorig.model.manifest import Site
+from iorig.model.rundir import RunDirectory
 from iorig.report.comparison import comparison_page
 from iorig.results.load import load_results
 
@@ -101,3 +104,14 @@ def test_points_match_by_value_and_by_the_parameters_both_runs_have(tmp_path):
         ("4m", "second")
     }
     assert not comparison.lost
+
+
+def test_a_sites_parameter_differs_only_if_both_runs_recorded_it(runs):
+    results = load_results(RunDirectory(runs[0]))
+
+    def on_site(**parameters):
+        site = Site(name="nowhere", parameters=parameters)
+        return replace(results, manifest=replace(results.manifest, site=site))
+
+    first, second = on_site(launcher="mpirun -np 2", partition="a"), on_site(partition="b")
+    assert compare(first, second, 5).differences == [Difference("Site's partition", "a", "b")]

@@ -10,6 +10,7 @@ from iorig.report.blocks import Figure, LineChart, Table
 from iorig.report.page import render
 
 OVERHEAD = {"answer": "overhead"}
+DATA_ERRORS = "WARNING: incorrect data on read (5 errors found).\n"
 PUBLISHED = {"published": "cresco-posix-vs-pdi.csv"}
 
 
@@ -47,10 +48,19 @@ def test_a_very_noisy_run_is_not_told_to_add_thousands_of_rounds(tmp_path, page_
 def test_launches_that_did_the_wrong_work_are_announced_at_the_top(tmp_path, page_of):
     run = Simulation().run_into(tmp_path / "run")
     stdout = run.launch_folder(0, 1, 1, 1) / "stdout"
-    stdout.write_text(stdout.read_text() + "WARNING: incorrect data on read (5 errors found).\n")
+    stdout.write_text(stdout.read_text() + DATA_ERRORS)
     assert page_of(run).problems == [
         "Launches flagged data-errors are kept out of every figure and verdict."
     ]
+
+
+def test_a_bandwidth_that_does_not_count_is_still_in_the_table(tmp_path, page_of):
+    run = Simulation(arms={"A": Arm()}, rounds=1, noise=0).run_into(tmp_path / "run")
+    stdout = run.launch_folder(0, 1, 1, 0) / "stdout"
+    stdout.write_text(stdout.read_text() + DATA_ERRORS)
+    (table,) = blocks(page_of(run), "Every point", Table)
+    column = [row[table.headings.index("MiB/s")] for row in table.rows]
+    assert column == ["2,559 (not counted)", "5,114 (not counted)", "2,559", "5,114"]
 
 
 def test_a_partial_run_reports_what_it_has_and_what_is_missing(tmp_path, page_of):
@@ -97,7 +107,7 @@ def test_the_control_is_the_noise_floor_and_no_part_of_the_tally(tmp_path, page_
         ([2], "B is slower than A in 4 of 4 comparisons"),
         ([0.5, 1], "B is faster than A in 4 of 4 comparisons; C is equivalent to A in 4 of 4"),
         ([1.5, 1, 0.5, 1.2], "Against A, 4 arms take from -50.0% (D) to +50.0% (B) time"),
-        ([], "No comparison, as no point has valid times for two arms. Bandwidth reached 2,559"),
+        ([], "The best write reached 2,559 MiB/s and the best read reached 5,114 MiB/s"),
     ],
 )
 def test_any_recipe_gets_a_plain_answer(tmp_path, page_of, slowdowns, sentence):

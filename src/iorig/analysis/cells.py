@@ -33,6 +33,8 @@ class Cell(Struct, frozen=True, kw_only=True):
     """The arm that this point's others are judged against."""
     timings: dict[int, Timing]
     """By round. A launch that did the wrong work, or reported impossible times, has none."""
+    printed_mib_s: float | None
+    """The median of all its rows, whether or not they count."""
     sample: Row
     """One of its rows, for what they share: API, tasks and sizes."""
     flags: tuple[str, ...]
@@ -101,6 +103,7 @@ def _cell(rows: list[Row], baseline: str, results: Results) -> Cell:
         arm=rows[0].arm,
         baseline=baseline,
         timings={n: timing for n, launch in by_round.items() if (timing := _timing(launch))},
+        printed_mib_s=_median_known(row.bw_mib_s for row in rows),
         sample=rows[0],
         flags=tuple(sorted({flag for row in rows for flag in row.flags})),
         caveats=caveats(rows, results.allocations),

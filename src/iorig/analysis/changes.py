@@ -157,15 +157,16 @@ def _unmatched(
 
 
 def _differences(first: Results, second: Results) -> Iterator[Difference]:
-    for facts in (software_facts, parameter_facts, setting_facts, _site_facts):
+    for facts in (software_facts, parameter_facts, setting_facts):
         old, new = facts(first), facts(second)
         for name in old | new:
             if old.get(name) != new.get(name):
                 yield Difference(name, old.get(name), new.get(name))
-
-
-def _site_facts(results: Results) -> dict[str, str]:
-    return {f"Site's {name}": value for name, value in results.manifest.site.parameters.items()}
+    # A site's parameter is recorded only if it is the same at every point, so absence says nothing.
+    old, new = first.manifest.site.parameters, second.manifest.site.parameters
+    for name, value in new.items():
+        if old.get(name, value) != value:
+            yield Difference(f"Site's {name}", old[name], value)
 
 
 def _command_difference(first: Results, second: Results) -> Iterator[Difference]:

@@ -84,7 +84,7 @@ def _compared(first: Path, second: Path, margin: float | None) -> "Comparison":
     from iorig.model.rundir import RunDirectory
     from iorig.results.load import load_results
 
-    before, after = load_results(RunDirectory(first)), load_results(RunDirectory(second))
+    before, after = (load_results(RunDirectory(each), summaries=True) for each in (first, second))
     if margin is None:
         margin = after.manifest.settings.margin_percent
     comparison = changes.compare(before, after, margin)

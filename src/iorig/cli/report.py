@@ -61,7 +61,7 @@ def show_report(run: "RunDirectory", *, as_json: bool, margin_percent: float | N
     from iorig.report.terminal import print_lines, report_lines
     from iorig.results.load import load_results
 
-    findings = analyse(load_results(run), margin_percent)
+    findings = analyse(load_results(run, summaries=True), margin_percent)
     page = report_page(findings)
     html, unwritten = render(page), None
     try:

@@ -101,7 +101,8 @@ def ratio_figure(
     def chart(own: Sequence[PlacedRatio]) -> RatioChart:
         def label(each: PlacedRatio) -> str:
             place = point_name(each.point, names[depth:])
-            return ", ".join(filter(None, [place, each.arm * (several_arms or not place)]))
+            arm = short_arm_name(each.arm, each.caveats) if several_arms or not place else ""
+            return ", ".join(filter(None, [place, arm]))
 
         return RatioChart(
             title=_title(own[0].access, point_name(own[0].point, names[:depth])),

@@ -122,6 +122,8 @@ def _their_chart(title: str, layout: Layout, published: Published) -> LineChart:
                 lines.setdefault(api, []).append(Sample(place.transfer_bytes, bandwidth))
     return replace(
         bandwidth_chart(f"{title}: published", [], TRANSFER_SIZE),
-        x_ticks={each.x: TRANSFER_SIZE.tick(int(each.x)) for line in lines.values() for each in line},
+        x_ticks={
+            each.x: TRANSFER_SIZE.tick(int(each.x)) for line in lines.values() for each in line
+        },
         series=[Series(api, line, dashed=True) for api, line in lines.items()],
     )

@@ -120,11 +120,11 @@ def _entry(cell: Cell, verdict: Verdict | None, baseline: Cell | None) -> dict[s
     entry: dict[str, str | Badge] = {
         "Access": cell.access,
         "Arm": short_arm_name(cell.arm, cell.caveats),
-        "MiB/s": number(cell.bandwidth),
+        "MiB/s": _bandwidth(cell),
         "Flags": ", ".join(verdict.flags if verdict else cell.flags),
     }
     if verdict and baseline:
-        entry["Baseline MiB/s"] = number(baseline.bandwidth)
+        entry["Baseline MiB/s"] = _bandwidth(baseline)
         entry["Extra time"] = percent(verdict.ratio)
         entry["Verdict"] = Badge(verdict.verdict if verdict.paired else "unpaired", verdict.verdict)
     if verdict and verdict.paired:
@@ -132,6 +132,12 @@ def _entry(cell: Cell, verdict: Verdict | None, baseline: Cell | None) -> dict[s
         entry["Pairs"] = f"{verdict.pairs:,}"
         entry["More rounds"] = f"{verdict.more_rounds:,}" if verdict.more_rounds else ""
     return entry
+
+
+def _bandwidth(cell: Cell) -> str:
+    if cell.timings or cell.printed_mib_s is None:
+        return number(cell.bandwidth)
+    return f"{number(cell.printed_mib_s)} (not counted)"
 
 
 def flag_section(findings: Findings) -> Section:

@@ -63,7 +63,7 @@ def _answer(findings: Findings, kind: str) -> Answer:
     if results.status.failed and not results.status.done:
         return Answer(sentence="No answer: every launch so far has failed")
     if findings.cells:
-        return Answer(sentence="No answer: no launch did the work that was asked for")
+        return Answer(sentence="No answer: every measurement carries a flag that keeps it out")
     if results.status.done:
         return Answer(sentence="No answer: no launch printed results in IOR's format")
     return Answer(sentence="No answer yet: no round has finished")

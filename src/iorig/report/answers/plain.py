@@ -8,7 +8,7 @@ from iorig.analysis.findings import Findings
 from iorig.analysis.verdicts import Verdict, tally
 from iorig.report.blocks import Answer, KeyFigure
 from iorig.report.points import naming_parameters, point_name
-from iorig.report.wording import arm_name, count, listed, number, percent
+from iorig.report.wording import arm_name, capitalised, count, listed, number, percent
 
 _MOST_ARMS_NAMED = 3
 
@@ -20,10 +20,7 @@ def answer(findings: Findings) -> Answer:
             by_arms.setdefault((verdict.arm, verdict.baseline), []).append(verdict)
     peaks = _peaks(findings)
     if not by_arms:
-        highest = listed([f"{peak.value} ({peak.label})" for peak in peaks] or ["no known value"])
-        sentence = (
-            f"No comparison, as no point has valid times for two arms. Bandwidth reached {highest}"
-        )
+        sentence = _uncompared(peaks, findings)
     elif len(by_arms) > _MOST_ARMS_NAMED:
         sentence = _many_arms(by_arms, findings)
     else:
@@ -33,6 +30,14 @@ def answer(findings: Findings) -> Answer:
         )
         sentence = re.sub("^the ", "The ", "; ".join(clauses))
     return Answer(sentence=sentence, key_figures=peaks)
+
+
+def _uncompared(peaks: list[KeyFigure], findings: Findings) -> str:
+    clauses = [f"the {peak.label} reached {peak.value}" for peak in peaks]
+    reached = capitalised(" and ".join(clauses) or "no bandwidth was measured")
+    if all(len(point.configurations) < 2 for point in findings.results.plan.points):
+        return reached
+    return f"No comparison, as no point has valid times for two arms. {reached}"
 
 
 def _mean_ratio(verdicts: list[Verdict]) -> float:
