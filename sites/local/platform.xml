@@ -4,6 +4,7 @@
   <parameterset name="site">
     <parameter name="scheduler">local</parameter>
     <parameter name="max_nodes" type="int" min="1">1</parameter>
+    <parameter name="peak_mib_s"/>
     <!-- Empty: a folder of your own in the system's temporary directory. -->
     <parameter name="scratch" separator="|||"/>
     <!-- Open MPI's switches are variables, so that another MPI can ignore them. Naming the

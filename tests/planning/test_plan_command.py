@@ -23,8 +23,7 @@ def test_the_full_scale_is_the_published_matrix():
 
 def test_a_site_with_a_peak_gives_node_hours(tmp_path):
     platform = (CHECKOUT / "sites/local/platform.xml").read_text()
-    peak = '<parameter name="peak_mib_s">1024</parameter></parameterset>'
-    (tmp_path / "platform.xml").write_text(platform.replace("</parameterset>", peak))
+    (tmp_path / "platform.xml").write_text(platform.replace('_s"/>', '_s">1024</parameter>'))
     plan = iorig_json("plan", "pdi-overhead", "--site", tmp_path, "--keep", "--rounds", 2)
     assert plan["node_hours"] == pytest.approx(2 * plan["bytes_total"] / GIB / 3600)
     assert plan["peak_bytes"] == 2 * plan["bytes_per_pass"]

@@ -20,8 +20,6 @@ from iorig.planning.sources import RECIPE_FOLDER, SITE_FOLDER, Sources
 DEFAULT_TIME_LIMIT_S = 600
 TIME_LIMIT_VARIABLE = "IORIG_EXPANSION_SECONDS"
 
-_BARE_JUBE_ONLY = {"do", "include-path", "analyser", "result", "patternset"}
-
 
 def executable() -> str:
     if found := shutil.which("jube"):
@@ -34,7 +32,7 @@ def executable() -> str:
 
 def expand(sources: Sources, scale: str) -> tuple[list[dict[str, str]], str]:
     """One row per workpackage, and JUBE's version. The trees of `sources` are used up."""
-    _strip_to_parameters(sources)
+    _disarm(sources)
     constants = _take_constants(sources)
     with tempfile.TemporaryDirectory(prefix="iorig-plan-") as temporary:
         stage = Path(temporary).resolve()
@@ -49,33 +47,28 @@ def expand(sources: Sources, scale: str) -> tuple[list[dict[str, str]], str]:
     return rows, configuration.getroot().get("version", "")
 
 
-def _strip_to_parameters(sources: Sources) -> None:
+def _disarm(sources: Sources) -> None:
     """JUBE records every workpackage before it runs the first, so we make the first fail."""
-    includes_site = any(
-        PLATFORM_FILE in text
-        for document in sources.documents.values()
-        for element in document.root.iter()
-        for text in element.attrib.values()
-    )
-    for document in sources.documents.values():
-        for parent in list(document.root.iter()):
-            parent[:] = [child for child in parent if not _serves_bare_jube_only(child)]
-            if parent.tag == "step":
-                ElementTree.SubElement(parent, "do").text = "false"
-                if not includes_site:
-                    ElementTree.SubElement(parent, "use", {"from": PLATFORM_FILE}).text = "site"
+    elements = sources.elements()
+    uses_site = any(PLATFORM_FILE in text for each in elements for text in each.attrib.values())
+    for element in elements:
+        element[:] = [child for child in element if not _is_for_bare_jube(child)]
+        if element.tag == "do":
+            element.text = "false"
+        if element.tag == "step":
+            ElementTree.SubElement(element, "do").text = "false"
+            if not uses_site:
+                ElementTree.SubElement(element, "use", {"from": PLATFORM_FILE}).text = "site"
 
 
-def _serves_bare_jube_only(element: Element) -> bool:
-    if element.tag == "include":
-        return element.get("from", "").endswith("common/results.xml")
+def _is_for_bare_jube(element: Element) -> bool:
     is_allocate = element.tag == "parameter" and element.get("name") == "allocate"
-    return is_allocate or element.tag in _BARE_JUBE_ONLY
+    return is_allocate or element.tag == "include-path"
 
 
 def _take_constants(sources: Sources) -> dict[str, str]:
     """Removes the plain texts that nothing refers to: JUBE's time is quadratic in parameters."""
-    elements = [each for document in sources.documents.values() for each in document.root.iter()]
+    elements = sources.elements()
     mentioned = {
         name
         for element in elements

@@ -59,6 +59,9 @@ class Sources:
     def question(self) -> str:
         return question_of(self.documents[self.recipe_file].root)
 
+    def elements(self) -> list[Element]:
+        return [each for document in self.documents.values() for each in document.root.iter()]
+
     def parameters(self, folder: str = "") -> Iterator[tuple[Document, Element]]:
         """Every definition, whatever its tag; of the recipe or the site alone if one is named."""
         for name, document in self.documents.items():
