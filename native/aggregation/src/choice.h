@@ -1,0 +1,45 @@
+/* Whether to take a call or pass it on. Pure, and fed only with what all ranks know alike. */
+#ifndef AGGREGATION_CHOICE_H
+#define AGGREGATION_CHOICE_H
+
+#include "request.h"
+
+/* When ranks disagree, the latest of these holds. */
+enum outcome {
+    TAKEN,
+    TOO_SMALL,
+    LARGE_REGIONS,
+    NOT_INTERLEAVED,
+    SPARSE,
+    SLOW_POINTER,
+    PAST_THE_END,
+    UNSUPPORTED,
+    NO_RESOURCES,
+    SWITCHED_OFF,
+    OUTCOMES
+};
+
+/* A call, summed over its ranks. */
+struct pattern {
+    enum direction direction;
+    int64_t bytes, regions;
+    struct range hull;
+    int64_t reach;               /* the sum of the ranks' distances from first byte to last */
+    int64_t widest_reach;        /* the largest of them */
+    int64_t most_regions;        /* of any one rank */
+    int64_t pointer_nanoseconds; /* the longest that MPI took to tell a rank its file pointer */
+};
+
+struct situation {
+    int64_t stripe; /* if nodes would otherwise compete for the file's stripes, else 0 */
+    int64_t largest_gap;
+};
+
+enum outcome weigh(struct pattern pattern, struct situation situation);
+
+/* Whether taking calls with these many regions in all would have repaid setting up the buffers. */
+bool repays_setup(int64_t regions, int64_t bytes);
+
+const char *outcome_name(enum outcome outcome);
+
+#endif

@@ -1,0 +1,53 @@
+/* An open file, and what the profiling layer needs beyond the public interface. */
+#ifndef AGGREGATION_FILE_H
+#define AGGREGATION_FILE_H
+
+#include "choice.h"
+#include "iorig_aggregation.h"
+#include "team.h"
+
+struct view {
+    struct layout *layout; /* NULL if unusable */
+    int64_t displacement, etype_size;
+};
+
+struct iorig_aggregation {
+    MPI_Comm comm;
+    int rank, amode;
+    char *path;
+    struct settings settings; /* rank 0's, with the stripes filled in */
+    struct situation situation;
+    struct storage storage;
+    struct view view;
+    struct team *team;                    /* once a call is taken */
+    enum outcome standing;                /* TAKEN, or why every call is passed on */
+    int64_t missed_regions, missed_bytes; /* in calls passed on only for want of a team */
+
+    /* A vote costs a reduction, too much for a stream of small calls. After each call that is not
+     * worth taking, a growing number of the next ones in that direction go the same way unasked. */
+    struct pause {
+        int length, left;
+        enum outcome outcome;
+    } pauses[2];
+
+    long long outcomes[OUTCOMES];
+};
+
+struct transfer {
+    enum direction direction;
+    MPI_Offset offset;
+    const void *buffer;
+    MPI_Count count;
+    MPI_Datatype datatype;
+    bool unsupported; /* for a reason that the caller knows */
+    int64_t pointer_nanoseconds;
+    int64_t bytes; /* set when the call is taken */
+};
+
+/* True, on all ranks alike and without communication, if the call is passed on before any vote. */
+bool file_passes_unasked(iorig_aggregation *file, enum direction direction);
+
+/* Collective: votes, and reads or writes if the vote allows. */
+int file_transfer(iorig_aggregation *file, struct transfer *transfer);
+
+#endif

@@ -1,0 +1,108 @@
+#include "policy.h"
+
+#include <stdlib.h>
+
+#include "arithmetic.h"
+
+enum { DEFAULT_AGGREGATORS_PER_NODE = 4 };
+
+static int node_size(const struct topology *topology, int node) {
+    return topology->first[node + 1] - topology->first[node];
+}
+
+bool topology_init(struct topology *topology, const int *leaders, int ranks) {
+    int *node_of = calloc(4 * (size_t)ranks + 1, sizeof *node_of);
+    if (!node_of)
+        return false;
+    int *local_of = node_of + ranks, *members = local_of + ranks, *first = members + ranks;
+    int nodes = 0;
+    for (int rank = 0; rank < ranks; rank++) {
+        node_of[rank] = leaders[rank] == rank ? nodes++ : node_of[leaders[rank]];
+        local_of[rank] = first[node_of[rank] + 1]++;
+    }
+    for (int node = 0; node < nodes; node++)
+        first[node + 1] += first[node];
+    for (int rank = 0; rank < ranks; rank++)
+        members[first[node_of[rank]] + local_of[rank]] = rank;
+    *topology = (struct topology){ranks, nodes, node_of, local_of, members, first};
+    return true;
+}
+
+void topology_free(struct topology *topology) {
+    free(topology->node_of);
+}
+
+int default_aggregators(const struct topology *topology, int targets) {
+    int count = 0;
+    for (int node = 0; node < topology->nodes; node++)
+        count += (int)smaller(node_size(topology, node), DEFAULT_AGGREGATORS_PER_NODE);
+    /* With a multiple of the stripe count, each aggregator stays on one target. */
+    return count > targets ? count - count % targets : count;
+}
+
+bool deal_aggregators(const struct topology *topology, int count, int *aggregators) {
+    /* Nodes leave this list as they run out of ranks, so uneven nodes cost no more than even ones.
+     */
+    int *open = malloc((size_t)topology->nodes * sizeof *open);
+    if (!open)
+        return false;
+    int open_count = topology->nodes, dealt = 0;
+    for (int node = 0; node < open_count; node++)
+        open[node] = node;
+    for (int local = 0; dealt < count; local++) {
+        int kept = 0;
+        for (int i = 0; i < open_count && dealt < count; i++) {
+            aggregators[dealt++] = topology->members[topology->first[open[i]] + local];
+            if (local + 1 < node_size(topology, open[i]))
+                open[kept++] = open[i];
+        }
+        open_count = kept;
+    }
+    free(open);
+    return true;
+}
+
+void order_peers(const struct topology *topology, enum order order, int rank, int *peers) {
+    if (order == ORDER_NORMAL || order == ORDER_RING) {
+        int start = order == ORDER_RING ? rank + 1 : 0;
+        for (int step = 0; step < topology->ranks; step++)
+            peers[step] = (start + step) % topology->ranks;
+        return;
+    }
+    int shift = order == ORDER_ND_RANK_SHIFT ? topology->local_of[rank] : 0;
+    for (int hop = 1; hop <= topology->nodes; hop++) {
+        int node = (topology->node_of[rank] + hop) % topology->nodes;
+        int size = node_size(topology, node);
+        for (int step = 0; step < size; step++)
+            *peers++ = topology->members[topology->first[node] + (shift + step) % size];
+    }
+}
+
+struct domains domains_make(int64_t stripe, int targets, int aggregators, int64_t buffer) {
+    int64_t window = smaller(stripe, buffer);
+    return (struct domains){stripe, window, divide_up(stripe, window), targets, aggregators};
+}
+
+struct range domains_row(const struct domains *domains, int64_t round) {
+    int64_t width = domains->stripe * domains->aggregators, start = round / domains->slices * width;
+    return (struct range){start, start + width};
+}
+
+struct range domains_window(const struct domains *domains, int64_t round, int aggregator) {
+    int64_t stripe = domains_row(domains, round).start + aggregator * domains->stripe;
+    int64_t start = stripe + round % domains->slices * domains->window;
+    return (struct range){start, smaller(start + domains->window, stripe + domains->stripe)};
+}
+
+int64_t domains_first_round(const struct domains *domains, int64_t offset) {
+    return offset / (domains->stripe * domains->aggregators) * domains->slices;
+}
+
+struct turn domains_turn(const struct domains *domains, int aggregator, int64_t cap) {
+    /* In any round, aggregators that are `targets` apart hold stripes of the same target. */
+    int64_t step = cap * domains->targets;
+    return (struct turn){
+        .after = cap && aggregator >= step ? (int)(aggregator - step) : -1,
+        .before = cap && aggregator + step < domains->aggregators ? (int)(aggregator + step) : -1,
+    };
+}

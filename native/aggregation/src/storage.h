@@ -1,0 +1,32 @@
+/* The file itself. Functions that return an int return an MPI error class. */
+#ifndef AGGREGATION_STORAGE_H
+#define AGGREGATION_STORAGE_H
+
+#include "policy.h"
+#include "stripes.h"
+
+struct storage {
+    int anchor;     /* keeps hold of the file through a rename or a change of directory */
+    int descriptor; /* on aggregators, once a call is taken */
+    int64_t largest_gap;
+    bool dirty;
+};
+
+/* False unless `path` is a regular file on a file system whose caches are coherent. */
+bool storage_find(struct storage *storage, const char *path);
+bool storage_open(struct storage *storage, bool writable);
+int storage_sync(struct storage *storage);
+int storage_close(struct storage *storage);
+
+int64_t storage_size(const struct storage *storage);
+int64_t storage_block_size(const struct storage *storage);
+struct stripes storage_stripes(const struct storage *storage);
+
+/* In these, `origin` is the file offset of data[0], and `part` counts from there. */
+int storage_read(const struct storage *storage, int64_t origin, struct range part, char *data);
+void storage_read_ahead(const struct storage *storage, int64_t origin, struct range part);
+/* Writes the bytes that `bits` marks and leaves the others in the file as they are. */
+int storage_write(struct storage *storage, int64_t origin, struct range part, char *data,
+                  const uint64_t *bits, char *scratch);
+
+#endif

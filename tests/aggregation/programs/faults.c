@@ -1,0 +1,88 @@
+/* Preloaded under the library, to watch its system calls or to break them. FAULT says how:
+ *
+ *   log       append "START END OFFSET LENGTH" for each write, and "sync", to the file FAULT_LOG
+ *   short     move at most 1000 bytes at a time
+ *   corrupt   flip a byte of each write
+ *   no-locks  as a file system mounted without them
+ *   no-shm    as a full /dev/shm
+ *   lustre    give every file the layout in the file FAULT_LAYOUT */
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdarg.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/xattr.h>
+#include <time.h>
+#include <unistd.h>
+
+#define REAL(name) ((__typeof__(name) *)dlsym(RTLD_NEXT, #name))
+#define ACTIVE(fault) is_active(fault, __builtin_return_address(0))
+
+static bool is_active(const char *fault, void *caller) {
+    Dl_info object;
+    return strstr(getenv("FAULT"), fault) && dladdr(caller, &object) &&
+           strstr(object.dli_fname, "iorig_aggregation");
+}
+
+static long long now(void) {
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return time.tv_sec * 1000000000LL + time.tv_nsec;
+}
+
+static void append(const char *format, ...) {
+    FILE *log = fopen(getenv("FAULT_LOG"), "a");
+    va_list values;
+    va_start(values, format);
+    vfprintf(log, format, values);
+    va_end(values);
+    fclose(log);
+}
+
+ssize_t pwrite64(int file, const void *data, size_t length, off64_t offset) {
+    long long start = now();
+    ssize_t done =
+        REAL(pwrite64)(file, data, ACTIVE("short") && length > 1000 ? 1000 : length, offset);
+    if (ACTIVE("corrupt"))
+        REAL(pwrite64)(file, &(char){(char)~*(const char *)data}, 1, offset);
+    if (ACTIVE("log")) {
+        /* Long enough for writers that are not held back to meet. */
+        usleep(20000);
+        append("%lld %lld %lld %zd\n", start, now(), (long long)offset, done);
+    }
+    return done;
+}
+
+ssize_t pread64(int file, void *data, size_t length, off64_t offset) {
+    return REAL(pread64)(file, data, ACTIVE("short") && length > 1000 ? 1000 : length, offset);
+}
+
+int fsync(int file) {
+    if (ACTIVE("log"))
+        append("sync\n");
+    return REAL(fsync)(file);
+}
+
+int fcntl64(int file, int command, ...) {
+    va_list values;
+    va_start(values, command);
+    void *argument = va_arg(values, void *);
+    va_end(values);
+    return ACTIVE("no-locks") ? (errno = ENOSYS, -1) : REAL(fcntl64)(file, command, argument);
+}
+
+int posix_fallocate64(int file, off64_t offset, off64_t length) {
+    return ACTIVE("no-shm") ? ENOSPC : REAL(posix_fallocate64)(file, offset, length);
+}
+
+ssize_t getxattr(const char *path, const char *name, void *value, size_t size) {
+    if (!ACTIVE("lustre") || strcmp(name, "lustre.lov"))
+        return REAL(getxattr)(path, name, value, size);
+    int file = open(getenv("FAULT_LAYOUT"), O_RDONLY);
+    ssize_t length = read(file, value, size);
+    close(file);
+    return length;
+}

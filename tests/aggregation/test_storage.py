@@ -1,0 +1,74 @@
+"""What reaches the file system, seen through a preloaded watcher."""
+
+import struct
+
+import pytest
+
+STRIPE = 64 * 1024
+PATTERN = ["--region-size", 200, "--region-count", 640]
+
+
+@pytest.fixture
+def hpio(openmpi, tmp_path):
+    def run(fault, *arguments, ranks=2, status=0, **settings):
+        env = {
+            "LD_PRELOAD": openmpi.folder / "lib" / "libfaults.so",
+            "FAULT": fault,
+            "FAULT_LOG": tmp_path / "log",
+            "FAULT_LAYOUT": tmp_path / "layout",
+            "IORIG_AGGREGATION_MODE": "always",
+            "IORIG_AGGREGATION_SUMMARY": "yes",
+        } | {f"IORIG_AGGREGATION_{name.upper()}": value for name, value in settings.items()}
+        flags = ["--aggregate", "--output", tmp_path / "data", *PATTERN, *arguments]
+        return openmpi.run("iorig-hpio", *flags, ranks=ranks, env=env, status=status)
+
+    return run
+
+
+def logged_writes(folder):
+    lines = (folder / "log").read_text().splitlines()
+    return [tuple(map(int, line.split())) for line in lines if line != "sync"]
+
+
+def test_writes_keep_to_the_files_stripes_and_the_cap(hpio, tmp_path):
+    (tmp_path / "layout").write_bytes(struct.pack("<II16xIHH", 0x0BD10BD0, 1, STRIPE, 2, 0))
+    done = hpio("lustre,log", ranks=4, target_writers=1)
+    assert "stripe_size 65536, stripe_count 2" in done.stderr
+    writes = logged_writes(tmp_path)
+    size = 4 * 200 * 640
+    stripes = [(start, min(STRIPE, size - start)) for start in range(0, size, STRIPE)]
+    assert sorted((offset, length) for *_, offset, length in writes) == stripes
+    for target in range(2):
+        times = [
+            t for *span, offset, _ in sorted(writes) if offset // STRIPE % 2 == target for t in span
+        ]
+        assert times == sorted(times)
+
+
+def test_sync_flushes_what_each_aggregator_wrote(hpio, tmp_path):
+    hpio("log", "--fsync", stripe_size="64 KiB")
+    assert (tmp_path / "log").read_text().split("\n")[-3:] == ["sync", "sync", ""]
+
+
+def test_gaps_over_the_limit_are_not_rewritten(hpio, tmp_path):
+    hpio("log", "--region-count", 3, "--region-spacing", 11, largest_gap=10)
+    assert [length for *_, length in logged_writes(tmp_path)] == [200] * 6
+
+
+def test_without_locks_gaps_are_not_rewritten(hpio, tmp_path):
+    hpio("no-locks,log", "--region-count", 3, "--region-spacing", 11)
+    assert [length for *_, length in logged_writes(tmp_path)] == [200] * 6
+
+
+def test_short_reads_and_writes_are_continued(hpio):
+    assert "took 2, passed on 0" in hpio("short", "--region-spacing", 56).stdout
+
+
+def test_without_shared_memory_calls_are_passed_on(hpio):
+    assert "took 0, passed on 2 (no resources: 2)" in hpio("no-shm", "--calls", 2).stderr
+
+
+def test_the_benchmark_notices_wrong_data(hpio):
+    output = hpio("corrupt", status=1).stdout
+    assert "WARNING: incorrect data on write (1 errors found)." in output
+    assert "WARNING: incorrect data on read (1 errors found)." in output
