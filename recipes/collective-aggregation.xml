@@ -1,0 +1,82 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<jube>
+  <!-- Searched last: give another site with jube's include-path option. -->
+  <include-path>../sites/local</include-path>
+
+  <benchmark name="collective-aggregation" outpath="../runs/jube/collective-aggregation">
+    <comment>Does topology-aware two-phase I/O beat stock MPI-IO?</comment>
+
+    <parameterset name="study">
+      <!-- ompio, romio-K, or our library as ORDER-K, with K aggregators on each node. -->
+      <parameter name="arm" tag="!testbed+!full">romio-1,romio-4,ompio,nd_rank_shift-1,nd_rank_shift-4</parameter>
+      <parameter name="arm" tag="testbed">romio-1,romio-4,ompio,normal-4,ring-4,nd_shift-4,nd_rank_shift-4,nd_rank_shift-1</parameter>
+      <parameter name="arm" tag="full">romio-1,romio-4,ompio,normal-1,normal-4,normal-12,ring-1,ring-4,ring-12,nd_shift-1,nd_shift-4,nd_shift-12,nd_rank_shift-1,nd_rank_shift-4,nd_rank_shift-12</parameter>
+      <parameter name="baseline">romio-1</parameter>
+      <parameter name="point" separator="|||">nodes taskspernode layout</parameter>
+
+      <parameter name="nodes" type="int" min="1" tag="!testbed+!full">1</parameter>
+      <parameter name="taskspernode" type="int" min="1" tag="!testbed+!full">2</parameter>
+      <parameter name="regionCount" type="int" min="1" tag="!testbed+!full">32768</parameter>
+
+      <!-- With two nodes there is only one other, and three of the orders are the same. -->
+      <parameter name="nodes" type="int" min="1" tag="testbed">3</parameter>
+      <parameter name="taskspernode" type="int" min="1" tag="testbed">4</parameter>
+      <parameter name="regionCount" type="int" min="1" tag="testbed">8192</parameter>
+
+      <parameter name="nodes" type="int" min="1" tag="full">4,32,64</parameter>
+      <parameter name="taskspernode" type="int" min="1" tag="full">12</parameter>
+      <parameter name="regionCount" type="int" min="1" tag="full">262144</parameter>
+
+      <parameter name="tasks" type="int" mode="python" fixed="set nodes and taskspernode">$nodes * $taskspernode</parameter>
+      <parameter name="layout" choices="block,cyclic">block,cyclic</parameter>
+      <parameter name="skip" mode="python">$nodes == 1 and "$layout" == "cyclic"</parameter>
+
+      <parameter name="regionSize" unit="bytes" min="1">256</parameter>
+      <parameter name="regionSpacing" unit="bytes">128</parameter>
+      <parameter name="memorySide" choices="contiguous,strided">contiguous</parameter>
+      <parameter name="fileSide" choices="contiguous,strided">strided</parameter>
+      <parameter name="repetitions" type="int" min="1">3</parameter>
+      <parameter name="fsync" choices="0,1" tag="!full">0</parameter>
+      <parameter name="fsync" choices="0,1" tag="full">1</parameter>
+      <parameter name="targetWriters" type="int" min="0">0</parameter>
+      <parameter name="stripeCount" type="int" min="-1">0</parameter>
+      <parameter name="stripeSize" unit="bytes">0</parameter>
+
+      <!-- As IOR would call them. From these, iorig plans the volume and checks each launch. -->
+      <parameter name="api" fixed="the benchmark speaks only MPI-IO">MPIIO</parameter>
+      <parameter name="transferSize" type="int" mode="python" fixed="set regionSize and regionCount">
+        $regionCount * int("$regionSize".rstrip("kmgt")) * 1024 ** (1 + "kmgt".find("$regionSize"[-1]))
+      </parameter>
+      <parameter name="blockSize" fixed="set regionSize and regionCount">$transferSize</parameter>
+      <parameter name="segmentCount" type="int" min="1">1</parameter>
+
+      <parameter name="method" mode="python" fixed="set arm">"$arm".partition("-")[0]</parameter>
+      <parameter name="aggregatorsPerNode" mode="python" fixed="set arm">"$arm".partition("-")[2]</parameter>
+      <parameter name="refuse" separator="|||" mode="python">
+        ("" if "$arm" == "ompio" or ("$method" in ("romio", "normal", "ring", "nd_shift", "nd_rank_shift")
+                                     and "$aggregatorsPerNode".isdecimal() and int("$aggregatorsPerNode"))
+         else "the arm $arm is unknown; use ompio, or romio, normal, ring, nd_shift or nd_rank_shift with the aggregators per node, as in ring-4")
+      </parameter>
+
+      <parameter name="environment" separator="|||" mode="python">
+        ("SLURM_DISTRIBUTION=$layout" + " OMPI_MCA_rmaps_base_mapping_policy=node" * ("$layout" == "cyclic")
+         + {"romio": " OMPI_MCA_io=^ompio", "ompio": " OMPI_MCA_io=ompio"}.get("$method", ""))
+      </parameter>
+      <!-- Our arms take every call, so that none of them is stock MPI-IO under another name. -->
+      <parameter name="options" separator="|||" mode="python">
+        ("" if "$method" == "ompio" or "$refuse" else
+         "--hint 'cb_config_list=*:$aggregatorsPerNode' --hint romio_lustre_co_ratio=$aggregatorsPerNode" if "$method" == "romio" else
+         "--aggregate --hint iorig_aggregation_mode=always --hint iorig_aggregation_summary=1"
+         " --hint iorig_aggregation_order=$method --hint iorig_aggregation_target_writers=$targetWriters"
+         " --hint iorig_aggregation_aggregators=%d" % ($nodes * int("$aggregatorsPerNode"))) + " --fsync" * $fsync
+      </parameter>
+      <parameter name="prepare" separator="|||" mode="python">
+        'lfs setstripe -c $stripeCount -S $stripeSize "$$IORIG_DATA"' * ("$stripeCount $stripeSize" != "0 0")
+      </parameter>
+      <parameter name="command" separator="|||">$environment $launcher iorig-hpio --region-size $regionSize --region-count $regionCount --region-spacing $regionSpacing --calls $segmentCount --memory-side $memorySide --file-side $fileSide --repetitions $repetitions $options --keep --output "$$IORIG_DATA/data"</parameter>
+    </parameterset>
+
+    <include from="common/ior.xml" path="step"/>
+    <include from="common/results.xml" path="*"/>
+  </benchmark>
+</jube>
