@@ -1,0 +1,63 @@
+/* sweep FILE PAIRS SIZE,COUNT,SPACING,CALLS,STRIDED_MEMORY,STRIDED_FILE...
+ *
+ * Times each pattern from open to close, through the library and past it, in alternating order.
+ * Prints a line per pair: pattern, access, calls taken, stock seconds, our seconds. */
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "iorig_aggregation.h"
+#include "workload.h"
+
+static const struct functions arms[] = {FUNCTIONS(PMPI), FUNCTIONS(MPI)};
+
+static long long calls_taken(void) {
+    long long taken, passed_on;
+    iorig_aggregation_counts(&taken, &passed_on);
+    return taken;
+}
+
+static void time_pair(const struct workload *workload, const char *name, int pair, bool write) {
+    double seconds[2];
+    long long before = calls_taken();
+    for (int turn = 0; turn < 2; turn++) {
+        int arm = (turn + pair) & 1;
+        if (write && workload->rank == 0)
+            unlink(workload->path);
+        seconds[arm] = workload_run(workload, &arms[arm], write).total;
+    }
+    if (workload->rank == 0 && pair >= 0)
+        printf("%s %s %lld %.9f %.9f\n", name, write ? "write" : "read", calls_taken() - before,
+               seconds[0], seconds[1]);
+}
+
+static void measure(const char *path, int pairs, const char *name) {
+    struct shape shape;
+    int memory, file;
+    sscanf(name, "%" SCNd64 ",%" SCNd64 ",%" SCNd64 ",%" SCNd64 ",%d,%d", &shape.size, &shape.count,
+           &shape.spacing, &shape.calls, &memory, &file);
+    shape.strided_memory = memory;
+    shape.strided_file = file;
+    struct workload workload = workload_create(shape, path, MPI_INFO_NULL, false);
+    workload_fill(&workload, 0);
+    for (int pair = -1; pair < pairs; pair++)
+        time_pair(&workload, name, pair, true);
+    if (workload.rank == 0)
+        unlink(path);
+    workload_run(&workload, &arms[1], true);
+    workload_blank(&workload);
+    workload_run(&workload, &arms[1], false);
+    bool wrong = workload_check_memory(&workload, 0);
+    check(wrong ? MPI_ERR_IO : MPI_SUCCESS, "verify", name);
+    for (int pair = -1; pair < pairs; pair++)
+        time_pair(&workload, name, pair, false);
+    workload_free(&workload);
+}
+
+int main(int count, char **arguments) {
+    MPI_Init(&count, &arguments);
+    for (int i = 3; i < count; i++)
+        measure(arguments[1], atoi(arguments[2]), arguments[i]);
+    return MPI_Finalize();
+}
