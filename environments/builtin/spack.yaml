@@ -20,6 +20,9 @@ spack:
     # SciPy and Matplotlib take far longer to build than all the rest.
     iorig:
       prefer: [~report]
+    # Its C part would need Cython built, which takes longer than all the rest too.
+    py-pyyaml:
+      require: [~libyaml]
     iorig-native:
       require: [~pdi]
     mpi:
