@@ -1,8 +1,8 @@
 """What the PDI backend adds to a transfer: time over the POSIX backend, and allocations.
 
 With the stand-in this is our own share of a measured overhead, and says nothing about PDI's.
-The arms run in shuffled rounds on tmpfs. A launch counts with its best repetition, open and close
-included, and a figure is the median over rounds.
+The arms run in shuffled rounds on tmpfs. PDI is initialised once, so that only transfers differ.
+A launch counts with its best repetition, and a figure is the median over rounds.
 """
 
 import random
@@ -15,16 +15,16 @@ from tempfile import TemporaryDirectory
 from _engine import MIB, TMPFS, best_bandwidth, build_preload, run_engine, stay_on_one_core
 
 TARGET_MICROSECONDS = 1.0
-TRANSFERS = 2_000
-REPETITIONS = 50
-ROUNDS = 9
+TRANSFERS = 500
+REPETITIONS = 100
+ROUNDS = 7
 ACCESSES = ("write", "read")
 PROBE = Path(__file__).resolve().parent.parent / "tests/native/probes/allocations.c"
 
 
 def microseconds_per_transfer(api: str, transfer: int, path: Path) -> dict[str, float]:
     shape = ("-t", transfer, "-b", transfer * TRANSFERS, "-i", REPETITIONS)
-    output = run_engine("-a", api, *shape, "-E", "-k", "-o", path).stdout
+    output = run_engine("-a", api, *shape, "--pdi.init=once", "-E", "-k", "-o", path).stdout
     return {access: 1e6 * transfer / MIB / best_bandwidth(output, access) for access in ACCESSES}
 
 

@@ -16,22 +16,45 @@ function(iorig_decide name found cure)
   set(IORIG_USE_${name} ${use} PARENT_SCOPE)
 endfunction()
 
+# A library built on another MPI would link, and then crash. Clears `found` for such a one.
+function(iorig_require_same_mpi found library)
+  execute_process(COMMAND ldd ${library} OUTPUT_VARIABLE needed ERROR_QUIET)
+  if(NOT MPI_C_LIBRARIES OR NOT needed MATCHES "(libmpi(ch)?\\.so\\.[0-9]+)")
+    return()
+  endif()
+  set(theirs ${CMAKE_MATCH_1})
+  foreach(ours IN LISTS MPI_C_LIBRARIES)
+    get_filename_component(ours ${ours} REALPATH)
+    if(ours MATCHES "/${theirs}")
+      return()
+    endif()
+  endforeach()
+  message(STATUS "Not using ${library}: it is built on another MPI (${theirs})")
+  set(${found} OFF PARENT_SCOPE)
+endfunction()
+
 if(IORIG_HDF5)
   set(HDF5_PREFER_PARALLEL ON)
   find_package(HDF5 1.10 QUIET COMPONENTS C)
+  if(HDF5_FOUND AND HDF5_IS_PARALLEL)
+    set(PARALLEL_HDF5_FOUND ON)
+    list(GET HDF5_LIBRARIES 0 hdf5_library)
+    iorig_require_same_mpi(PARALLEL_HDF5_FOUND ${hdf5_library})
+  endif()
 endif()
-iorig_decide(HDF5 "${HDF5_IS_PARALLEL}"
-  "there is no parallel HDF5: install libhdf5-openmpi-dev, or set HDF5_ROOT")
+iorig_decide(HDF5 "${PARALLEL_HDF5_FOUND}"
+  "there is no parallel HDF5 for this MPI: install libhdf5-openmpi-dev, or set HDF5_ROOT")
 
 if(IORIG_PNETCDF)
   find_path(PNETCDF_INCLUDE_DIR pnetcdf.h)
   find_library(PNETCDF_LIBRARY pnetcdf)
   if(PNETCDF_INCLUDE_DIR AND PNETCDF_LIBRARY)
     set(PNETCDF_FOUND ON)
+    iorig_require_same_mpi(PNETCDF_FOUND ${PNETCDF_LIBRARY})
   endif()
 endif()
 iorig_decide(PNETCDF "${PNETCDF_FOUND}"
-  "there is no PnetCDF: install libpnetcdf-dev, or add its prefix to CMAKE_PREFIX_PATH")
+  "there is no PnetCDF for this MPI: install libpnetcdf-dev, or add its prefix to CMAKE_PREFIX_PATH")
 
 # By file, because the CMake package of PDI 0.5.1 would demand C++, MPI's C++ part and spdlog.
 if(IORIG_PDI)

@@ -4,25 +4,30 @@
 
 #include "standin.h"
 
-static descriptor *descriptors;
+enum { BUCKETS = 32 };
+
+static descriptor *buckets[BUCKETS];
 static buffer *unused_buffers;
 
+/* Where the name is, or would be added. Names are few, so their first letter spreads them. */
+static descriptor **place_of(const char *name) {
+    descriptor **place = &buckets[(unsigned char)name[0] % BUCKETS];
+    while (*place != NULL && strcmp((*place)->name, name) != 0)
+        place = &(*place)->next;
+    return place;
+}
+
 descriptor *find_descriptor(const char *name) {
-    for (descriptor *entry = descriptors; entry != NULL; entry = entry->next)
-        if (entry->name[0] == name[0] && strcmp(entry->name, name) == 0)
-            return entry;
-    return NULL;
+    return *place_of(name);
 }
 
 descriptor *descriptor_of(const char *name) {
-    descriptor *entry = find_descriptor(name);
-    if (entry == NULL) {
-        entry = context_allocate(sizeof *entry);
-        entry->name = context_string(name, strlen(name));
-        entry->next = descriptors;
-        descriptors = entry;
+    descriptor **place = place_of(name);
+    if (*place == NULL) {
+        *place = context_allocate(sizeof **place);
+        (*place)->name = context_string(name, strlen(name));
     }
-    return entry;
+    return *place;
 }
 
 /* The caller holds its one reference. */
@@ -166,15 +171,25 @@ static buffer *copy_of(const buffer *original) {
     return copy;
 }
 
+static void keep_copy(descriptor *entry, const buffer *original) {
+    buffer *kept = entry->stack[0].target;
+    /* The usual case, a scalar whose last copy nobody else holds, needs no new buffer. */
+    if (kept->references == 1 && kept->data == &kept->small_copy && original->data != NULL &&
+        original->bytes == kept->bytes && original->type == kept->type) {
+        memcpy(kept->data, original->data, kept->bytes);
+        return;
+    }
+    buffer *copy = copy_of(original);
+    keep_as_metadata(entry, copy);
+    drop(copy);
+}
+
 PDI_status_t reclaim(descriptor *entry) {
     if (!is_shared(entry))
         return refuse(PDI_ERR_STATE, "cannot reclaim `%s', which is not shared", entry->name);
     buffer *reclaimed = pop(entry);
-    if (entry->is_metadata && !is_shared(entry)) {
-        buffer *copy = copy_of(reclaimed);
-        keep_as_metadata(entry, copy);
-        drop(copy);
-    }
+    if (entry->is_metadata && !is_shared(entry))
+        keep_copy(entry, reclaimed);
     /* Whatever still refers to it can neither read nor write from now on. */
     reclaimed->data = NULL;
     reclaimed->read_locks++;
@@ -183,17 +198,20 @@ PDI_status_t reclaim(descriptor *entry) {
     return PDI_OK;
 }
 
-void empty_store(void) {
-    for (descriptor *entry = descriptors; entry != NULL; entry = entry->next) {
+static void empty_stack(descriptor *entry) {
+    if (is_shared(entry))
+        fprintf(stderr, "PDI stand-in: `%s' is still shared at the end\n", entry->name);
+    while (entry->depth > 0) {
+        /* A forgotten share may point anywhere, so it is left alone. */
         if (is_shared(entry))
-            fprintf(stderr, "PDI stand-in: `%s' is still shared at the end\n", entry->name);
-        while (entry->depth > 0) {
-            /* A forgotten share may point anywhere, so it is left alone. */
-            if (is_shared(entry))
-                entry->stack[entry->depth - 1].target->data = NULL;
-            drop(pop(entry));
-        }
+            entry->stack[entry->depth - 1].target->data = NULL;
+        drop(pop(entry));
     }
-    descriptors = NULL;
+}
+
+void empty_store(void) {
+    for (int i = 0; i < BUCKETS; i++)
+        for (; buckets[i] != NULL; buckets[i] = buckets[i]->next)
+            empty_stack(buckets[i]);
     unused_buffers = NULL;
 }

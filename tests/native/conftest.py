@@ -1,3 +1,4 @@
+import functools
 import os
 import re
 import shlex
@@ -82,13 +83,21 @@ def pattern():
     return make
 
 
-@pytest.fixture
-def preload(tmp_path):
+@pytest.fixture(scope="session")
+def preload(tmp_path_factory):
     """Builds a probe, and gives the command prefix that loads it."""
 
-    def build(name):
-        source, library = Path(__file__).parent / "probes" / f"{name}.c", tmp_path / f"{name}.so"
-        subprocess.run(["cc", "-shared", "-fPIC", "-o", library, source], check=True)
+    @functools.cache
+    def build(name, compiler="cc"):
+        source = Path(__file__).parent / "probes" / f"{name}.c"
+        library = tmp_path_factory.mktemp("probe") / f"{name}.so"
+        subprocess.run([compiler, "-shared", "-fPIC", "-o", library, source], check=True)
         return ["env", f"LD_PRELOAD={library}"]
 
     return build
+
+
+@pytest.fixture
+def nodes_of(preload):
+    """The command prefix that fakes nodes of so many tasks, without which -C moves nothing."""
+    return lambda tasks: [*preload("fake_nodes", "mpicc"), f"TASKS_PER_NODE={tasks}"]

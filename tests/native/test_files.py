@@ -22,17 +22,17 @@ def output_of(*command):
     [
         "-a POSIX",
         "-a PDI",
-        "-a PDI --pdi.init=once -C -Q 2 -g -i 2",
+        "-a PDI --pdi.init=once -C -g -i 2",
         "-a MPIIO",
         "-a MPIIO -c -e",
         "-a MPIIO -V -Y",
-        "-a MPIIO -V -c -C -Q 2",
-        "-a MASTER -C -Q 2",
+        "-a MPIIO -V -c -C",
+        "-a MASTER -C",
         "-a MASTER --master.api=MPIIO -e",
     ],
 )
-def test_a_shared_file_holds_iors_bytes(engine, pattern, tmp_path, flags):
-    assert "WARNING" not in engine(f"{CHECKED} {flags}", tasks=3).stdout
+def test_a_shared_file_holds_iors_bytes(engine, nodes_of, pattern, tmp_path, flags):
+    assert "WARNING" not in engine(f"{CHECKED} {flags}", tasks=3, under=nodes_of(1)).stdout
     (tmp_path / "expected").write_bytes(pattern(range(3), *SIZES))
     output_of("cmp", tmp_path / "expected", tmp_path / "data")
 
@@ -44,8 +44,8 @@ def test_romio_writes_the_same_bytes(engine, pattern, tmp_path, flags):
 
 
 @pytest.mark.parametrize("flags", ["-a POSIX", "-a PDI", "-a MPIIO -V"])
-def test_a_file_per_process_is_named_after_its_rank(engine, pattern, tmp_path, flags):
-    engine(f"{CHECKED} -F {flags}", tasks=2)
+def test_a_file_per_process_is_named_after_its_rank(engine, nodes_of, pattern, tmp_path, flags):
+    engine(f"{CHECKED} -F -C {flags}", tasks=2, under=nodes_of(1))
     files = {path.name: path.read_bytes() for path in tmp_path.iterdir()}
     assert files == {f"data.{rank:08d}": pattern([rank], *SIZES) for rank in range(2)}
 
@@ -54,13 +54,13 @@ def test_a_file_per_process_is_named_after_its_rank(engine, pattern, tmp_path, f
     ("flags", "name", "ranks"),
     [
         ("-a HDF5", "data", [0, 1, 2]),
-        ("-a HDF5 -c -C -Q 2", "data", [0, 1, 2]),
+        ("-a HDF5 -c -C", "data", [0, 1, 2]),
         ("-a HDF5 -F", "data.00000002", [2]),
-        ("-a MASTER --master.api=HDF5 -C -Q 2", "data", [0, 1, 2]),
+        ("-a MASTER --master.api=HDF5 -C", "data", [0, 1, 2]),
     ],
 )
-def test_hdf5_has_a_dataset_per_segment(engine, pattern, tmp_path, flags, name, ranks):
-    assert "WARNING" not in engine(f"{CHECKED} {flags}", tasks=3).stdout
+def test_hdf5_has_a_dataset_per_segment(engine, nodes_of, pattern, tmp_path, flags, name, ranks):
+    assert "WARNING" not in engine(f"{CHECKED} {flags}", tasks=3, under=nodes_of(1)).stdout
     header = output_of("h5dump", "-H", tmp_path / name)
     assert re.findall(r'DATASET "(.*)"', header) == ["Dataset-0000.0000", "Dataset-0000.0001"]
     assert header.count("H5T_STD_I64") == 2
@@ -70,10 +70,12 @@ def test_hdf5_has_a_dataset_per_segment(engine, pattern, tmp_path, flags, name, 
 
 @pytest.mark.parametrize(
     ("flags", "records", "transfers"),
-    [("-a NCMPI", 6, 3), ("-a NCMPI -c -C -Q 2", 6, 3), ("-a MASTER --master.api=NCMPI", 2, 9)],
+    [("-a NCMPI", 6, 3), ("-a NCMPI -c -C", 6, 3), ("-a MASTER --master.api=NCMPI", 2, 9)],
 )
-def test_netcdf_has_one_variable_of_bytes(engine, pattern, tmp_path, flags, records, transfers):
-    assert "WARNING" not in engine(f"{CHECKED} {flags}", tasks=3).stdout
+def test_netcdf_has_one_variable_of_bytes(
+    engine, nodes_of, pattern, tmp_path, flags, records, transfers
+):
+    assert "WARNING" not in engine(f"{CHECKED} {flags}", tasks=3, under=nodes_of(1)).stdout
     header, values = output_of("ncmpidump", tmp_path / "data").split("data_var =")
     assert f"segments_times_np = UNLIMITED ; // ({records} currently)" in header
     assert f"number_of_transfers = {transfers} ;" in header
@@ -113,12 +115,15 @@ def test_odd_file_names_work(engine, tmp_path, name):
     assert [path.name for path in tmp_path.iterdir()] == [name]
 
 
-@pytest.mark.parametrize("flags", ["-a PDI -C -Q 2", "-a PDI -F -z", "-a HDF5", "-a MPIIO -c"])
-def test_a_deadline_ends_the_write_and_bounds_the_read(engine, flags):
+@pytest.mark.parametrize("flags", ["-a PDI -C", "-a PDI -F -z", "-a HDF5", "-a MPIIO -c"])
+def test_a_deadline_ends_the_write_and_bounds_the_read(engine, nodes_of, flags):
     # Each write takes at least 5 ms, so that 1,000 cannot finish in time on any machine.
     slow = "strace -qq -o /dev/null -e inject=write,pwrite64,pwritev:delay_exit=5000"
     output = engine(
-        f"-t 8 -b 8 -s 1000 -D 1 -w -W -r {flags}", tasks=3, under=slow.split(), **ROMIO
+        f"-t 8 -b 8 -s 1000 -D 1 -w -W -r {flags}",
+        tasks=3,
+        under=[*slow.split(), *nodes_of(1)],
+        **ROMIO,
     ).stdout
     assert "stonewallingTime    : 1\n" in output
     assert ("maybe caused by deadlineForStonewalling" in output) == ("HDF5" not in flags)

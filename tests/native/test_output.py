@@ -32,8 +32,8 @@ def test_the_layout_is_that_of_ior(engine, corpus, name, flags):
     assert outline(engine(flags).stdout) == outline((corpus / "ior" / name).read_text())
 
 
-def test_the_header_says_what_was_run(engine, tmp_path):
-    output = engine("-a pdi -t 512k -b 1536k -s 2 -F -z", tasks=2).stdout
+def test_the_header_says_what_was_run(engine, nodes_of, tmp_path):
+    output = engine("-a pdi -t 512k -b 1536k -s 2 -F -z", tasks=3, under=nodes_of(2)).stdout
     assert output.startswith(
         f"iorig-bench-{version('iorig')}: MPI Coordinated Test of Parallel I/O\n"
     )
@@ -43,12 +43,12 @@ def test_the_header_says_what_was_run(engine, tmp_path):
         ("apiVersion", "PDI stand-in"),
         ("access", "file-per-process"),
         ("ordering in a file", "random"),
-        ("nodes", "1"),
-        ("tasks", "2"),
+        ("nodes", "2"),
+        ("tasks", "3"),
         ("clients per node", "2"),
         ("xfersize", "524288 bytes"),
         ("blocksize", "1.50 MiB"),
-        ("aggregate filesize", "6 MiB"),
+        ("aggregate filesize", "9 MiB"),
     }
 
 

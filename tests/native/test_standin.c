@@ -138,6 +138,17 @@ static void keeps_a_read_only_copy_of_metadata(void) {
     OK(PDI_release("m"));
 }
 
+static void metadata_follows_each_expose(void) {
+    OK(start(SIZED));
+    for (int value = 0; value < 3; value++) {
+        OK(PDI_expose("n", &(int){value}, PDI_OUT));
+        OK(PDI_access("n", &seen, PDI_IN));
+        CHECK(*(int *)seen == value);
+        OK(PDI_release("n"));
+        REFUSED(PDI_access("n", &seen, PDI_OUT), RIGHT);
+    }
+}
+
 /* The leak checker proves the free. */
 static void release_gives_the_memory_away(void) {
     OK(start("{}"));
@@ -270,6 +281,7 @@ int main(int argc, char **argv) {
         CASE(grants_only_the_rights_offered),
         CASE(allows_many_readers_or_one_writer),
         CASE(keeps_a_read_only_copy_of_metadata),
+        CASE(metadata_follows_each_expose),
         CASE(release_gives_the_memory_away),
         CASE(reclaim_voids_other_references),
         CASE(refuses_sizes_that_are_not_known),

@@ -9,7 +9,7 @@ def offsets(calls):
     return [int(call.split()[-1]) for call in calls if call.startswith("lseek")]
 
 
-@pytest.mark.parametrize("flags", ["", "-F -e", "-Y -C -Q 2", "-z -W -E", "--{api}.odirect"])
+@pytest.mark.parametrize("flags", ["", "-F -e", "-Y", "-z -W -E", "--{api}.odirect"])
 def test_pdi_makes_the_system_calls_of_posix(engine, flags):
     posix, pdi = (
         engine.trace(f"-a {api} -t 4k -b 8k -s 2 -G 1 -w -r {flags.format(api=api)}", tasks=3)
@@ -36,10 +36,19 @@ def test_direct_io_is_an_option_of_each_backend(engine):
     assert not any("O_DIRECT" in call for call in calls)
 
 
-def test_reordering_reads_the_blocks_of_another_rank(engine):
-    # One node holds all three ranks, so a shift by whole nodes comes back to the start.
-    for rank, calls in enumerate(engine.trace("-t 8 -b 16 -s 2 -C", tasks=3)):
-        assert offsets(calls) == [16 * rank + start for start in (0, 8, 48, 56)] * 2
+@pytest.mark.parametrize(
+    ("tasks_per_node", "flags", "check_shift", "read_shift"),
+    [(4, "-C", 0, 0), (2, "-C", 0, 2), (1, "-C -Q 3", 2, 3)],
+)
+def test_reordering_shifts_by_whole_nodes(
+    engine, nodes_of, tasks_per_node, flags, check_shift, read_shift
+):
+    ranks = engine.trace(
+        f"-t 8 -b 16 -s 2 -w -W -R {flags}", tasks=4, under=nodes_of(tasks_per_node)
+    )
+    for rank, calls in enumerate(ranks):
+        blocks = [(rank + shift) % 4 for shift in (0, check_shift, read_shift)]
+        assert offsets(calls) == [16 * block + at for block in blocks for at in (0, 8, 64, 72)]
 
 
 @pytest.mark.parametrize("flag", ["", "-F"])
