@@ -17,6 +17,7 @@ def setting_facts(results: Results) -> dict[str, str]:
         "Imported from": _distinct(manifest.imported_from),
         "Engine": _distinct(row.engine for row in rows),
         "PDI": _distinct(row.pdi_runtime for row in rows),
+        "MPI-IO": _distinct(row.mpi_io for row in rows),
         "File system": _distinct(row.filesystem for row in rows),
         "Nodes": _distinct(node for each in allocations for node in each.nodes),
         "CPU": _distinct(each.cpu_model for each in allocations),

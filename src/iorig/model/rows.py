@@ -37,6 +37,8 @@ class Row(Struct, frozen=True, kw_only=True, gc=False):
     """The recipe's own columns."""
     launch_s: float | None = None
     """Wall time of the whole launch, start-up included."""
+    mpi_io: str = ""
+    """The library that served MPI-IO, where that is known: `romio` or `ompio`."""
 
 
 class Failure(Struct, frozen=True, kw_only=True):

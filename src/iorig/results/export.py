@@ -18,17 +18,19 @@ FIXED_COLUMNS = (
     *("total_s", "engine", "pdi_runtime", "filesystem", "flags"),
 )
 
+_MPI_IO_COLUMN = "mpi_io"
 _FORMULA = re.compile(r"[\t\r]|\s*[=+@-]")
 _NUMBER = re.compile(r"[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?", re.ASCII)
 
 
 def columns(results: Results) -> list[str]:
-    return [*FIXED_COLUMNS, *_own_columns(results)]
+    return [*FIXED_COLUMNS, *_own_columns(results), *[_MPI_IO_COLUMN] * _knows_mpi_io(results)]
 
 
 def records(results: Results) -> Iterator[dict[str, Value]]:
     """By column. What is unknown is None."""
     fixed, own = attrgetter(*FIXED_COLUMNS), _own_columns(results)
+    knows_mpi_io = _knows_mpi_io(results)
     for row in results.rows:
         record: dict[str, Value] = dict(zip(FIXED_COLUMNS, fixed(row), strict=True))
         for name in ("api", "engine", "pdi_runtime", "filesystem"):
@@ -37,6 +39,8 @@ def records(results: Results) -> Iterator[dict[str, Value]]:
         record["flags"] = ";".join(row.flags)
         for name in own:
             record[name] = row.parameters.get(name) or None
+        if knows_mpi_io:
+            record[_MPI_IO_COLUMN] = row.mpi_io or None
         yield record
 
 
@@ -58,7 +62,11 @@ def write_csv(results: Results, file: TextIO) -> None:
 
 def _own_columns(results: Results) -> list[str]:
     """A parameter named as a fixed column is what was asked; the column is what was seen."""
-    return [name for name in results.plan.columns if name not in FIXED_COLUMNS]
+    return [name for name in results.plan.columns if name not in (*FIXED_COLUMNS, _MPI_IO_COLUMN)]
+
+
+def _knows_mpi_io(results: Results) -> bool:
+    return any(row.mpi_io for row in results.rows)
 
 
 def _as_text(value: Value) -> Value:

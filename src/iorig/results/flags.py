@@ -56,6 +56,14 @@ LAYOUT_DIFFERS = Flag(
     "Put --scratch on Lustre, ask for no more stripes than it has targets, and look for a hint "
     "or a library that sets a layout of its own.",
 )
+INEFFECTIVE_HINT = Flag(
+    "ineffective-hint",
+    "An MPI-IO hint cannot have had an effect: the library did not take it, or it does not apply "
+    "to these calls.",
+    "Select ROMIO for romio_* hints (--set ioComponent=romio, or OMPI_MCA_io=^ompio), and compare "
+    "the hint with the list that ROMIO_PRINT_HINTS=1 prints. Sieving hints need a file view, and "
+    "buffering hints collective calls.",
+)
 SUMMARY = Flag(
     "summary",
     "The row is the mean of several repetitions, as IOR printed only their summary.",

@@ -68,6 +68,7 @@ class _LaunchReader:
         summaries: bool,
     ) -> None:
         self.recipe = manifest.recipe
+        self.stack = manifest.stack
         self.filesystem = manifest.stack.filesystem if manifest.stack else ""
         self.pdi_runtime = manifest.stack.engine.pdi_runtime if manifest.stack else ""
         self.columns = columns
@@ -92,6 +93,7 @@ class _LaunchReader:
             allocation=allocation,
             filesystem=allocation.filesystem if allocation else self.filesystem,
             paired=paired,
+            stack=self.stack,
         )
         place = Place(
             recipe=self.recipe,

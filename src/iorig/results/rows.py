@@ -83,4 +83,5 @@ def _row(place: Place, repetition: int, evidence: Evidence) -> Row:
         flags=flags_of(evidence),
         parameters=place.parameters,
         launch_s=launch.outcome.seconds if launch.outcome else None,
+        mpi_io=launch.mpi_io.component(run),
     )

@@ -12,11 +12,13 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
+from iorig.model.manifest import Stack
 from iorig.model.outcome import Allocation, Outcome
 from iorig.model.plan import Configuration
 from iorig.model.rows import Row
 from iorig.results import flags
 from iorig.results.flags import FLAGS, Flag
+from iorig.results.mpi_io import MpiIoRequest
 from iorig.results.parsing.numbers import exact_size
 from iorig.results.parsing.records import Notice, Phase, Rounding, Run
 from iorig.units import GIB
@@ -45,6 +47,11 @@ class Circumstances:
     allocation: Allocation | None = None
     filesystem: str = ""
     paired: bool = False
+    stack: Stack | None = None
+
+    @cached_property
+    def mpi_io(self) -> MpiIoRequest:
+        return MpiIoRequest.of(self.configuration.command, self.stack)
 
     @cached_property
     def bytes_read(self) -> int:
@@ -200,6 +207,14 @@ def _layout_differs(evidence: Evidence) -> bool:
     return any(
         (count and layout.stripe_count not in (count, -1)) or (size and layout.stripe_bytes != size)
         for layout in layouts
+    )
+
+
+@rule(flags.INEFFECTIVE_HINT)
+def _ineffective_hint(evidence: Evidence) -> bool:
+    launch = evidence.launch
+    return bool(launch.mpi_io.hints) and launch.mpi_io.has_ineffective_hint(
+        evidence.run, evidence.phase.access, launch.filesystem
     )
 
 

@@ -11,6 +11,7 @@ from iorig.results.parsing.tables import read_tables
 
 _COLOUR = re.compile(r"\x1b\[[0-9;]{0,32}[A-Za-z]")
 _CSV_HEADER = re.compile(r'bw\(MiB/s\)"?[,;]')
+_ROMIO_HINT = re.compile(r"key = (\S{1,255}) +value = (\S+)")
 
 
 def decode(content: bytes) -> str:
@@ -31,6 +32,9 @@ def parse_output(stdout: str, stderr: str = "") -> Output:
             output.runs += read_tables(stdout, output.skipped, jube=not has_results)
         except InputError as error:
             output.fault = str(error)
+    if romio_hints := frozenset(_ROMIO_HINT.findall(stdout)):
+        for run in output.runs:
+            run.romio_hints = romio_hints
     if stderr:
         # A separate stream does not tell which run a warning is about.
         notices = read_notices(stderr)

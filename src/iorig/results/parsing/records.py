@@ -72,6 +72,8 @@ class Run(Struct, kw_only=True):
     """What else shapes the I/O, under the names of IOR's directives; switches are 0 or 1."""
     reads_elsewhere: bool | None = None
     """Each task reads what another node wrote."""
+    romio_hints: frozenset[tuple[str, str]] = frozenset()
+    """The keys and values in force, as ROMIO lists them under ROMIO_PRINT_HINTS."""
     notices: Notice = Notice.NONE
     rounding: Rounding = Rounding.TEXT
     phases: list[Phase] = []
