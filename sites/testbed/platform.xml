@@ -11,6 +11,7 @@
     <parameter name="time_limit">1:00:00</parameter>
     <parameter name="submit_arguments" separator="|||"/>
     <parameter name="scratch" separator="|||">/scratch</parameter>
+    <parameter name="peak_mib_s"/>
     <!-- Present in an image that was built on slurm-testbed/spack.Dockerfile. -->
     <parameter name="prologue" separator="|||">test ! -e /opt/environment/activate.sh || . /opt/environment/activate.sh</parameter>
     <parameter name="mpi">pmix</parameter>

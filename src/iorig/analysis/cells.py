@@ -35,6 +35,8 @@ class Cell(Struct, frozen=True, kw_only=True):
     """By round. A launch that did the wrong work, or reported impossible times, has none."""
     printed_mib_s: float | None
     """The median of all its rows, whether or not they count."""
+    best_mib_s: float | None
+    """That of the fastest repetition that counts."""
     sample: Row
     """One of its rows, for what they share: API, tasks and sizes."""
     flags: tuple[str, ...]
@@ -104,6 +106,7 @@ def _cell(rows: list[Row], baseline: str, results: Results) -> Cell:
         baseline=baseline,
         timings={n: timing for n, launch in by_round.items() if (timing := _timing(launch))},
         printed_mib_s=_median_known(row.bw_mib_s for row in rows),
+        best_mib_s=max((r.bw_mib_s for r in rows if r.bw_mib_s and is_valid(r)), default=None),
         sample=rows[0],
         flags=tuple(sorted({flag for row in rows for flag in row.flags})),
         caveats=caveats(rows, results.allocations),

@@ -26,6 +26,11 @@ class Findings(Struct, frozen=True, kw_only=True):
     caveats: tuple[str, ...]
 
     @property
+    def measured_cells(self) -> list[Cell]:
+        """Those with a bandwidth that counts, the control's apart."""
+        return [cell for cell in self.cells if cell.bandwidths and cell.arm != CONTROL_ARM]
+
+    @property
     def arm_verdicts(self) -> list[Verdict]:
         return [verdict for verdict in self.verdicts if verdict.arm != CONTROL_ARM]
 

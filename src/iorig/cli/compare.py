@@ -11,6 +11,7 @@ from iorig.errors import InputError
 
 if TYPE_CHECKING:
     from iorig.analysis.changes import Comparison
+    from iorig.report.blocks import Answer
 
 
 def register(app: typer.Typer) -> None:
@@ -49,7 +50,9 @@ def compare(
     from iorig.report.libraries import require_libraries
 
     require_libraries()
-    comparison = _compared(first, second, margin)
+    comparison, joint = _compared(first, second, margin)
+    if not comparison.changes and (joint is None or fail_if_slower is not None):
+        raise _nothing_in_common(comparison, first, second)
     if comparison.mixes_stand_in and not allow_stand_in:
         raise InputError(
             "one run used the PDI stand-in and the other a real PDI, so the change would say "
@@ -62,7 +65,7 @@ def compare(
     from iorig.report.page import render
     from iorig.report.terminal import print_lines
 
-    page = comparison_page(comparison, first, second)
+    page = comparison_page(comparison, first, second, joint)
     file = (out or second / "comparison.html").absolute()
     try:
         publish(file, render(page))
@@ -79,21 +82,26 @@ def compare(
         raise typer.Exit(1)
 
 
-def _compared(first: Path, second: Path, margin: float | None) -> "Comparison":
+def _compared(
+    first: Path, second: Path, margin: float | None
+) -> tuple["Comparison", "Answer | None"]:
     from iorig.analysis import changes
+    from iorig.analysis.findings import analyse
     from iorig.model.rundir import RunDirectory
+    from iorig.report.answers import joint_answer
     from iorig.results.load import load_results
 
     before, after = (load_results(RunDirectory(each), summaries=True) for each in (first, second))
     if margin is None:
         margin = after.manifest.settings.margin_percent
-    comparison = changes.compare(before, after, margin)
-    if comparison.changes:
-        return comparison
+    return changes.compare(before, after, margin), joint_answer(analyse(before), analyse(after))
+
+
+def _nothing_in_common(comparison: "Comparison", first: Path, second: Path) -> InputError:
     for side, folder in (("first", first), ("second", second)):
         if not any(each.only_in == side for each in comparison.unmatched):
-            raise InputError(f"{folder} has no valid measurement. `iorig report` on it says why.")
-    raise InputError(
+            return InputError(f"{folder} has no valid measurement. `iorig report` on it says why.")
+    return InputError(
         f"{first} and {second} have no configuration in common. "
         "Compare runs that measured the same arms at the same points."
     )

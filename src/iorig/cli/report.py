@@ -66,6 +66,8 @@ def show_report(run: "RunDirectory", *, as_json: bool, margin_percent: float | N
     html, unwritten = render(page), None
     try:
         publish(run.report_file, html)
+        for name, text in page.answer.files.items():
+            publish(run.report_file.with_name(name), text.encode())
     except OSError as error:
         unwritten = error
     file = None if unwritten else run.report_file

@@ -32,6 +32,8 @@ class LineChart:
     x_ticks: dict[float, str]
     series: Sequence[Series]
     log_x: bool = True
+    y_reach: float = 0
+    """The axis goes at least this high."""
 
 
 @dataclass(frozen=True)
@@ -117,6 +119,10 @@ class Answer:
     """They follow the answer, ahead of those that every report has."""
     details: Sequence[Section] = ()
     """They follow the figures that every report has."""
+    draws_bandwidth: bool = False
+    """Its own figures take the place of the bandwidth figures that every report has."""
+    files: dict[str, str] = field(default_factory=dict)
+    """Texts to write beside the page, by name."""
     data: dict[str, object] = field(default_factory=dict)
     """Added to the `answer` object of the JSON output."""
 

@@ -33,27 +33,33 @@ _MOST_DIFFERENCES_LISTED = 12
 _LONGEST_VALUE_LISTED = 60
 
 
-def comparison_page(comparison: Comparison, first: Path, second: Path) -> Page:
+def comparison_page(
+    comparison: Comparison, first: Path, second: Path, joint: Answer | None = None
+) -> Page:
+    """Only with a `joint` answer may the runs have no configuration in common."""
     changes = comparison.changes
     tally = Tally.of([(each.verdict, each.estimate) for each in changes])
-    caveats = merge_caveats(each.caveats for each in changes)
-    remarks = [tally_sentence(tally, comparison.margin_percent), _NOT_PAIRED]
+    answer = joint or Answer(sentence=_sentence(changes, tally, comparison.margin_percent))
+    caveats = merge_caveats([*(c.caveats for c in changes), *(s.caveats for s in answer.sections)])
+    remarks = [tally_sentence(tally, comparison.margin_percent)] * bool(changes) + [_NOT_PAIRED]
     if rough := sum(each.low is None for each in changes):
         remarks.append(f"No interval for {rough:,}: that takes about four launches on each side.")
+    sections = [
+        *answer.sections,
+        _difference_section(comparison),
+        _figure_section(comparison, caveats),
+        Section("Every configuration", [_table(changes)] if changes else [], caveats),
+    ]
     return Page(
         title="What changed from the first run to the second?",
         subtitle=f"first: {first}, second: {second}",
-        answer=Answer(sentence=_sentence(changes, tally, comparison.margin_percent)),
+        answer=answer,
         caveats=caveats,
         tally=tally,
         remarks=remarks,
-        problems=list(_problems(comparison)),
+        problems=list(_problems(comparison)) if changes else [],
         flags=sorted({flag for each in changes for flag in each.flags}),
-        sections=[
-            _difference_section(comparison),
-            _figure_section(comparison, caveats),
-            Section("Every configuration", [_table(changes)], caveats),
-        ],
+        sections=[section for section in sections if section.blocks],
     )
 
 

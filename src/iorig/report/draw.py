@@ -177,7 +177,8 @@ def _lines(axes: Axes, chart: LineChart, keys: dict[str, Key]) -> None:
     ticks = {place(x): label for x, label in sorted(chart.x_ticks.items())}
     _set_x_axis(axes, ticks, (min(xs) - padding, max(xs) + padding))
 
-    ys = [0, *(y for each in samples for y in (each.y, each.low, each.high) if y is not None)]
+    ys = [y for each in samples for y in (each.y, each.low, each.high) if y is not None]
+    ys += [0, chart.y_reach]
     locator = MaxNLocator(5, steps=[1, 2, 2.5, 5, 10])
     levels = list(locator.tick_values(min(ys) * 1.03, max(ys) * 1.03 or 1))
     axes.set_yticks(levels, [f"{level:,.9g}" for level in levels])

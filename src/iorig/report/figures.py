@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from statistics import quantiles
+from statistics import median, quantiles
 
 from iorig.analysis.caveats import merge_caveats
 from iorig.analysis.cells import ACCESSES, Cell
@@ -13,6 +13,9 @@ from iorig.report.wording import short_arm_name
 from iorig.units import format_size
 
 _ROWS_IN_A_CHART = 24
+
+Marker = tuple[float, float | None, float | None]
+"""A value, and the ends of its bar."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,30 @@ TRANSFER_SIZE = Axis("transfer size", ("transferSize",), lambda row: row.transfe
 TASKS = Axis("tasks", ("tasks", "taskspernode"), lambda row: row.tasks, "{:,}".format)
 
 
+@dataclass(frozen=True)
+class Measure:
+    """What a chart shows of a cell."""
+
+    name: str
+    unit: str
+    legend: str
+    marker: Callable[[Cell], Marker]
+
+
+def _median_and_quartiles(cell: Cell) -> Marker:
+    own = cell.bandwidths
+    low, _, high = quantiles(own, method="inclusive") if len(own) > 1 else (None,) * 3
+    return median(own), low, high
+
+
+MEDIAN_BANDWIDTH = Measure(
+    "Bandwidth",
+    "MiB/s",
+    "A marker is the median over launches, and its bar spans their middle half.",
+    _median_and_quartiles,
+)
+
+
 @dataclass(frozen=True, kw_only=True)
 class PlacedRatio:
     """A row of a ratio figure, before it has a label."""
@@ -43,27 +70,33 @@ class PlacedRatio:
     row: RatioRow
 
 
-def bandwidth_chart(title: str, cells: Sequence[Cell], axis: Axis) -> LineChart:
-    """A line for each arm, through the medians of its launches, with bars for their middle half."""
+def bandwidth_chart(
+    title: str, cells: Sequence[Cell], axis: Axis, measure: Measure = MEDIAN_BANDWIDTH
+) -> LineChart:
+    """A line for each arm."""
     samples: dict[str, list[Sample]] = {}
     for cell in sorted(cells, key=lambda cell: cell.arm != cell.baseline):
-        if (x := axis.value(cell.sample)) and (bandwidth := cell.bandwidth):
-            own = cell.bandwidths
-            quartiles = quantiles(own, method="inclusive")[::2] if len(own) > 1 else []
+        if (x := axis.value(cell.sample)) and cell.bandwidths:
             name = short_arm_name(cell.arm, cell.caveats)
-            samples.setdefault(name, []).append(Sample(x, bandwidth, *quartiles))
+            samples.setdefault(name, []).append(Sample(x, *measure.marker(cell)))
     return LineChart(
         title=title,
         caveats=merge_caveats(cell.caveats for cell in cells),
         x_label=axis.label,
-        y_label="MiB/s",
+        y_label=measure.unit,
         x_ticks={each.x: axis.tick(int(each.x)) for line in samples.values() for each in line},
         series=[Series(name, sorted(line, key=lambda s: s.x)) for name, line in samples.items()],
     )
 
 
-def bandwidth_figure(cells: Sequence[Cell], axis: Axis) -> Figure | None:
-    """None if nothing in the run varies along this axis."""
+def bandwidth_figure(
+    cells: Sequence[Cell],
+    axis: Axis,
+    measure: Measure = MEDIAN_BANDWIDTH,
+    *,
+    one_scale: bool = False,
+) -> Figure | None:
+    """None if nothing varies along this axis. `one_scale` holds for all charts of an access."""
     cells = [cell for cell in cells if cell.bandwidth and axis.value(cell.sample)]
     names = [
         name
@@ -73,19 +106,24 @@ def bandwidth_figure(cells: Sequence[Cell], axis: Axis) -> Figure | None:
     facets: dict[object, list[Cell]] = {}
     for cell in sorted(cells, key=lambda cell: point_order(cell.point, names)):
         facets.setdefault(point_order(cell.point, names), []).append(cell)
+    reach = dict.fromkeys(ACCESSES, 0.0)
+    for cell in cells if one_scale else ():
+        reach[cell.access] = max(reach[cell.access], *filter(None, measure.marker(cell)))
+
+    def chart(access: str, own: Sequence[Cell]) -> LineChart:
+        title = _title(access, point_name(own[0].point, names))
+        return replace(bandwidth_chart(title, own, axis, measure), y_reach=reach[access])
+
     groups = [
         [
-            bandwidth_chart(_title(access, point_name(own[0].point, names)), own, axis)
+            chart(access, own)
             for access in ACCESSES
             if (own := [cell for cell in facet if cell.access == access])
         ]
         for facet in facets.values()
         if len({axis.value(cell.sample) for cell in facet}) > 1
     ]
-    caption = (
-        f"Bandwidth against {axis.label}. A marker is the median over launches, "
-        "and its bar spans their middle half."
-    )
+    caption = f"{measure.name} against {axis.label}. {measure.legend}"
     return _folded_figure(caption, groups, shown=4, drawn=30)
 
 

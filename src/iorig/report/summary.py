@@ -34,7 +34,7 @@ def report_page(findings: Findings) -> Page:
     every_section = [
         sections.failure_section(findings),
         *answer.sections,
-        sections.bandwidth_section(findings),
+        *([] if answer.draws_bandwidth else [sections.bandwidth_section(findings)]),
         sections.ratio_section(findings),
         *answer.details,
         sections.table_section(findings),

@@ -44,7 +44,10 @@ def report_lines(page: Page, findings: Findings, file: Path | None) -> list[Text
     for code, rows in findings.flag_counts.items():
         label = f"Flag {code} ({count(rows, 'row')}):"
         lines.append(Text.assemble((label, "yellow"), f" {FLAGS[code].advice}"))
-    return [*lines, Text(f"Report: {file}")] if file else lines
+    if file:
+        lines += [Text(f"File: {file.with_name(name)}") for name in page.answer.files]
+        lines.append(Text(f"Report: {file}"))
+    return lines
 
 
 def _largest_differences(findings: Findings) -> Iterator[Text]:

@@ -8,6 +8,8 @@ from iorig.analysis.estimates import Estimate
 from iorig.analysis.verdicts import Tally
 
 UNKNOWN = "n/a"
+GERUNDS = {"write": "writing", "read": "reading"}
+_API_NAMES = {"MPIIO": "MPI-IO", "NCMPI": "PnetCDF"}
 
 
 def count(number: int, noun: str) -> str:
@@ -54,6 +56,10 @@ def percent_interval(ratio: Estimate | None) -> str:
 def change(ratio: Estimate) -> str:
     interval = "no interval" if ratio.low is None else f"95% interval {percent_interval(ratio)}"
     return f"{percent(ratio.value)} ({interval})"
+
+
+def api_name(api: str) -> str:
+    return _API_NAMES.get(api, api)
 
 
 def short_arm_name(arm: str, caveats: Sequence[str]) -> str:

@@ -13,10 +13,9 @@ from iorig.replay.pattern import Pattern, Phase
 from iorig.replay.shapes import ARMS
 from iorig.report.blocks import Answer, Badge, KeyFigure, Listing, Section, Table
 from iorig.report.points import naming_parameters, point_name
-from iorig.report.wording import UNKNOWN, change, count, number, percent, percent_interval
+from iorig.report.wording import GERUNDS, UNKNOWN, change, count, number, percent, percent_interval
 from iorig.units import MIB, format_size
 
-_GERUNDS = {"write": "writing", "read": "reading"}
 _NEVER_IMITATED = (
     "Each phase runs by itself, with no computation between its calls, and with the striping and "
     "MPI-IO hints of this site."
@@ -100,12 +99,12 @@ def _sentence(replayed: list[_Replayed]) -> str:
         faster, key=lambda f: (_seconds(f[0].phase, f[1].access) * (1 - f[2].value), -f[2].value)
     )
     sentence = (
-        f"The change that helps most is {verdict.arm}, for {_GERUNDS[verdict.access]} in "
+        f"The change that helps most is {verdict.arm}, for {GERUNDS[verdict.access]} in "
         f"{each.name}: time {change(ratio)}"
     )
     for other in each.verdicts:
         if other.arm == verdict.arm and other.verdict == "slower":
-            sentence += f", but {percent(other.ratio)} for {_GERUNDS[other.access]}"
+            sentence += f", but {percent(other.ratio)} for {GERUNDS[other.access]}"
     return sentence
 
 

@@ -1,0 +1,66 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<jube>
+  <!-- Searched last: give another site with jube's include-path option. -->
+  <include-path>../sites/local</include-path>
+
+  <benchmark name="mpiio-vs-hdf5" outpath="../runs/jube/mpiio-vs-hdf5">
+    <comment>What do HDF5 and PnetCDF cost over MPI-IO, and which hints help?</comment>
+
+    <parameterset name="study" init_with="common/ior.xml:ior">
+      <parameter name="answer">hints</parameter>
+      <parameter name="api" choices="MPIIO,HDF5,NCMPI">MPIIO,HDF5,NCMPI</parameter>
+      <parameter name="baseline">MPIIO</parameter>
+      <parameter name="collective" choices="0,1">0,1</parameter>
+      <!-- Lists that depend on the arm spare JUBE most of what `skip` would drop. -->
+      <parameter name="useFileView" choices="0,1" mode="python">"0,1" if "$api" == "MPIIO" else "0"</parameter>
+      <parameter name="romio_ds" choices="automatic,enable,disable" mode="python" tag="!full">
+        "automatic,disable" if $strided else "automatic"
+      </parameter>
+      <parameter name="romio_ds" choices="automatic,enable,disable" mode="python" tag="full">
+        "automatic,enable,disable" if $strided else "automatic"
+      </parameter>
+      <parameter name="romio_cb" choices="automatic,enable,disable">automatic</parameter>
+      <parameter name="ioComponent" choices="romio,ompio">romio</parameter>
+      <parameter name="filePerProc" fixed="this study is of a shared file; the recipe api-scaling measures a file per task">0</parameter>
+      <parameter name="blockSize">$bytesPerTask</parameter>
+
+      <parameter name="taskspernode" type="int" tag="!testbed+!full">2</parameter>
+      <parameter name="transferSize" tag="!full">64k,4m</parameter>
+      <parameter name="bytesPerTask" tag="!full">4m</parameter>
+
+      <parameter name="nodes" type="int" tag="testbed">2,4</parameter>
+      <parameter name="repetitions" type="int" tag="testbed">1</parameter>
+
+      <parameter name="nodes" type="int" tag="full">1,2,4,8,16,32,64</parameter>
+      <parameter name="taskspernode" type="int" mode="python" tag="full">"2,4,8,16" if $nodes == 1 else "16"</parameter>
+      <parameter name="transferSize" tag="full">256k,16m</parameter>
+      <parameter name="bytesPerTask" tag="full">16m</parameter>
+      <parameter name="repetitions" type="int" tag="full">5</parameter>
+
+      <!-- ROMIO sieves only through a file view with gaps, which HDF5 sets for collective calls. -->
+      <parameter name="strided" separator="|||">($useFileView or "$api" == "HDF5" and $collective)</parameter>
+      <!-- IOR resets -V, and -e, for HDF5 and PnetCDF. -->
+      <parameter name="skip" mode="python">
+        bool("$api" != "MPIIO" and ($useFileView or $fsync)
+             or "$romio_ds" != "automatic" and not $strided
+             or "$romio_cb" != "automatic" and not $collective)
+      </parameter>
+      <parameter name="arm" mode="python" fixed="set api, collective, useFileView, romio_ds or romio_cb">
+        ("$api" + " collective" * $collective + " view" * $useFileView
+         + " ds=$romio_ds" * ("$romio_ds" != "automatic") + " cb=$romio_cb" * ("$romio_cb" != "automatic"))
+      </parameter>
+
+      <!-- Open MPI's default component ignores romio_* hints, and ROMIO's has a version in its name.
+           ROMIO_PRINT_HINTS makes ROMIO say that it ran, and which hints it took. -->
+      <parameter name="environment" separator="|||" mode="python">
+        ("OMPI_MCA_io=" + "^" * ("$ioComponent" == "romio") + "ompio ROMIO_PRINT_HINTS=1"
+         + " IOR_HINT__MPI__romio_ds_write=$romio_ds IOR_HINT__MPI__romio_ds_read=$romio_ds" * ("$romio_ds" != "automatic")
+         + " IOR_HINT__MPI__romio_cb_write=$romio_cb IOR_HINT__MPI__romio_cb_read=$romio_cb" * ("$romio_cb" != "automatic"))
+      </parameter>
+      <parameter name="options" separator="|||" mode="python">" -c" * $collective + " -V" * $useFileView</parameter>
+    </parameterset>
+
+    <include from="common/ior.xml" path="step"/>
+    <include from="common/bandwidths.xml" path="*"/>
+  </benchmark>
+</jube>

@@ -1,0 +1,124 @@
+"""What `mpiio-vs-hdf5` sets side by side: libraries at equal calls, and hints against none."""
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from statistics import fmean
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from iorig.analysis.cells import Cell, Contrast
+from iorig.analysis.estimates import Estimate, paired_shift
+from iorig.analysis.verdicts import Judgement, judge
+from iorig.model.plan import point_label
+from iorig.results.flags import INEFFECTIVE_HINT
+
+REFERENCE_API = "MPIIO"
+NO_HINT = "automatic"
+_HINT_PARAMETERS = ("romio_ds", "romio_cb")
+
+
+class Setup(Struct, frozen=True):
+    """What an arm stands for."""
+
+    api: str
+    calls: str
+    hints: tuple[tuple[str, str], ...]
+    """Recipe parameters, each of which sets a hint for writing and one for reading."""
+
+    @classmethod
+    def of(cls, cell: Cell) -> "Setup":
+        given = cell.sample.parameters
+        calls = "collective" if given.get("collective") == "1" else "independent"
+        hints = ((name, given.get(name) or NO_HINT) for name in _HINT_PARAMETERS)
+        return cls(
+            cell.sample.api,
+            calls + " view" * (given.get("useFileView") == "1"),
+            tuple((name, value) for name, value in hints if value != NO_HINT),
+        )
+
+
+class Effect(Struct, frozen=True, kw_only=True):
+    """One change, over all the points at which it was made. Its fields are keys of the JSON."""
+
+    access: str
+    api: str
+    calls: str
+    hints: dict[str, str]
+    ratio: Estimate
+    """Time with the change, over time without."""
+    verdict: Judgement
+
+
+def library_effects(cells: Sequence[Cell], margin_percent: float) -> list[Effect]:
+    """Each library against MPI-IO, with the same kind of call and no hints."""
+    unhinted = [cell for cell in cells if not Setup.of(cell).hints]
+    return _effects(_contrasts(unhinted, lambda s: replace(s, api=REFERENCE_API)), margin_percent)
+
+
+def hint_effects(cells: Sequence[Cell], margin_percent: float) -> list[Effect]:
+    """Each hinted arm against the same arm without hints."""
+    return _effects(_hint_contrasts(cells), margin_percent)
+
+
+def overall_hint_effects(cells: Sequence[Cell], margin_percent: float) -> list[Effect]:
+    """Each choice of hints, over every API and kind of call that it was tried with."""
+    return _effects(_hint_contrasts(cells), margin_percent, lambda s: Setup("", "", s.hints))
+
+
+def best_hints(overall: Iterable[Effect], access: str) -> Effect | None:
+    """None unless some are shown to beat the defaults."""
+    faster = (each for each in overall if each.access == access and each.verdict == "faster")
+    return min(faster, key=lambda each: each.ratio.value, default=None)
+
+
+def default_hints(access: str) -> dict[str, str]:
+    return {f"{name}_{access}": NO_HINT for name in _HINT_PARAMETERS}
+
+
+def _hint_contrasts(cells: Sequence[Cell]) -> list[Contrast]:
+    effective = [
+        cell for cell in cells if not (Setup.of(cell).hints and INEFFECTIVE_HINT.code in cell.flags)
+    ]
+    return _contrasts(effective, lambda setup: replace(setup, hints=()))
+
+
+def _contrasts(cells: Sequence[Cell], unchanged: Callable[[Setup], Setup]) -> list[Contrast]:
+    placed = {(point_label(cell.point), cell.access, Setup.of(cell)): cell for cell in cells}
+    return [
+        Contrast(cell, other)
+        for (point, access, setup), cell in placed.items()
+        if (other := placed.get((point, access, unchanged(setup)))) and other is not cell
+    ]
+
+
+def _effects(
+    contrasts: Iterable[Contrast],
+    margin_percent: float,
+    kind: Callable[[Setup], Setup] = lambda setup: setup,
+) -> list[Effect]:
+    groups: dict[tuple[str, Setup], list[Contrast]] = {}
+    for each in contrasts:
+        groups.setdefault((each.arm.access, kind(Setup.of(each.arm))), []).append(each)
+    return [
+        Effect(
+            access=access,
+            api=setup.api,
+            calls=setup.calls,
+            hints={f"{name}_{access}": value for name, value in setup.hints},
+            ratio=ratio,
+            verdict=judge(ratio, margin_percent),
+        )
+        for (access, setup), own in groups.items()
+        if (ratio := _mean_ratio(own))
+    ]
+
+
+def _mean_ratio(contrasts: Iterable[Contrast]) -> Estimate | None:
+    """Ratios of one round share launches and drift, so each round counts once, by their mean."""
+    by_round: dict[int, list[float]] = {}
+    for each in contrasts:
+        for number, own in each.arm.timings.items():
+            if other := each.baseline.timings.get(number):
+                by_round.setdefault(number, []).append(math.log(own.total_s / other.total_s))
+    return paired_shift(list(map(fmean, by_round.values()))).exp() if by_round else None

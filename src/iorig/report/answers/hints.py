@@ -1,0 +1,176 @@
+"""The answer of `mpiio-vs-hdf5`: each library against MPI-IO, and the hints worth setting."""
+
+from collections.abc import Iterator, Sequence
+
+from msgspec.structs import replace
+
+from iorig.analysis.cells import ACCESSES, Cell
+from iorig.analysis.findings import Findings
+from iorig.analysis.hints import (
+    Effect,
+    Setup,
+    best_hints,
+    default_hints,
+    hint_effects,
+    library_effects,
+    overall_hint_effects,
+)
+from iorig.report.answers import plain
+from iorig.report.blocks import Answer, Badge, Block, KeyFigure, Listing, Section, Table
+from iorig.report.figures import TASKS, TRANSFER_SIZE, Measure, bandwidth_figure
+from iorig.report.wording import api_name, change, count, listed, percent, percent_interval
+from iorig.results.flags import INEFFECTIVE_HINT
+
+HINTS_FILE = "romio-hints.txt"
+
+_UP_TO_THE_BEST = Measure(
+    "Bandwidth",
+    "MiB/s",
+    "A marker is the median over launches. Its bar reaches up to the best repetition, which is "
+    "what the published study drew.",
+    lambda cell: (cell.bandwidth or 0, cell.bandwidth, cell.best_mib_s),
+)
+_POOLED = "Each round counts once, by the geometric mean of its ratios."
+
+
+def answer(findings: Findings) -> Answer:
+    cells, margin = findings.measured_cells, findings.margin_percent
+    if not (cells and findings.paired):
+        return plain.answer(findings)
+    most_tasks = max(cell.sample.tasks or 1 for cell in cells)
+    libraries = library_effects([c for c in cells if c.sample.tasks == most_tasks], margin)
+    overall, by_arm = overall_hint_effects(cells, margin), hint_effects(cells, margin)
+    best = [effect for access in ACCESSES if (effect := best_hints(overall, access))]
+    files = {HINTS_FILE: _hints_file(best)} if _has_intervals(overall) else {}
+    compared = _library_clause(libraries, most_tasks) or plain.answer(findings).sentence
+    return Answer(
+        sentence="; ".join(filter(None, [compared, _hint_clause(overall, best, cells)])),
+        key_figures=list(_key_figures(libraries, best)),
+        sections=[
+            Section("Bandwidth", _figures(cells), findings.caveats),
+            Section("Against MPI-IO", _library_blocks(libraries, most_tasks), findings.caveats),
+            Section("Hints", _hint_blocks(by_arm, files), findings.caveats),
+        ],
+        draws_bandwidth=True,
+        files=files,
+        data={
+            "tasks": most_tasks,
+            "libraries": libraries,
+            "hints": by_arm,
+            "best_hints": {key: value for each in best for key, value in each.hints.items()},
+        },
+    )
+
+
+def _has_intervals(effects: Sequence[Effect]) -> bool:
+    return any(each.ratio.low is not None for each in effects)
+
+
+def _settings(effect: Effect) -> str:
+    return " ".join(f"{key}={value}" for key, value in effect.hints.items())
+
+
+def _library_clause(effects: Sequence[Effect], tasks: int) -> str:
+    if not effects:
+        return ""
+    by_api: dict[str, list[Effect]] = {}
+    for effect in effects:
+        by_api.setdefault(effect.api, []).append(effect)
+    claims = listed(f"{api_name(api)} {_claim(own)}" for api, own in by_api.items())
+    return f"With {count(tasks, 'task')}, against MPI-IO, {claims}"
+
+
+def _claim(effects: Sequence[Effect]) -> str:
+    """No more than the intervals support."""
+    lowest, *_, highest = sorted([each.ratio.value for each in effects] * 2)
+    span = " to ".join(dict.fromkeys(map(percent, (lowest, highest))))
+    verdicts = {each.verdict for each in effects}
+    if not _has_intervals(effects):
+        return f"takes {span} time so far"
+    if verdicts == {"equivalent"}:
+        return "is equivalent"
+    return f"takes {span} time" if verdicts & {"slower", "faster"} else "cannot be told apart"
+
+
+def _hint_clause(overall: Sequence[Effect], best: Sequence[Effect], cells: Sequence[Cell]) -> str:
+    if best:
+        gains = (f"{_settings(each)} ({percent(each.ratio.value)} time)" for each in best)
+        return f"it pays to set {listed(gains)}"
+    if _has_intervals(overall):
+        return "no hint was shown to help"
+    if overall:
+        return "there are too few rounds to judge the hints"
+    if any(Setup.of(cell).hints and INEFFECTIVE_HINT.code in cell.flags for cell in cells):
+        return "the hints cannot have had an effect"
+    return ""
+
+
+def _key_figures(libraries: Sequence[Effect], best: Sequence[Effect]) -> Iterator[KeyFigure]:
+    for each in [*sorted(libraries, key=lambda each: each.api), *best]:
+        label = _settings(each) or f"{api_name(each.api)}, {each.calls} {each.access}"
+        detail = f"{each.verdict}, 95% interval {percent_interval(each.ratio)}"
+        known = each.ratio.low is not None
+        yield KeyFigure(label, percent(each.ratio.value), detail if known else "no interval")
+
+
+def _hints_file(best: Sequence[Effect]) -> str:
+    lines = ["# For ROMIO_HINTS. Under Open MPI, also set OMPI_MCA_io=^ompio."]
+    for access in ACCESSES:
+        winner = next((each for each in best if each.access == access), None)
+        reason = f"time {change(winner.ratio)}" if winner else "nothing was shown to beat these"
+        hints = default_hints(access) | (winner.hints if winner else {})
+        lines += [f"# To {access}: {reason}.", *(f"{key} {value}" for key, value in hints.items())]
+    return "\n".join([*lines, ""])
+
+
+def _figures(cells: Sequence[Cell]) -> list[Block]:
+    def by_calls(cell: Cell) -> Cell:
+        setup = Setup.of(cell)
+        line = ", ".join([api_name(setup.api), *map("=".join, setup.hints)])
+        return replace(cell, point=cell.point | {"calls": setup.calls}, arm=line)
+
+    lines = list(map(by_calls, cells))
+    figures = (
+        bandwidth_figure(lines, axis, _UP_TO_THE_BEST, one_scale=True)
+        for axis in (TASKS, TRANSFER_SIZE)
+    )
+    return next(([figure] for figure in figures if figure), [])
+
+
+def _library_blocks(effects: Sequence[Effect], tasks: int) -> list[Block]:
+    caption = (
+        f"Time over that of MPI-IO with the same calls, at {count(tasks, 'task')}, with no hints, "
+        f"over all transfer sizes. {_POOLED}"
+    )
+    return [_table(effects, caption)] if effects else []
+
+
+def _hint_blocks(effects: Sequence[Effect], files: dict[str, str]) -> list[Block]:
+    caption = f"Time over that of the same calls with no hints, over all points. {_POOLED}"
+    use = (
+        "The hints that did best over all those rows. Give any program that uses ROMIO the "
+        "variable ROMIO_HINTS, with the path of this file in the run directory: "
+    )
+    listings = [Listing(text, use + name) for name, text in files.items()]
+    return [_table(effects, caption), *listings] if effects else []
+
+
+def _table(effects: Sequence[Effect], caption: str) -> Table:
+    numeric = ["Extra time", "95% interval"]
+    return Table(
+        caption=caption,
+        headings=["Access", "API", "Calls", "Hints", *numeric, "Verdict"],
+        numeric=numeric,
+        rows=[
+            [
+                each.access,
+                api_name(each.api),
+                each.calls,
+                _settings(each) or "none",
+                percent(each.ratio.value),
+                percent_interval(each.ratio),
+                Badge(each.verdict, each.verdict),
+            ]
+            for each in effects
+        ],
+    )

@@ -1,0 +1,177 @@
+"""Each study's answer, on made-up times in which the truth is known."""
+
+import random
+
+import pytest
+from html_pages import ParsedPage
+from msgspec.structs import replace
+from simulated_runs import Arm
+from studies.simulated_studies import SimulatedStudy, hints_study
+from support import iorig, iorig_json
+
+from iorig.analysis.cells import Timing, gather_cells
+from iorig.analysis.leaders import leaders
+from iorig.model.manifest import Site
+from iorig.results.load import load_results
+
+
+def test_libraries_are_compared_at_equal_calls_and_the_best_hints_become_a_file(tmp_path):
+    # Only the largest task count may speak in the sentence.
+    study = hints_study(slowdown=lambda each: 9 if (each.api, each.tasks) == ("NCMPI", 2) else 1)
+    answer = iorig_json("report", study.run_into(tmp_path / "run").path)["answer"]
+
+    ratios = {(each["api"], each["calls"]): each["ratio"]["value"] for each in answer["libraries"]}
+    assert ratios == pytest.approx(
+        {("HDF5", "independent"): 1.2, ("HDF5", "collective"): 2, ("NCMPI", "independent"): 1},
+        rel=0.02,
+    )
+    assert answer["sentence"].startswith("With 16 tasks, against MPI-IO, HDF5 takes +")
+    assert "PnetCDF is equivalent; it pays to set romio_ds_write=disable" in answer["sentence"]
+    assert answer["best_hints"] == {"romio_ds_write": "disable", "romio_ds_read": "disable"}
+    lines = (tmp_path / "run/romio-hints.txt").read_text().splitlines()
+    assert dict(line.split() for line in lines if not line.startswith("#")) == {
+        "romio_cb_write": "automatic",
+        "romio_cb_read": "automatic",
+        **answer["best_hints"],
+    }
+    page = ParsedPage(tmp_path / "run/report.html")
+    assert "HDF5, romio_ds=disable" in page.text
+    assert any("Write, calls=collective" in chart for chart in page.texts["svg"])
+
+
+@pytest.mark.parametrize(
+    ("study", "clause", "has_file"),
+    [
+        (hints_study(hinted=1.3), "no hint was shown to help", True),
+        (hints_study(rounds=3), "too few rounds to judge the hints", False),
+        (
+            hints_study(
+                versions={"mpi": "Open MPI 4.1.4"},
+                environment=lambda _: "OMPI_MCA_io=ompio IOR_HINT__MPI__romio_no_indep_rw=true",
+            ),
+            "the hints cannot have had an effect",
+            False,
+        ),
+    ],
+    ids=["harmful", "few rounds", "ignored"],
+)
+def test_hints_are_not_advised_without_evidence(tmp_path, study, clause, has_file):
+    answer = study.answer(tmp_path / "run")
+    assert answer.sentence.endswith(clause)
+    assert answer.data["best_hints"] == {}
+    assert bool(answer.files) == has_file
+    assert "disable" not in "".join(answer.files.values())
+
+
+def scaling_study(**more):
+    slowdowns = {"POSIX shared": 1.5, "MPIIO shared": 1, "HDF5 shared": 1.01, "HDF5 master": 8}
+    return SimulatedStudy(
+        matrix={"nodes": ["1", "4", "16"], "taskspernode": ["16"]},
+        arms={name: Arm(name.split()[0], slowdown) for name, slowdown in slowdowns.items()},
+        arm_parameters={name: {"strategy": name.split()[1]} for name in slowdowns},
+        parameters={"answer": "scaling"},
+        slowdown=lambda each: 8 if each.nodes == 16 else 1,
+        **more,
+    )
+
+
+def test_the_best_task_count_is_named_with_its_ties(tmp_path):
+    answer = scaling_study().answer(tmp_path / "run")
+    assert answer.sentence.startswith(
+        "Writing is fastest for 64 tasks on a shared file through MPI-IO, "
+        "but 1 other choice cannot be told apart from it; reading"
+    )
+    for access in ("write", "read"):
+        tied = answer.data[access]["tied"]
+        assert [(each["tasks"], each["api"], each["strategy"]) for each in tied] == [
+            (64, "HDF5", "shared")
+        ]
+    figure, table = (section.blocks[0] for section in answer.sections)
+    assert [chart.title for chart in figure.charts[::2]] == [
+        "Write, strategy=master",
+        "Write, strategy=shared",
+    ]
+    assert list(figure.charts[0].x_ticks) == [16, 64, 256]
+    assert table.rows[2][1] == "64 tasks with one master through HDF5"
+
+
+def test_few_rounds_tell_nothing_apart(tmp_path):
+    answer = scaling_study(rounds=2).answer(tmp_path / "run")
+    assert answer.sentence.startswith("So far, from too few rounds to tell")
+    assert len(answer.data["write"]["tied"]) == 11
+
+
+@pytest.mark.parametrize("node_counts", [1, 4])
+def test_the_true_best_of_forty_is_rarely_dropped(tmp_path, node_counts):
+    cell = gather_cells(load_results(scaling_study(rounds=1).run_into(tmp_path / "run")))[0]
+    chance, unknown = random.Random(1), dict.fromkeys(("xfer_s", "open_close_s", "launch_s"))
+
+    def measured(index, speed):
+        rates = [speed * chance.lognormvariate(0, 0.2) for _ in range(10)]
+        timings = [Timing(total_s=1 / rate, bw_mib_s=rate, **unknown) for rate in rates]
+        sample = replace(cell.sample, nodes=1 + index % node_counts)
+        return replace(cell, arm=str(index), timings=dict(enumerate(timings)), sample=sample)
+
+    dropped = {"0": 0, "39": 0}
+    for _ in range(200):
+        cells = [measured(index, speed) for index, speed in enumerate([1.001, *[1] * 38, 0.5])]
+        slower = {each.arm for each in leaders(cells, margin_percent=0).slower}
+        dropped = {arm: times + (arm in slower) for arm, times in dropped.items()}
+    assert dropped["0"] <= 10
+    assert dropped["39"] >= 190
+
+
+def efficiency_study(name, peak, per_node="16"):
+    """A node of 16 tasks writes 10,240 MiB/s and reads twice that."""
+    return SimulatedStudy(
+        matrix={"nodes": ["1", "2"], "taskspernode": [per_node]},
+        arms={"POSIX": Arm()},
+        parameters={"answer": "efficiency", "coldRead": "evict"},
+        site=Site(name=name, peak_mib_s=peak),
+    )
+
+
+def test_efficiency_is_the_share_of_the_stated_peak_at_full_load(tmp_path):
+    answer = efficiency_study("alpha", 204800).answer(tmp_path / "run")
+    write, read = answer.data["full_load"]
+    assert (write.tasks, write.access, read.access) == (32, "write", "read")
+    assert write.percent_of_peak.low < 10 < write.percent_of_peak.high
+    assert read.percent_of_peak.value == pytest.approx(20, rel=0.02)
+    assert "of its stated peak of 204,800 MiB/s" in answer.sentence
+    assert answer.sections[0].blocks[0].charts[0].y_label == "% of the peak"
+
+
+def test_more_than_the_peak_is_not_passed_off_as_efficiency(tmp_path):
+    assert "that peak is too low" in efficiency_study("a", 6000).answer(tmp_path / "run").sentence
+
+
+@pytest.mark.parametrize("peak", [None, 0, -5])
+def test_without_a_peak_it_asks_for_one(tmp_path, peak):
+    answer = efficiency_study("alpha", peak).answer(tmp_path / "run")
+    assert "--set peak_mib_s=" in answer.sentence
+    assert "%" not in answer.sentence
+    assert {each.percent_of_peak for each in answer.data["efficiencies"]} == {None}
+
+
+def test_two_sites_with_no_point_in_common_stand_side_by_side(tmp_path):
+    efficiency_study("alpha", 204800).run_into(tmp_path / "a")
+    efficiency_study("beta", 51200, per_node="4").run_into(tmp_path / "b")
+    sites = iorig_json("compare", tmp_path / "a", tmp_path / "b")["answer"]["sites"]
+
+    writes = {each["site"]: each["full_load"][0]["percent_of_peak"]["value"] for each in sites}
+    assert writes == pytest.approx({"alpha": 10, "beta": 20}, rel=0.02)
+    page = ParsedPage(tmp_path / "b/comparison.html")
+    assert "% of the peak" in page.texts["svg"][0]
+    assert "Site alpha, with 32 tasks, writes at" in page.text
+    # With nothing to judge, a check for a slowdown must not pass.
+    refused = iorig("compare", tmp_path / "a", tmp_path / "b", "--fail-if-slower", 5, status=2)
+    assert "no configuration in common" in refused.stderr
+
+
+def test_a_site_without_a_peak_is_compared_by_bandwidth(tmp_path):
+    efficiency_study("alpha", 204800).run_into(tmp_path / "a")
+    efficiency_study("beta", None).run_into(tmp_path / "b")
+    printed = iorig("compare", tmp_path / "a", tmp_path / "b").stdout
+    assert "--set peak_mib_s=" in printed
+    assert "4 comparisons" in printed
+    assert "% of the peak" not in "".join(ParsedPage(tmp_path / "b/comparison.html").texts["svg"])
