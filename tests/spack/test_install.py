@@ -43,7 +43,9 @@ def test_the_view_holds_the_programs(installed):
 
 def test_the_demo_runs_from_the_view_and_keeps_the_lock(installed, tmp_path):
     run = tmp_path / "run"
-    in_view(installed, f"iorig run pdi-overhead --out {run} --scratch {tmp_path / 'scratch'}")
+    in_view(
+        installed, f"iorig run pdi-overhead --out {run} --rounds 6 --scratch {tmp_path / 'scratch'}"
+    )
 
     status = iorig_json("status", run)
     assert status["done"] == status["planned"] > 0

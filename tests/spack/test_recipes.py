@@ -158,7 +158,7 @@ def test_ior_and_pdi_install_from_stand_in_sources_and_follow_the_backends(new_c
     assert second["pdi"]["hash"] == first["pdi"]["hash"]
 
     output = checkout.spack("stand-ins", "install", "-j2", "--verbose", "--test=root", "ior")
-    assert output.count("Max Read:") == 2
+    assert "Max Read:" in output
     view = folder / ".spack-env/view"
     usage = checkout.run(view / "bin/ior", "-h")
     assert "MASTER|PDI" in usage

@@ -1,4 +1,3 @@
-import re
 from pathlib import Path
 
 from spack_repo.builtin.packages.ior.package import Ior as BuiltinIor
@@ -17,6 +16,14 @@ BACKEND_VARIANTS = {"PDI": "+pdi"}
 
 # The backends are written against this release's interface, which 4.0 replaced.
 EXTENDED = "@=3.3.0"
+
+# Lets Open MPI 4 and 5 start two ranks as root and on one core, as in a container.
+TWO_RANKS_ANYWHERE = {
+    "OMPI_ALLOW_RUN_AS_ROOT": "1",
+    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+    "OMPI_MCA_rmaps_base_oversubscribe": "1",
+    "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
+}
 
 
 class Ior(BuiltinIor):
@@ -88,30 +95,27 @@ class Ior(BuiltinIor):
         self.test_pdi_backend()
 
     def test_pdi_backend(self):
-        """write a file through PDI on two ranks, and verify it through PDI and through POSIX"""
+        """write a file through PDI on two ranks, read it back, and look at it without PDI"""
         if not self.spec.satisfies("+pdi"):
             raise SkipTest("needs +pdi")
-
-        # With -l o a word's value depends on its place in the file, so a misplaced block shows.
-        layout = ["-o", "pdi-check.dat", "-b", "1m", "-t", "256k", "-s", "2", "-l", "o", "-G", "7"]
-        self._run_on_two_ranks("-a", "PDI", "-w", "-W", "-r", "-R", "-e", "-k", *layout)
-        self._run_on_two_ranks("-a", "POSIX", "-r", "-R", *layout)
-
-    def _run_on_two_ranks(self, *args):
         mpiexec = which("mpiexec", path=self.spec["mpi"].prefix.bin)
         if not mpiexec:
             raise SkipTest("this MPI has no mpiexec: run `iorig doctor --selftest` in a job")
-        for name, value in {
-            "OMPI_ALLOW_RUN_AS_ROOT": "1",
-            "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
-            "OMPI_MCA_rmaps_base_oversubscribe": "1",
-            "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
-        }.items():
+        for name, value in TWO_RANKS_ANYWHERE.items():
             mpiexec.add_default_env(name, value)
 
-        output = mpiexec("-n", "2", self.prefix.bin.ior, "-q", *args, output=str, error=str)
+        file, block = Path("pdi-check.dat").absolute(), 1 << 20
+        flags = f"-a PDI -w -W -r -R -e -k -b {block} -t 256k -s 2 -o".split()
+        output = mpiexec("-n", "2", self.prefix.bin.ior, *flags, str(file), output=str, error=str)
         print(output)
         # The exit status is no proof: it wraps to 0 at 128 data errors, and ignores warnings.
-        if "WARNING" in output or not re.search(r"^tasks +: 2$", output, re.MULTILINE):
-            raise InstallError(f"`ior {' '.join(args)}` warned, or did not run on two ranks")
-        check_outputs([r"Max Read:"], output)
+        if "WARNING" in output:
+            raise InstallError("IOR warned of wrong data or of a flag that it dropped")
+        check_outputs([r"Max Write:", r"Max Read:"], output)
+
+        # IOR puts the writer's rank in the upper half of a block's first word.
+        words = memoryview(file.read_bytes()).cast("Q")
+        file.unlink()
+        writers = [word >> 32 for word in words[:: block // words.itemsize]]
+        if writers != [0, 1, 0, 1]:
+            raise InstallError(f"the blocks were written by ranks {writers}, not 0, 1, 0, 1")
