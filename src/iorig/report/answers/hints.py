@@ -35,7 +35,7 @@ _POOLED = "Each round counts once, by the geometric mean of its ratios."
 
 def answer(findings: Findings) -> Answer:
     cells, margin = findings.measured_cells, findings.margin_percent
-    if not (cells and findings.paired):
+    if not cells:
         return plain.answer(findings)
     most_tasks = max(cell.sample.tasks or 1 for cell in cells)
     libraries = library_effects([c for c in cells if c.sample.tasks == most_tasks], margin)

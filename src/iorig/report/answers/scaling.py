@@ -29,7 +29,7 @@ _METHOD = (
 
 def answer(findings: Findings) -> Answer:
     cells = findings.measured_cells
-    if not (cells and findings.paired):
+    if not cells:
         return plain.answer(findings)
     found = {
         access: leaders(own, findings.margin_percent)
