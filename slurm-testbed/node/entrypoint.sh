@@ -37,7 +37,7 @@ set_timeouts() {
             BatchStartTimeout=120
     else
         printf '%s\n' SlurmdTimeout=20 KillWait=15 AuthInfo=cred_expire=10
-    fi >/etc/slurm/timeouts.conf
+    fi >/etc/slurm/local.conf
 }
 
 make_key() {
@@ -57,14 +57,6 @@ controller_answers() {
     scontrol ping 2>/dev/null | grep -q 'is UP'
 }
 
-# Compose numbers its replicas, and tells them so only through the name it gives their address.
-worker_number() {
-    local container
-    container=$(getent --service dns hosts "$(hostname --ip-address)") || true
-    [[ $container =~ [-_]([0-9]+)\.[^.]*$ ]] || stop "cannot tell which worker '$container' is."
-    echo "${BASH_REMATCH[1]}"
-}
-
 # Slurm hands out nodes in the order in which they registered.
 wait_for_turn() {
     local deadline=$((SECONDS + 10))
@@ -74,15 +66,24 @@ wait_for_turn() {
 }
 
 become_worker() {
-    local number cpus=${IORIG_CPUS:-4}
-    number=$(worker_number)
+    local container number cpus=${IORIG_CPUS:-4}
+    # Compose numbers its replicas, and tells them so only through the name it gives their address.
+    container=$(getent --service dns hosts "$(hostname --ip-address)") || true
+    [[ $container =~ ([^[:space:]]+[-_])([0-9]+)\.[^.]*$ ]] ||
+        stop "cannot tell which worker '$container' is."
+    number=${BASH_REMATCH[2]}
+    local hardware="CPUs=$cpus Boards=1 SocketsPerBoard=1 CoresPerSocket=$cpus ThreadsPerCore=1"
+    # A restarted controller no longer tells a running job where its nodes are.
+    echo "NodeName=node[1-8] NodeAddr=${BASH_REMATCH[1]}[1-8] $hardware" >>/etc/slurm/local.conf
     echo "node$number" >/run/testbed-name
     python3 -S -c 'import os; print(*sorted(os.sched_getaffinity(0)))' >/run/testbed-cpus
+    # Some engines allow a billion descriptors, and Slurm closes each one before every task.
+    (($(ulimit -Hn) <= 65536)) || ulimit -n 65536
+
     until controller_answers; do sleep 0.2; done
     wait_for_turn "$number"
     # -b: a container that starts again has lost its jobs, as a node that reboots has.
-    exec slurmd -D -b -Z -N "node$number" \
-        --conf "CPUs=$cpus Boards=1 SocketsPerBoard=1 CoresPerSocket=$cpus ThreadsPerCore=1"
+    exec slurmd -D -b -Z -N "node$number" --conf "$hardware"
 }
 
 # The image keeps the modes of the checkout, which a strict umask leaves private.

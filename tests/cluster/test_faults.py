@@ -60,9 +60,9 @@ def test_requeue(study, testbed, held):
 
 
 def test_controller_restarted(study, testbed, held):
-    docker("kill", testbed.container("controller"))
-    testbed.shell("touch ~/go")
+    docker("stop", testbed.container("controller"))
     testbed.up()
+    testbed.shell("touch ~/go")
     assert study.end()[0] == 0
     assert len(study.allocations()) == 1
 

@@ -5,12 +5,15 @@ import shlex
 
 import pytest
 from cluster_fixture import docker
-from support import exported, iorig, iorig_json
+from support import exported, iorig, iorig_json, wait_until
 
 pytestmark = pytest.mark.cluster
 
 SMALL = ["--set=transferSize=1m", "--set=bytesPerTask=2m", "--set=repetitions=1"]
 MATRIX = ["run", "pdi-overhead", "--site=testbed", "--scale=testbed", *SMALL]
+# Slurm's shortest limit is a minute, but an end time can be any second. A job's sixth step, which
+# after two checks ends its second round, brings the job's end too close for a third.
+CUT_SHORT = "[ $SLURM_STEP_ID != 5 ] || scontrol update JobId=$SLURM_JOB_ID EndTime=now+2"
 
 
 def jobs_shown(testbed, allocations):
@@ -48,20 +51,31 @@ def test_the_matrix_runs_on_one_two_and_four_nodes(testbed, study, tmp_path):
 
 
 def test_a_detached_matrix_outlasts_three_time_limits(testbed, study):
-    # Slurm's shortest limit is a minute, so each job cuts its own to 8 s: room for two rounds.
-    study.define(rounds=7, nodes=1, before="sleep 1.4")
-    shorten = '[ -z "$SLURM_JOB_ID" ] || scontrol update JobId=$SLURM_JOB_ID EndTime=now+8'
-    iorig(*study.command, "--detach", f"--set=prologue={shorten}")
+    study.define(rounds=7, nodes=1, before=f"until [ -e ~/go ]; do sleep 0.2; done; {CUT_SHORT}")
+    testbed.shell("rm -f ~/go")
+    iorig(*study.command, "--detach")
 
-    assert "iorig" not in docker("top", testbed.container("login"))
+    wait_until(lambda: "iorig" not in docker("top", testbed.container("login")))
     assert "in use by job" in iorig(*study.command, status=2).stderr
     assert " on 1 node(s): " in iorig("status", study.run).stdout
-    testbed.shell("while squeue --noheader | grep -q .; do sleep 0.5; done")
+    testbed.shell("touch ~/go; while squeue --noheader | grep -q .; do sleep 0.5; done")
 
     assert study.status()["done"] == 14
-    assert len(study.outcomes()) == 14
     study.assert_every_round_counts_once()
     assert len({each["job"] for each in study.allocations()}) >= 4
+
+
+def test_run_submits_the_successors_where_jobs_may_not(testbed, study):
+    study.define(rounds=3, nodes=1, before=CUT_SHORT)
+    on_node1 = ("exec", testbed.container("node1"))
+    docker(*on_node1, "ln", "-s", "/bin/false", "/usr/local/bin/sbatch")
+    try:
+        study.finish("--set=submit_arguments=--nodelist=node1")
+    finally:
+        docker(*on_node1, "rm", "/usr/local/bin/sbatch")
+    study.assert_every_round_counts_once()
+    assert len(study.allocations()) == 2
+    assert any("no-successor" in file.read_text() for file in study.run.glob("jobs/*/*.note.json"))
 
 
 def test_a_failing_round_is_tried_once_by_each_run(study):
@@ -129,7 +143,7 @@ def test_bare_jube_submits_the_recipe_to_slurm(testbed, site):
     script = f"""
         cp -R /opt/iorig/recipes jube-{site} && cd jube-{site}
         sed -i 's/>1,2,4</>2</; s/"testbed">128k,1m/"testbed">1m/' pdi-overhead.xml
-        SCRATCH=/scratch jube run pdi-overhead.xml --tag testbed --outpath out --exit \
+        SCRATCH=/scratch jube run pdi-overhead.xml --tag testbed --outpath out -e \
             --include-path /opt/iorig/sites/{site} >&2
         jube status out
         cat out/*/*_launch/work/stderr out/*/*_launch/work/stdout

@@ -1,9 +1,11 @@
 """Speaks to the Slurm that is on this machine's PATH."""
 
+import math
 import os
 import re
 import shutil
 import subprocess
+import time
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -12,6 +14,8 @@ from msgspec import Struct
 from iorig.errors import InputError
 
 JOB_NAME = "iorig"
+OUTAGE_LIMIT_S = 300
+"""How long we wait for a controller that does not answer."""
 
 _TIMEOUT_S = 300
 _ENDED = {
@@ -33,13 +37,20 @@ class Job(Struct, frozen=True):
     state: str
     nodes: int
     partition: str
-    seconds_left: int | None
+    end_time: int | None
+    """Seconds since the epoch."""
     reason: str
     folder: str
 
     @property
     def live(self) -> bool:
         return self.state not in _ENDED
+
+    @property
+    def out_of_time(self) -> bool:
+        """Slurm refuses new steps from the end time on, up to 30 s before it ends the job."""
+        overdue = self.state == "RUNNING" and time.time() >= (self.end_time or math.inf)
+        return overdue or self.state == "TIMEOUT" or self.reason == "TimeLimit"
 
     def __str__(self) -> str:
         reason = f" ({self.reason})" if self.reason != "None" else ""
@@ -136,20 +147,11 @@ def parse_time(text: str) -> int | None:
 
 
 def _jobs(*selection: str) -> list[Job]:
-    query = ["squeue", "--noheader", "--all", "--states=all", "--format=%i|%T|%D|%P|%L|%r|%Z"]
+    query = ["squeue", "--noheader", "--all", "--states=all", "--format=%i|%T|%D|%P|%e|%r|%Z"]
     rows = (line.split("|", 6) for line in _run([*query, *selection]).split("\n"))
     jobs = [
-        # A job that has passed its limit has INVALID time left.
-        Job(
-            row[0],
-            row[1],
-            _number(row[2]),
-            row[3],
-            0 if row[4] == "INVALID" else parse_time(row[4]),
-            *row[5:],
-        )
-        for row in rows
-        if len(row) == 7
+        Job(job_id, state, _number(nodes), partition, _number(end) or None, reason, folder)
+        for job_id, state, nodes, partition, end, reason, folder in (r for r in rows if len(r) == 7)
     ]
     return sorted(jobs, key=lambda each: _number(each.id))
 
@@ -166,7 +168,7 @@ def _run(command: Sequence[str], *, with_messages: bool = False) -> str:
     try:
         done = subprocess.run(
             command,
-            env=environment,
+            env=environment | {"SLURM_TIME_FORMAT": "%s"},
             stdin=subprocess.DEVNULL,
             capture_output=True,
             encoding="utf-8",

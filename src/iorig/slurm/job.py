@@ -24,12 +24,12 @@ def run_job(submission: Submission, nodes: int) -> Note | None:
         left_over = shift.work(rounds, _log) if rounds else []
     except KeyboardInterrupt:
         return _after_signal(submission, nodes, shift)
-    except (InputError, OSError, NodesLost) as error:
+    except (NodesLost, OSError, SlurmError) as error:
+        return Note("stopped", shift.job_id, str(error))
+    except InputError as error:
         if shift.is_ending():
             return _after_signal(submission, nodes, shift)
-        return Note(
-            "refused" if isinstance(error, InputError) else "stopped", shift.job_id, str(error)
-        )
+        return Note("refused", shift.job_id, str(error))
     if left_over and not shift.rounds_run:
         too_long = f"a round at {left_over[0].point.label} takes longer than a job may run."
         return Note("stopped", shift.job_id, f"{too_long} {_RAISE_THE_LIMIT}")
@@ -40,7 +40,7 @@ def _after_signal(submission: Submission, nodes: int, shift: Shift) -> Note | No
     """Only a time limit calls for a successor: a requeued job returns, and a cancel is meant."""
     with suppress(SlurmError):
         job = commands.job(shift.job_id)
-        if job and (job.state == "TIMEOUT" or job.reason == "TimeLimit"):
+        if job and job.out_of_time:
             if shift.rounds_run:
                 return _hand_over(submission, nodes, shift)
             cause = "the time limit was reached before one round had finished."

@@ -47,6 +47,9 @@ def check_requests(manifest: Manifest, plan: Plan, run: str) -> None:
         try:
             commands.try_submitting(sbatch_options(site, shape))
         except SlurmError as error:
+            # Slurm queues such a job, until the nodes are back.
+            if "Required node not available" in str(error):
+                continue
             raise InputError(
                 f"Slurm would refuse a job of {shape.nodes} node(s) with {shape.tasks_per_node} "
                 f"task(s) each. {error}\nCheck `sinfo`, and the partition, account, qos, "

@@ -4,7 +4,6 @@ import math
 import os
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -19,16 +18,15 @@ from iorig.running.cleanup import MARKER_VARIABLE
 from iorig.running.environment import Environment, site_environment
 from iorig.running.worker import OnLaunch, Worker
 from iorig.slurm import commands
-from iorig.slurm.commands import SlurmError
+from iorig.slurm.commands import OUTAGE_LIMIT_S, SlurmError
 from iorig.slurm.pacing import Pace
 from iorig.slurm.preflight import Preflight, Rank, describe_binding
 
 _CHECK_TIMEOUT_S = 300
-_ASK_AGAIN_S = 60
 
 
 class NodesLost(Exception):
-    """Nodes that passed the check at first no longer do."""
+    """The controller, or nodes that passed the check at first, no longer answer."""
 
 
 class _GuardedRun(RunDirectory):
@@ -50,8 +48,6 @@ class Shift:
     logs: Path
     job_id: str = field(default_factory=lambda: os.environ["SLURM_JOB_ID"])
     rounds_run: int = 0
-    _deadline: float = math.inf
-    _asked: float = -math.inf
 
     def work(self, rounds: list[Round], on_launch: OnLaunch) -> list[Round]:
         """Runs those of the rounds that there is time for, and returns the others."""
@@ -86,22 +82,24 @@ class Shift:
             )
 
     def is_ending(self) -> bool:
-        try:
-            job = commands.job(self.job_id)
-        except SlurmError:
-            return False
-        return job is None or job.state != "RUNNING"
+        job = self._job()
+        return job is None or job.state != "RUNNING" or job.out_of_time
 
-    def seconds_left(self) -> float:
-        """Asks Slurm now and then, since a limit can be changed while the job runs."""
-        now = time.monotonic()
-        if now - self._asked > _ASK_AGAIN_S:
-            self._asked = now
-            with suppress(SlurmError):
-                if job := commands.job(self.job_id):
-                    left = math.inf if job.seconds_left is None else job.seconds_left
-                    self._deadline = now + left
-        return self._deadline - time.monotonic()
+    def _job(self) -> commands.Job | None:
+        """Waits out a restart of the controller, without which no launch could start."""
+        deadline = time.monotonic() + OUTAGE_LIMIT_S
+        while True:
+            try:
+                return commands.job(self.job_id)
+            except SlurmError as error:
+                if time.monotonic() > deadline:
+                    raise NodesLost(str(error)) from error
+                time.sleep(3)
+
+    def _end_time(self) -> float:
+        """Asked before each round, since a limit can be changed while the job runs."""
+        job = self._job()
+        return (job.end_time or math.inf) if job else 0
 
     def _run_rounds(
         self,
@@ -117,8 +115,9 @@ class Shift:
             states.add(launch.outcome.state if launch.outcome else "")
             on_launch(round_, launch)
 
+        end_time = self._end_time()
         for round_ in rounds:
-            if not pace.fits(round_, self.seconds_left(), fresh_job=not self.rounds_run):
+            if not pace.fits(round_, end_time - time.time(), fresh_job=not self.rounds_run):
                 left_over.append(round_)
                 continue
             states.clear()
@@ -132,6 +131,7 @@ class Shift:
                     recheck()
                 except InputError as error:
                     raise NodesLost(str(error)) from error
+            end_time = self._end_time()
         return left_over
 
 

@@ -8,11 +8,10 @@ from iorig.errors import InputError
 from iorig.model.rundir import Launch, Round, RunDirectory
 from iorig.running.worker import OnLaunch
 from iorig.slurm import login
-from iorig.slurm.commands import Job, SlurmError
+from iorig.slurm.commands import OUTAGE_LIMIT_S, Job, SlurmError
 from iorig.slurm.gateway import Gateway
 from iorig.slurm.submission import Submission
 
-OUTAGE_LIMIT_S = 300
 _CANCEL_LIMIT_S = 120
 _TELL_OF_WAITING_S = 5
 _LONGEST_PAUSE_S = 20
