@@ -45,13 +45,19 @@ class Engine(Struct, frozen=True, kw_only=True):
 
 class Image(Struct, frozen=True, kw_only=True):
     path: str
+    """Where the ranks find it."""
     sha256: str
+    engine: Engine | None = None
+    """The one inside it."""
+    mpi_library: str = ""
+    """The file that this engine loads: the image's own, or the host's bound in."""
 
 
 class Stack(Struct, frozen=True, kw_only=True):
     """The software and storage under a run. A resumed run must find the same."""
 
     engine: Engine
+    """The image's if every arm runs in one, and else the machine's."""
     scratch: str
     filesystem: str
     mount_point: str

@@ -9,6 +9,7 @@ CONTROL_ARM = "control"
 # What a stored command may rely on.
 DATA_VARIABLE = "IORIG_DATA"
 ENGINE_VARIABLE = "IORIG_ENGINE"
+IMAGE_VARIABLE = "IORIG_IMAGE"
 RECIPE_HOME_VARIABLE = "IORIG_RECIPE_HOME"
 
 
@@ -33,6 +34,10 @@ class Configuration(Struct, frozen=True, kw_only=True):
     @property
     def uses_engine(self) -> bool:
         return ENGINE_VARIABLE in self.command
+
+    @property
+    def uses_image(self) -> bool:
+        return IMAGE_VARIABLE in self.command
 
     @property
     def bytes_per_pass(self) -> int | None:

@@ -1,0 +1,44 @@
+#!/bin/bash
+#SBATCH --job-name=iorig-image
+#SBATCH --nodes=2
+#SBATCH --ntasks-per-node=2
+#SBATCH --exclusive
+#SBATCH --time=30
+# POSIX against PDI on two nodes, for a host that has only Slurm, Apptainer and the image.
+#
+#   sbatch job.sh IMAGE SCRATCH [FLAGS FOR IOR...]
+#
+# Writes results-JOB/, with IOR's output and report.html, in the current folder.
+set -euo pipefail
+
+[[ $# -ge 2 ]] || {
+    echo "usage: sbatch job.sh IMAGE SCRATCH [FLAGS FOR IOR...]" >&2
+    exit 2
+}
+image=$1
+data=$(mktemp -d "$(realpath "$2")/iorig-XXXXXX")
+trap 'rm -rf "$data"' EXIT
+shift 2
+[[ $# -gt 0 ]] || set -- -t 1m -b 1m -s 512 -i 3
+
+results=$PWD/results-$SLURM_JOB_ID
+mkdir "$results"
+in_image=(apptainer --quiet exec --bind "$data,$results" "$image")
+# The builtin image has no IOR, and its engine says so in its output.
+engine=$("${in_image[@]}" sh -c 'command -v ior || command -v iorig-bench')
+
+for api in POSIX PDI; do
+    output=$results/$api.txt
+    srun --mpi=pmix --kill-on-bad-exit "${in_image[@]}" \
+        "$engine" -a "$api" -w -r -F -e "$@" -o "$data/data" >"$output"
+    # Tasks that fail to meet each run as rank 0 of 1, and still print fine numbers.
+    grep -Eq "^\s*tasks\s*: $SLURM_NTASKS\$" "$output" || {
+        echo "The $SLURM_NTASKS tasks did not form one MPI world. Slurm must offer pmix" \
+            "(srun --mpi=list), and Apptainer must not clean the environment." >&2
+        exit 1
+    }
+done
+
+"${in_image[@]}" iorig import "$results"/{POSIX,PDI}.txt --out "$results/run"
+"${in_image[@]}" iorig report "$results/run"
+mv "$results/run/report.html" "$results"

@@ -1,0 +1,1 @@
+"""Apptainer images: building them, looking into them, and starting ranks in them."""
