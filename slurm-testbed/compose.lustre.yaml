@@ -8,3 +8,5 @@ x-tools: &tools
 services:
   login: *tools
   worker: *tools
+  apptainer-login: *tools
+  apptainer-worker: *tools

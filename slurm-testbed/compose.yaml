@@ -41,6 +41,25 @@ x-node: &node
     timeout: 2m
     retries: 6
 
+# What Apptainer needs to run as an ordinary user. No capability is added. See docs/images.md.
+x-apptainer-node: &apptainer-node
+  <<: *node
+  profiles: [apptainer]
+  depends_on: [controller]
+  security_opt:
+    # Docker's own filter forbids user namespaces and mounts. iorig names apptainer-seccomp.json.
+    - seccomp=${IORIG_SECCOMP:-unconfined}
+    # Docker's AppArmor profile forbids mounts too, on hosts that have AppArmor.
+    - apparmor=unconfined
+  devices:
+    # Mounts the image, which every rank would otherwise have to unpack.
+    - /dev/fuse
+  volumes:
+    - munge:/etc/munge
+    - home:/home/bench
+    - ${IORIG_SCRATCH:-scratch}:/scratch
+    - apptainer:/opt/apptainer
+
 services:
   controller:
     <<: *node
@@ -65,7 +84,20 @@ services:
     deploy:
       replicas: 4
 
+  # These two are started by name, in place of the two above.
+  apptainer-login:
+    <<: *apptainer-node
+    command: login
+    hostname: login
+
+  apptainer-worker:
+    <<: *apptainer-node
+    command: worker
+    deploy:
+      replicas: 4
+
 volumes:
+  apptainer:
   munge:
   home:
   scratch:

@@ -31,7 +31,13 @@ class RunningCluster:
 
     def container(self, node):
         service, number = ("worker", node[4:]) if node.startswith("node") else (node, 1)
-        return self.leftovers("container", f"service={service}", f"container-number={number}")[0]
+        return next(
+            found
+            for name in (service, f"apptainer-{service}")
+            for found in self.leftovers(
+                "container", f"service={name}", f"container-number={number}"
+            )
+        )
 
     def leftovers(self, kind, *labels):
         """The ids of this cluster's containers, volumes or networks."""

@@ -31,6 +31,16 @@ check_scratch() {
         stop "user ${IORIG_UID:-1000} may not write to /scratch. Change its owner or its mode."
 }
 
+# The volume of the Compose profile `apptainer` may be filled after the node has started.
+offer_apptainer() {
+    [[ -d /opt/apptainer ]] || return 0
+    ln -sf /opt/apptainer/bin/{apptainer,fuse-overlayfs,squashfuse_ll,unsquashfs} /usr/local/bin
+    # Apptainer insists on binding it.
+    [[ -e /etc/localtime ]] || install --mode 644 /dev/null /etc/localtime
+    # The container's own copy of the device, which has the mode that it has on the host.
+    [[ ! -e /dev/fuse ]] || chmod a+rw /dev/fuse
+}
+
 set_timeouts() {
     if [[ -n ${IORIG_EMULATED:-} ]]; then
         printf '%s\n' SlurmdTimeout=600 MessageTimeout=100 TCPTimeout=30 KillWait=120 \
@@ -89,6 +99,8 @@ become_worker() {
 # The image keeps the modes of the checkout, which a strict umask leaves private.
 [[ ${1:-} == healthy ]] ||
     find /opt/iorig -name .venv -prune -o ! -perm -o=r -exec chmod a+rX {} +
+
+[[ ${1:-} == healthy ]] || offer_apptainer
 
 case ${1:-} in
 controller)

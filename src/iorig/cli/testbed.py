@@ -57,6 +57,10 @@ def up(
             help="A Debian 12 image to build on. `bootstrap` makes one from packages.",
         ),
     ] = "",
+    apptainer: Annotated[
+        bool | None,
+        typer.Option(help="Let the nodes run images, which takes privileges (docs/images.md)."),
+    ] = None,
     name: Name = "testbed",
     as_json: JsonFlag = False,
 ) -> None:
@@ -71,6 +75,7 @@ def up(
         base_image=base_image,
         osts=osts,
         guest_image=guest_image,
+        apptainer=apptainer,
     )
     _show(bring_up(Cluster(name), request), as_json)
 

@@ -17,6 +17,8 @@ MAX_NODES = 8
 USER = "bench"
 HOME = f"/home/{USER}"
 LOGIN = "login"
+APPTAINER = "apptainer"
+"""The Compose profile, whose services are named after it."""
 
 
 class Node(Struct, frozen=True):
@@ -64,10 +66,15 @@ class Cluster:
 
     def containers(self) -> dict[str, Container]:
         """By the name that Slurm knows them by."""
+        found = self.docker.containers(self.project)
+        roles = [each.service.removeprefix(f"{APPTAINER}-") for each in found]
         return {
-            each.service if each.service in ("controller", LOGIN) else f"node{each.number}": each
-            for each in self.docker.containers(self.project)
+            role if role in ("controller", LOGIN) else f"node{each.number}": each
+            for role, each in zip(roles, found, strict=True)
         }
+
+    def has_apptainer(self) -> bool:
+        return any(each.service.startswith(APPTAINER) for each in self.containers().values())
 
     def running_container(self, node: str) -> Container:
         containers = self.containers()

@@ -11,7 +11,7 @@ from iorig.slurm import copying
 from iorig.slurm.away import Ticket
 from iorig.slurm.login import COPIES
 from iorig.testbed import guest, storage
-from iorig.testbed.cluster import HOME, USER, Cluster
+from iorig.testbed.cluster import APPTAINER, HOME, USER, Cluster
 from iorig.testbed.docker import Container
 from iorig.testbed.startup import compose_files
 
@@ -33,7 +33,9 @@ def take_down(cluster: Cluster, results: Path | None, tell: Tell) -> None:
         _rescue(cluster, containers[0], results, tell)
     if not cluster.has_guest:
         down = ("down", "--volumes", "--remove-orphans", "--timeout", "0")
-        cluster.docker.compose(cluster.project, compose_files({}), {}, *down)
+        cluster.docker.compose(
+            cluster.project, compose_files({}), {"COMPOSE_PROFILES": APPTAINER}, *down
+        )
     if cluster.state_folder.is_dir():
         guest.stop(cluster.state_folder)
         shutil.rmtree(cluster.state_folder)

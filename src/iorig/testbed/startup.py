@@ -7,8 +7,8 @@ from pathlib import Path
 
 from iorig.errors import InputError
 from iorig.resources import project_root
-from iorig.testbed import guest, storage
-from iorig.testbed.cluster import LOGIN, MAX_NODES, Cluster, ClusterStatus
+from iorig.testbed import apptainer, guest, storage
+from iorig.testbed.cluster import APPTAINER, LOGIN, MAX_NODES, Cluster, ClusterStatus
 from iorig.testbed.docker import Docker
 from iorig.testbed.image import node_image, sources_digest
 
@@ -28,6 +28,7 @@ class Request:
     base_image: str = ""
     osts: int | None = None
     guest_image: Path | None = None
+    apptainer: bool | None = None
 
 
 def bring_up(cluster: Cluster, request: Request) -> ClusterStatus:
@@ -40,8 +41,12 @@ def bring_up(cluster: Cluster, request: Request) -> ClusterStatus:
     nodes = request.nodes or len(before.nodes) or 4
     cpus = str(request.cpus or labels.get("iorig.cpus", 4))
     choice = _storage_choice(cluster, request, before)
+    had_apptainer = cluster.has_apptainer()
+    wanted = had_apptainer if request.apptainer is None else request.apptainer
+    program = apptainer.conda_apptainer() if wanted else None
     image = node_image(request.base_image)
-    replace = bool(before.image) and (before.image, labels.get("iorig.cpus")) != (image, cpus)
+    was = (before.image, labels.get("iorig.cpus"), had_apptainer)
+    replace = bool(before.image) and was != (image, cpus, wanted)
     if before.jobs and (replace or nodes < len(before.nodes)):
         raise InputError(
             f"this would replace or remove nodes while Slurm holds {before.jobs} job(s). Wait for "
@@ -61,6 +66,9 @@ def bring_up(cluster: Cluster, request: Request) -> ClusterStatus:
         "IORIG_CPUS": cpus,
         "IORIG_UID": str(owner[0]),
         "IORIG_GID": str(owner[1]),
+        "IORIG_SECCOMP": str(apptainer.seccomp_profile()),
+        # Services are started by name, so this only lets `down` see all of them.
+        "COMPOSE_PROFILES": APPTAINER,
     }
 
     def compose(node: int, *arguments: str) -> None:
@@ -70,15 +78,18 @@ def bring_up(cluster: Cluster, request: Request) -> ClusterStatus:
     if replace:
         compose(0, "down", "--remove-orphans")
     up = ("up", "--detach", "--no-build", "--no-recreate")
+    login, worker = (f"{APPTAINER}-" * wanted + role for role in (LOGIN, "worker"))
     if scratch.differs_by_node:
         # Replicas share one definition, so each is created while it names that node's mount.
-        compose(0, *up, "controller", LOGIN)
+        compose(0, *up, "controller", login)
         for count in range(1 if replace else len(before.nodes) + 1, nodes):
-            compose(count, *up, "--scale", f"worker={count}")
-    compose(nodes, *up, "--scale", f"worker={nodes}")
+            compose(count, *up, "--scale", f"{worker}={count}", worker)
+    compose(nodes, *up, "--scale", f"{worker}={nodes}", "controller", login, worker)
 
     slow = bool(scratch.variables.get("IORIG_EMULATED"))
     status = _wait_for_nodes(cluster, _EMULATED_START_TIMEOUT_S if slow else _START_TIMEOUT_S)
+    if program:
+        apptainer.install(program, cluster)
     if nodes < len(before.nodes) and not replace:
         gone = f"NodeName=node[{nodes + 1}-{len(before.nodes)}]"
         cluster.docker.run("exec", cluster.running_container(LOGIN).id, "scontrol", "delete", gone)
