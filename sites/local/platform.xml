@@ -17,5 +17,9 @@
     <parameter name="launcher" separator="|||">mpirun -np $tasks</parameter>
     <parameter name="node_launcher" separator="|||"/>
     <parameter name="allocate" separator="|||"/>
+    <!-- For runs in an image: whose MPI, and what else of the host it sees (docs/images.md). -->
+    <parameter name="image_mpi" separator="|||">image</parameter>
+    <parameter name="image_libraries" separator="|||"/>
+    <parameter name="image_binds" separator="|||"/>
   </parameterset>
 </jube>

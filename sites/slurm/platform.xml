@@ -36,5 +36,9 @@
                                         "--qos=$qos", "--time=$time_limit") if not option.endswith("="))
        + r""" $submit_arguments """)
     </parameter>
+    <!-- For runs in an image: whose MPI, and what else of the host it sees (docs/images.md). -->
+    <parameter name="image_mpi" separator="|||">image</parameter>
+    <parameter name="image_libraries" separator="|||"/>
+    <parameter name="image_binds" separator="|||"/>
   </parameterset>
 </jube>

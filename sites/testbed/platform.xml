@@ -19,5 +19,9 @@
     <parameter name="launcher" separator="|||">srun --mpi=$mpi --nodes=$nodes --ntasks=$tasks --ntasks-per-node=$taskspernode --kill-on-bad-exit</parameter>
     <parameter name="node_launcher" separator="|||">srun --mpi=none --nodes=$nodes --ntasks=$nodes --ntasks-per-node=1</parameter>
     <parameter name="allocate" separator="|||">salloc --exclusive --job-name=iorig --dependency=singleton --nodes=$nodes --ntasks-per-node=$taskspernode --time=$time_limit $submit_arguments</parameter>
+    <!-- For runs in an image: whose MPI, and what else of the host it sees (docs/images.md). -->
+    <parameter name="image_mpi" separator="|||">image</parameter>
+    <parameter name="image_libraries" separator="|||"/>
+    <parameter name="image_binds" separator="|||"/>
   </parameterset>
 </jube>

@@ -7,6 +7,7 @@ from pathlib import Path
 import msgspec
 
 from iorig.errors import InputError, unknown_name
+from iorig.images.commands import with_image
 from iorig.model.files import timestamp
 from iorig.model.manifest import Manifest, Settings
 from iorig.model.plan import Plan
@@ -76,6 +77,7 @@ def plan_experiment(request: Request, resumed: Settings | None = None) -> Experi
     except InputError as error:
         raise InputError(f"{sources.site / PLATFORM_FILE}: {error}") from error
     try:
+        rows = with_image(rows, given=bool(settings.image))
         plan = make_plan(
             rows, site, hidden=shell_texts | site_names, swept=overrides, control=settings.control
         )

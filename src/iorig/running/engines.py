@@ -15,6 +15,10 @@ HOW_TO_GET: dict[EngineKind, str] = {
     "ior": "spack env activate environments/eocoe2 && spack install (docs/spack.md)",
     "builtin": "install a C compiler and MPI, then install iorig again (in a checkout: make setup)",
 }
+_HOW_TO_BUILD: dict[EngineKind, str] = {
+    "ior": "iorig image build eocoe2 --out FILE (docs/images.md)",
+    "builtin": "iorig image build builtin --out FILE",
+}
 
 
 def find_engine(kind: EngineKind, environment: Environment) -> Engine | None:
@@ -43,7 +47,10 @@ def describe_engine(kind: EngineKind, path: str, sha256: str, help_text: str) ->
 
 
 def choose_engine(
-    found: dict[EngineKind, Engine | None], apis: set[str], settings: Settings
+    found: dict[EngineKind, Engine | None],
+    apis: set[str],
+    settings: Settings,
+    image: Path | None = None,
 ) -> Engine:
     objections = []
     for kind in PROGRAMS if settings.engine == "auto" else [settings.engine]:
@@ -51,8 +58,10 @@ def choose_engine(
         objection = _objection(engine, apis, settings) if engine else "is not on the PATH"
         if engine and not objection:
             return engine
-        objections.append(f"  {PROGRAMS[kind]} {objection}.\n    To get it: {HOW_TO_GET[kind]}")
-    raise InputError("\n".join(["no engine can run this recipe:", *objections]))
+        how = (_HOW_TO_BUILD if image else HOW_TO_GET)[kind]
+        objections.append(f"  {PROGRAMS[kind]} {objection}.\n    To get it: {how}")
+    where = f" in the image {image}" if image else ""
+    raise InputError("\n".join([f"no engine{where} can run this recipe:", *objections]))
 
 
 def _objection(engine: Engine, apis: set[str], settings: Settings) -> str:

@@ -1,20 +1,25 @@
 """Observes the software and storage of the machine on which this is called."""
 
+import hashlib
 import platform
 import re
 import shutil
 from pathlib import Path
 
+import msgspec
 from msgspec import Struct
 
 from iorig.errors import InputError
-from iorig.model.files import file_sha256, read_record
-from iorig.model.manifest import Manifest, Stack
+from iorig.images.variables import image_environment
+from iorig.model.manifest import Engine, Manifest, Settings, Stack
 from iorig.model.plan import Plan
 from iorig.running.engines import PROGRAMS, choose_engine, find_engine
 from iorig.running.environment import Environment, output_of, site_environment
+from iorig.running.image import Contents, look_into_image
 from iorig.running.scratch import check_scratch, mount_of, scratch_path, space_shortfall
 from iorig.version import VERSION
+
+SPACK_LOCK = "spack.lock"
 
 _TUNING_VARIABLE = re.compile(
     r"IOR_HINT__|ROMIO_|OMPI_MCA_|MPICH_|I_MPI_|HDF5_|H5FD_|PNETCDF_|UCX_|FI_|LD_PRELOAD$"
@@ -35,22 +40,32 @@ def observe_stack(
 ) -> Stack:
     """Refuses a machine that cannot run the plan, and writes nothing."""
     environment = site_environment(manifest.site)
-    apis = {each.api for each in plan.configurations(runnable_only=True) if each.uses_engine}
-    engines = {kind: find_engine(kind, environment) for kind in PROGRAMS}
-    engine = choose_engine(engines, apis - {""}, manifest.settings)
+    configurations = list(plan.configurations(runnable_only=True))
+    apis = {each.api for each in configurations if each.uses_engine} - {""}
+    contents = look_into_image(manifest, apis, environment) if manifest.settings.image else None
+    if contents and contents.image.engine and all(each.uses_image for each in configurations):
+        engine, lock, mpirun_says = contents.image.engine, contents.spack_lock, contents.mpirun_says
+        environment = image_environment(environment, manifest.site, contents.image.path)
+    else:
+        engine = _native_engine(manifest.settings, apis, environment, contents)
+        lock, mpirun_says = active_spack_lock(environment), _ask_mpirun(environment)
+    versions = _versions(mpirun_says, lock)
+    if contents:
+        versions["apptainer"] = contents.apptainer_version
+        versions["mpi in the image"] = _mpi_named_in(contents.mpirun_says)
     scratch = scratch_path(manifest, environment)
     check_scratch(scratch, run_path)
     if shortfall := space_shortfall(scratch, needed_bytes):
         raise InputError(shortfall)
     filesystem, mount_point = mount_of(scratch)
-    lock = active_spack_lock(environment)
     return Stack(
         engine=engine,
         scratch=str(scratch),
         filesystem=filesystem,
         mount_point=mount_point,
-        versions=_versions(environment, lock),
-        spack_lock_sha256=file_sha256(lock) if lock else "",
+        image=contents.image if contents else None,
+        versions=versions,
+        spack_lock_sha256=hashlib.sha256(lock).hexdigest() if lock else "",
         environment={
             name: value
             for name, value in sorted(environment.items())
@@ -59,24 +74,54 @@ def observe_stack(
     )
 
 
-def active_spack_lock(environment: Environment) -> Path | None:
+def active_spack_lock(environment: Environment) -> bytes:
+    """Empty with no active environment."""
     folder = environment.get("SPACK_ENV")
-    return lock if folder and (lock := Path(folder, "spack.lock")).is_file() else None
+    return lock.read_bytes() if folder and (lock := Path(folder, SPACK_LOCK)).is_file() else b""
 
 
 def mpi_version(environment: Environment) -> str:
+    return _mpi_named_in(_ask_mpirun(environment))
+
+
+def _native_engine(
+    settings: Settings, apis: set[str], environment: Environment, contents: Contents | None
+) -> Engine:
+    engines = {kind: find_engine(kind, environment) for kind in PROGRAMS}
+    if not (contents and contents.image.engine):
+        return choose_engine(engines, apis, settings)
+    kind = contents.image.engine.kind
+    try:
+        return choose_engine(engines, apis, msgspec.structs.replace(settings, engine=kind))
+    except InputError as error:
+        raise InputError(
+            f"the arms outside the image must run the same engine as those inside it, "
+            f"{PROGRAMS[kind]} (--engine chooses). Outside, {error}"
+        ) from error
+
+
+def _ask_mpirun(environment: Environment) -> str:
     mpirun = shutil.which("mpirun", path=environment["PATH"])
-    lines = output_of([mpirun, "--version"], environment).splitlines() if mpirun else []
+    return output_of([mpirun, "--version"], environment) if mpirun else ""
+
+
+def _mpi_named_in(mpirun_says: str) -> str:
     # MPICH gives its version on the second line.
-    numbered = next((line for line in lines if re.search(r"\d\.\d", line)), "")
+    numbered = next((line for line in mpirun_says.splitlines() if re.search(r"\d\.\d", line)), "")
     return " ".join(re.sub(r"^\S*mpirun\S* |[()]", "", numbered).split())
 
 
-def _versions(environment: Environment, lock: Path | None) -> dict[str, str]:
-    packages = read_record(lock, _SpackLock).concrete_specs.values() if lock else []
+def _versions(mpirun_says: str, lock: bytes) -> dict[str, str]:
+    try:
+        packages = msgspec.json.decode(lock or b"{}", type=_SpackLock).concrete_specs.values()
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        raise InputError(
+            f"the {SPACK_LOCK} of the active environment is damaged ({error}). "
+            "Restore it from a copy."
+        ) from error
     return dict(sorted((package.name, package.version) for package in packages)) | {
         "iorig": VERSION,
         "python": platform.python_version(),
-        "mpi": mpi_version(environment),
+        "mpi": _mpi_named_in(mpirun_says),
         "kernel": f"{platform.system()} {platform.release()} {platform.machine()}",
     }

@@ -8,19 +8,21 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from iorig.images.variables import image_environment
 from iorig.lustre import read_layouts
 from iorig.model.files import publish, timestamp
 from iorig.model.manifest import Manifest
 from iorig.model.outcome import Allocation, Outcome
-from iorig.model.plan import DATA_VARIABLE, ENGINE_VARIABLE, RECIPE_HOME_VARIABLE
+from iorig.model.plan import DATA_VARIABLE, ENGINE_VARIABLE, RECIPE_HOME_VARIABLE, Configuration
 from iorig.model.rundir import Launch, Round, RunDirectory
 from iorig.planning.sources import RECIPE_FOLDER
 from iorig.results.diagnosis import failure_reason
 from iorig.results.parsing import read_text
 from iorig.running.cleanup import MARKER_VARIABLE, janitor
 from iorig.running.environment import Environment
+from iorig.running.image import ImageGuard, spack_lock_in
 from iorig.running.shell import Stopped, run_shell
-from iorig.running.stack import active_spack_lock
+from iorig.running.stack import SPACK_LOCK, active_spack_lock
 
 OnLaunch = Callable[[Round, Launch], None]
 """Told of each launch once it has an outcome."""
@@ -60,16 +62,29 @@ class Worker:
             RECIPE_HOME_VARIABLE: str(run.inputs / RECIPE_FOLDER),
         }
         self._ranks_are_our_children = manifest.site.scheduler == "local"
+        self._stack = manifest.stack
+        self._in_image, self._guard = self._environment, None
+        if image := manifest.stack.image:
+            folders = [Path(manifest.stack.scratch), run.path.resolve()]
+            self._in_image = image_environment(
+                self._environment, manifest.site, image.path, folders
+            )
+            self._in_image[ENGINE_VARIABLE] = (image.engine or manifest.stack.engine).path
+            self._guard = ImageGuard(image)
+
+    def environment_of(self, configuration: Configuration) -> Environment:
+        return self._in_image if configuration.uses_image else self._environment
 
     @contextmanager
     def started(self) -> Iterator[None]:
         """Rounds are run inside this. It leaves no rank and, unless asked to, no data."""
         # The record comes first, so that whatever is made next can be found after a kill.
         self._run.save_allocation(self._allocation)
-        if lock := active_spack_lock(self._environment):
-            publish(self._run.inputs / lock.name, lock.read_bytes())
         with janitor(self._allocation):
             Path(self._allocation.data_root).mkdir(parents=True)
+            self._check_image()
+            if self._stack.spack_lock_sha256:
+                publish(self._run.inputs / SPACK_LOCK, self._spack_lock())
             yield
 
     def run_round(self, round_: Round, on_launch: OnLaunch) -> None:
@@ -81,12 +96,23 @@ class Worker:
             self._run.save_outcome(folder, outcome)
             on_launch(round_, Launch(configuration, folder, outcome))
 
+    def _check_image(self) -> None:
+        if self._guard:
+            self._guard.check()
+
+    def _spack_lock(self) -> bytes:
+        image = self._stack.image
+        if image and all(each.uses_image for each in self._run.plan().configurations()):
+            return spack_lock_in(image, self._in_image)
+        return active_spack_lock(self._environment)
+
     def _launch(self, launch: Launch) -> Outcome:
+        self._check_image()
         launch.folder.mkdir(parents=True)
         publish(launch.folder / "command", f"{launch.configuration.command}\n".encode())
         data = Path(self._allocation.data_root, f"{launch.folder.parent.name}-{launch.folder.name}")
         data.mkdir()
-        environment = self._environment | {DATA_VARIABLE: str(data)}
+        environment = self.environment_of(launch.configuration) | {DATA_VARIABLE: str(data)}
         started = timestamp()
         try:
             self._prepare(launch, environment)

@@ -1,12 +1,20 @@
 """The way to a run's jobs: straight to the Slurm on this machine, or through a command prefix."""
 
+import secrets
+import sys
 from collections.abc import Callable
+from pathlib import Path
 
+from iorig.images import sif
+from iorig.model.files import file_sha256
 from iorig.model.rundir import RunDirectory
 from iorig.slurm import commands, copying, login
 from iorig.slurm.agent import Arguments, Result, connection
 from iorig.slurm.away import Ticket
 from iorig.slurm.commands import Job
+from iorig.units import MIB
+
+_PIECE_BYTES = 8 * MIB
 
 
 class Gateway:
@@ -48,6 +56,22 @@ class Gateway:
             self.ticket = Ticket.issue(self.run, self._prefix)
             for names in copying.batches(copying.sizes(self.run.path)):
                 self.call(login.write_files, self.path, copying.read(self.run.path, names))
+
+    def send_image(self, image: str) -> str:
+        """Returns where the jobs find it. A path that is not here is taken to be there."""
+        path = Path(image)
+        if not (self._prefix and path.exists()):
+            return image
+        sif.check_whole(path)
+        sha256 = file_sha256(path)
+        if found := self.call(login.find_image, sha256):
+            return found
+        print(f"Copying {path.name} to the cluster.", file=sys.stderr)
+        draft = secrets.token_hex(8)
+        with path.open("rb") as file:
+            while piece := file.read(_PIECE_BYTES):
+                self.call(login.add_to_image, draft, piece)
+        return self.call(login.finish_image, draft, sha256)
 
     def look(self) -> list[Job]:
         """The run's jobs. On return, the run directory holds all that the ended ones wrote."""

@@ -9,6 +9,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from iorig.errors import InputError
+from iorig.model.files import file_sha256
 from iorig.model.manifest import Manifest, Stack
 from iorig.model.outcome import Allocation
 from iorig.model.plan import Plan
@@ -23,6 +24,8 @@ from iorig.slurm.submission import Submission, jobs_of
 
 COPIES = ".iorig/runs"
 """Where, in the home folder of a cluster behind a prefix, the copies of run directories live."""
+IMAGES = ".iorig/images"
+"""And those of images, each named by its digest."""
 
 
 def observe(manifest: Manifest, plan: Plan, needed_bytes: int, run: str) -> Stack:
@@ -98,6 +101,26 @@ def write_files(run: str, files: dict[str, bytes]) -> None:
 
 def remove_copy(key: str) -> None:
     shutil.rmtree(Path.home() / COPIES / Path(key).name, ignore_errors=True)
+
+
+def find_image(sha256: str) -> str:
+    """The path of the copy, or nothing if there is no sound one."""
+    path = _path(f"{IMAGES}/{sha256}.sif")
+    return str(path) if path.is_file() and file_sha256(path) == sha256 else ""
+
+
+def add_to_image(draft: str, piece: bytes) -> None:
+    _path(IMAGES).mkdir(parents=True, exist_ok=True)
+    with _path(f"{IMAGES}/{draft}.part").open("ab") as file:
+        file.write(piece)
+
+
+def finish_image(draft: str, sha256: str) -> str:
+    path = _path(f"{IMAGES}/{draft}.part")
+    if file_sha256(path) != sha256:
+        path.unlink()
+        raise InputError("the image changed while it was being copied. Try again.")
+    return str(path.replace(path.with_name(f"{sha256}.sif")))
 
 
 def _path(run: str) -> Path:

@@ -4,6 +4,7 @@ import re
 import secrets
 import shutil
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -27,6 +28,11 @@ echo "rank-report ${SLURMD_NODENAME:-$host} $host $token $bound $cpus $memory"
 _REPORT = re.compile(r"rank-report (\S+) (\S+) (\S+) (\S+) (\d+) (\d+)")
 _WORLD_SIZE = re.compile(r"\btasks\s*: (\d+)")
 _NODES_SHOWN = 8
+_FOR_AN_IMAGE = (
+    "\nHere the MPI is the image's, and iorig's images speak pmix. They learn of it from the "
+    "environment, so nothing may give Apptainer --cleanenv. If this Slurm has no pmix, have the "
+    "host's MPI bound in with the site's setting `image_mpi` (docs/images.md)."
+)
 
 
 @dataclass(frozen=True)
@@ -41,7 +47,7 @@ class Rank:
 
 @dataclass(frozen=True)
 class Preflight:
-    environment: Environment
+    environment_of: Callable[[Configuration], Environment]
     data_root: Path
     log_stem: Path
     timeout_s: float
@@ -50,8 +56,9 @@ class Preflight:
         """Every task starts, on the right number of nodes, and reads what this node just wrote."""
         token = secrets.token_hex(8)
         status, output = self._run(
+            configuration,
             f'echo {token} >"${DATA_VARIABLE}/token" && '
-            f"{configuration.launcher} sh -c '{_PROBE}' \"${DATA_VARIABLE}/token\""
+            f"{configuration.launcher} sh -c '{_PROBE}' \"${DATA_VARIABLE}/token\"",
         )
         ranks = [
             Rank(node, host, seen, bound, int(cpus), int(memory) * KIB)
@@ -62,6 +69,8 @@ class Preflight:
             raise InputError(
                 f"`{configuration.launcher}` started {len(ranks)} of {tasks} tasks"
                 f"{self._evidence(output)} Check the nodes, and the site's launcher."
+                + " Every node needs Apptainer and the image."
+                * configuration.uses_image
             )
         spread = Counter(rank.host for rank in ranks)
         if len(spread) != nodes or max(spread.values()) > -(-tasks // nodes):
@@ -80,8 +89,9 @@ class Preflight:
         """Tasks that fail to meet each run as rank 0 of 1, and still print fine numbers."""
         tasks = configuration.tasks or 1
         status, output = self._run(
+            configuration,
             f'{configuration.launcher} "${ENGINE_VARIABLE}" -a POSIX -w -F -k -t 4k -b 4k '
-            f'-o "${DATA_VARIABLE}/check"'
+            f'-o "${DATA_VARIABLE}/check"',
         )
         worlds = [int(size) for size in _WORLD_SIZE.findall(output)]
         if worlds == [tasks] and not status:
@@ -95,14 +105,16 @@ class Preflight:
             "Slurm and the engine's MPI must speak the same PMI. Choose it with `srun --mpi=`, "
             f"which the site's setting `mpi` fills in (--set mpi=NAME). This Slurm offers: "
             f"{', '.join(commands.mpi_types())}. Open MPI wants pmix, and MPICH pmi2."
+            + _FOR_AN_IMAGE
+            * configuration.uses_image
         )
 
-    def _run(self, command: str) -> tuple[int, str]:
+    def _run(self, configuration: Configuration, command: str) -> tuple[int, str]:
         data = self.data_root / "check"
         data.mkdir()
         log = self._log
         start = log.stat().st_size if log.exists() else 0
-        environment = self.environment | {DATA_VARIABLE: str(data)}
+        environment = self.environment_of(configuration) | {DATA_VARIABLE: str(data)}
         try:
             status, ending = run_shell(command, environment, log, log, self.timeout_s), ""
         except Stopped:

@@ -4,6 +4,8 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from iorig.errors import InputError
 from iorig.model.manifest import Manifest, Site, Stack
 from iorig.model.plan import Plan
@@ -59,6 +61,9 @@ class SubmittingScheduler(_Slurm):
     def observe(self, manifest: Manifest, plan: Plan, needed_bytes: int, run_path: Path) -> Stack:
         gateway = self._gateway(RunDirectory(run_path))
         gateway.call(login.check_requests, manifest, plan, gateway.path)
+        if image := manifest.settings.image:
+            settings = replace(manifest.settings, image=gateway.send_image(image))
+            manifest = replace(manifest, settings=settings)
         return gateway.call(login.observe, manifest, plan, needed_bytes, gateway.path)
 
     def work(self, run: RunDirectory, claim: Claim, on_launch: OnLaunch) -> None:

@@ -11,10 +11,9 @@ from msgspec.structs import replace
 
 from iorig.errors import InputError
 from iorig.model.outcome import Allocation, Outcome
-from iorig.model.plan import ENGINE_VARIABLE, Configuration
+from iorig.model.plan import Configuration
 from iorig.model.rundir import Launch, Round, RunDirectory
 from iorig.running.allocation import describe_this_machine
-from iorig.running.cleanup import MARKER_VARIABLE
 from iorig.running.environment import Environment, site_environment
 from iorig.running.worker import OnLaunch, Worker
 from iorig.slurm import commands
@@ -59,15 +58,14 @@ class Shift:
             nodes=commands.host_names(environment["SLURM_JOB_NODELIST"]),
             job=self.job_id,
         )
+        worker = Worker(
+            _GuardedRun(self.run.path, self.is_ending), manifest, allocation, environment
+        )
         preflight = Preflight(
-            environment
-            | {MARKER_VARIABLE: allocation.id, ENGINE_VARIABLE: manifest.stack.engine.path},
+            worker.environment_of,
             Path(allocation.data_root),
             self.logs / self.job_id,
             max(_CHECK_TIMEOUT_S, allocation.emulated * manifest.settings.timeout_s),
-        )
-        worker = Worker(
-            _GuardedRun(self.run.path, self.is_ending), manifest, allocation, environment
         )
         samples = _one_of_each_launcher(rounds)
         with worker.started():
