@@ -1,0 +1,144 @@
+"""The answer of `container-overhead`: bandwidth in the image, and the time to start it, apart."""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from statistics import fmean
+
+from iorig.analysis.cells import ACCESSES, Contrast
+from iorig.analysis.estimates import MIN_PAIRS, Estimate, paired_shift
+from iorig.analysis.findings import Findings
+from iorig.analysis.verdicts import judge
+from iorig.model.plan import CONTROL_ARM, point_label
+from iorig.report.answers import plain
+from iorig.report.blocks import Answer, KeyFigure, Section, Table
+from iorig.report.points import naming_parameters, point_name
+from iorig.report.wording import number
+from iorig.results.flags import UNPAIRED
+
+AIM_PERCENT = 2
+
+ByRound = dict[int, float]
+
+_METHOD = (
+    "The time of a launch less that of its writes and reads, in the image less native, within each "
+    "round; with 95% intervals. It is paid once for each launch, and is no part of any bandwidth."
+)
+
+
+def answer(findings: Findings) -> Answer:
+    compared = [each for each in findings.contrasts if findings.paired and each.pairs]
+    in_image = [each for each in compared if each.arm.arm != CONTROL_ARM]
+    overall = _bandwidth_ratio(in_image)
+    if overall is None:
+        return plain.answer(findings)
+    ratios = {
+        access: _bandwidth_ratio([each for each in in_image if each.arm.access == access])
+        for access in ACCESSES
+    }
+    control = _bandwidth_ratio([each for each in compared if each.arm.arm == CONTROL_ARM])
+    by_point = _start_up_differences(findings, in_image)
+    start_up = _over_rounds(list(by_point.values()))
+    aim = _aim(overall)
+
+    sentence = f"In the image, bandwidth is {overall.value:.3f} of native ({_interval(overall)})"
+    sentence += {
+        "met": f", within the aim of {AIM_PERCENT}%",
+        "missed": f", outside the aim of {AIM_PERCENT}%",
+        "undecided": f", which does not settle whether it is within {AIM_PERCENT}%",
+    }[aim]
+    key_figures = [
+        KeyFigure(f"{label}, of native", f"{ratio.value:.3f}", _interval(ratio))
+        for label, ratio in (ratios | {CONTROL_ARM: control}).items()
+        if ratio
+    ]
+    sections = []
+    if start_up:
+        sentence += f"; start-up takes {_seconds(start_up)} a launch"
+        key_figures.append(KeyFigure("start-up", _seconds(start_up), _interval(start_up, " s")))
+        sections.append(Section("Start-up", [_table(by_point, findings)], findings.caveats))
+    return Answer(
+        sentence=sentence,
+        key_figures=key_figures,
+        sections=sections,
+        data={
+            "bandwidth_ratio": ratios | {"overall": overall},
+            "start_up_s": start_up,
+            "aim": aim,
+        },
+    )
+
+
+def _over_rounds(series: Sequence[ByRound]) -> Estimate | None:
+    """One mean for each round, so that the interval holds however the series are correlated."""
+    rounds = set.intersection(*map(set, series)) if series else set()
+    return paired_shift([fmean(each[n] for each in series) for n in rounds]) if rounds else None
+
+
+def _bandwidth_ratio(contrasts: Sequence[Contrast]) -> Estimate | None:
+    """Both arms move the same bytes, so it is the inverse of the ratio of their times."""
+    logarithms = [
+        {
+            n: math.log(each.baseline.timings[n].total_s / timing.total_s)
+            for n, timing in each.arm.timings.items()
+            if n in each.baseline.timings
+        }
+        for each in contrasts
+    ]
+    shift = _over_rounds(logarithms)
+    return shift.exp() if shift else None
+
+
+def _start_up_differences(findings: Findings, contrasts: Sequence[Contrast]) -> dict[str, ByRound]:
+    measured: dict[tuple[str, str, int], float] = defaultdict(float)
+    for row in findings.results.rows:
+        if UNPAIRED.code not in row.flags:
+            measured[point_label(row.point), row.arm, row.round] += row.total_s or 0
+    differences: dict[str, ByRound] = {}
+    for contrast in contrasts:
+        label = point_label(contrast.arm.point)
+        image, native = (
+            {
+                n: timing.launch_s - measured[label, cell.arm, n]
+                for n, timing in cell.timings.items()
+                if timing.launch_s
+            }
+            for cell in (contrast.arm, contrast.baseline)
+        )
+        for n in image.keys() & native.keys():
+            differences.setdefault(label, {})[n] = image[n] - native[n]
+    return differences
+
+
+def _aim(ratio: Estimate) -> str:
+    if judge(ratio, AIM_PERCENT) == "equivalent":
+        return "met"
+    if ratio.low is None or ratio.high is None:
+        return "undecided"
+    outside = ratio.high < 1 - AIM_PERCENT / 100 or ratio.low > 1 + AIM_PERCENT / 100
+    return "missed" if outside else "undecided"
+
+
+def _interval(estimate: Estimate, unit: str = "") -> str:
+    if estimate.low is None:
+        return f"no interval under {MIN_PAIRS} rounds"
+    return f"95% interval {estimate.low:.3f} to {estimate.high:.3f}{unit}"
+
+
+def _seconds(estimate: Estimate) -> str:
+    return f"{number(abs(estimate.value), digits=2)} s {'less' if estimate.value < 0 else 'more'}"
+
+
+def _table(by_point: dict[str, ByRound], findings: Findings) -> Table:
+    points = {point_label(cell.point): cell.point for cell in findings.cells}
+    names = naming_parameters(points.values())
+    costs = {label: paired_shift(list(each.values())) for label, each in by_point.items()}
+    return Table(
+        caption=_METHOD,
+        headings=["Point", "In the image", "Interval"],
+        numeric=["In the image"],
+        rows=[
+            [point_name(points[label], names), _seconds(cost), _interval(cost, " s")]
+            for label, cost in costs.items()
+        ],
+    )
