@@ -128,7 +128,7 @@ def test_the_job_script_stops_when_its_tasks_do_not_meet(cluster, image_there):
         f"""
         mkdir apart && cd apart
         apptainer exec {image_there} cat /opt/iorig/containers/job.sh >job.sh
-        APPTAINER_CLEANENV=1 sbatch --wait --output=log job.sh {image_there} /scratch -k -t 4k -b 4k ||
+        APPTAINER_CLEANENV=1 sbatch --wait --output=log job.sh {image_there} /scratch -t 4k -b 4k ||
             cat log
         """
     )

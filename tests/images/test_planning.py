@@ -45,5 +45,6 @@ def test_a_recipe_that_would_ignore_the_image_is_refused(tmp_path):
     assert "--image would be ignored" in done.stderr
 
 
-def test_container_overhead_needs_an_image():
-    assert "give it with --image" in iorig("plan", "container-overhead", status=2).stderr
+def test_container_overhead_needs_an_image_to_run(tmp_path):
+    done = iorig("run", "container-overhead", "--out", tmp_path / "run", status=2)
+    assert "give it with --image" in done.stderr

@@ -12,11 +12,6 @@ Parameters = dict[str, str]
 def with_image(rows: list[Parameters], *, given: bool) -> list[Parameters]:
     """A recipe that names the image chooses which arms use it. In any other, they all do."""
     if any(IMAGE_VARIABLE in row.get("command", "") for row in rows):
-        if not given:
-            raise InputError(
-                "this recipe runs in an image. Build one (iorig image build builtin --out "
-                "iorig.sif), and give it with --image."
-            )
         return [_as_stated(row) for row in rows]
     return [_inside(row) for row in rows] if given else rows
 

@@ -42,6 +42,11 @@ def observe_stack(
     environment = site_environment(manifest.site)
     configurations = list(plan.configurations(runnable_only=True))
     apis = {each.api for each in configurations if each.uses_engine} - {""}
+    if not manifest.settings.image and any(each.uses_image for each in configurations):
+        raise InputError(
+            "this recipe runs in an image. Build one (iorig image build builtin --out "
+            "iorig.sif), and give it with --image."
+        )
     contents = look_into_image(manifest, apis, environment) if manifest.settings.image else None
     if contents and contents.image.engine and all(each.uses_image for each in configurations):
         engine, lock, mpirun_says = contents.image.engine, contents.spack_lock, contents.mpirun_says
