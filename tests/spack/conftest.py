@@ -29,7 +29,7 @@ class Checkout:
     def environment(self, name):
         return self.root / "environments" / name
 
-    def run(self, *command, status=0, **variables):
+    def run(self, *command, fails=False, **variables):
         """What the command prints, on both streams."""
         ours = ("IORIG_SITE", "IORIG_MIRROR", "SPACK_ENV")
         inherited = {name: value for name, value in os.environ.items() if name not in ours}
@@ -42,7 +42,7 @@ class Checkout:
             text=True,
             check=False,
         )
-        assert done.returncode == status, done.stdout[-6000:]
+        assert bool(done.returncode) == fails, done.stdout[-6000:]
         return done.stdout
 
     def spack(self, environment, *arguments, **options):

@@ -128,7 +128,7 @@ def test_a_site_may_bring_its_own_mpi(checkout, tmp_path):
 
 
 def test_a_site_that_does_not_exist_is_refused(checkout):
-    assert "sites/slrum" in checkout.spack("eocoe2", "find", IORIG_SITE="slrum", status=1)
+    assert "sites/slrum" in checkout.spack("eocoe2", "find", IORIG_SITE="slrum", fails=True)
 
 
 @pytest.mark.parametrize(

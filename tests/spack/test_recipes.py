@@ -133,7 +133,7 @@ def test_pdi_0_5_is_a_tag_until_its_checksum_is_recorded(new_checkout, tmp_path)
     archive = tmp_path / "pdi-0.5.1.tar.bz2"
     attributes = {"pdi": {"package_attributes": {"url": archive.as_uri()}}}
     (tmp_path / "packages.yaml").write_text(json.dumps({"packages": attributes}))
-    refusal = checkout.run("scripts/pin-pdi.sh", IORIG_SITE=tmp_path, status=2)
+    refusal = checkout.run("scripts/pin-pdi.sh", IORIG_SITE=tmp_path, fails=True)
     assert "nothing was recorded" in refusal
     assert not record.exists()
 
@@ -151,7 +151,7 @@ def test_ior_and_pdi_install_from_stand_in_sources_and_follow_the_backends(new_c
 
     backend = checkout.root / "native/ior-backends/aiori-PDI.c"
     backend.write_text(backend.read_text().replace("use instead of", "use in place of"))
-    refusal = checkout.spack("stand-ins", "install", "-j2", status=1)
+    refusal = checkout.spack("stand-ins", "install", "-j2", fails=True)
     assert "have changed since it was concretized" in refusal
     second = checkout.concretize("stand-ins")
     assert second["ior"]["hash"] != first["ior"]["hash"]

@@ -215,6 +215,18 @@ def test_what_spack_finds_goes_to_builtin_alone_but_for_compilers(machine):
     assert "found no parallel HDF5" in left_to_do(done)
 
 
+def test_a_python_without_headers_is_left_out_and_two_mpis_are_pointed_out(machine):
+    (machine.prefix / "include/python3.12").mkdir(parents=True)
+    (machine.prefix / "include/python3.12/Python.h").touch()
+    real = {"spec": "python@3.12.1", "prefix": str(machine.prefix)}
+    shim = {"spec": "python@3.13.0", "prefix": str(machine.prefix / "shims")}
+    known = {name: {"externals": [{"spec": f"{name}@4"}]} for name in ("openmpi", "mpich")}
+    config = {"packages": known | {"python": {"externals": [shim, real]}}}
+    machine.program("spack", {"*find*": "", "*--json*": json.dumps(config, ensure_ascii=False)})
+    assert "keep only the MPI" in machine.survey()
+    assert machine.read("system/packages.yaml")["python"] == {"externals": [real]}
+
+
 def test_the_scratch_variable_stays_a_variable_and_text_stays_text(machine, tmp_path):
     machine.variables["SCRATCH"] = str(tmp_path)
     machine.init("--scratch", "$SCRATCH/<a&b>, c")

@@ -41,6 +41,11 @@ def version_of(external: External) -> tuple[int, ...]:
     return tuple(map(int, external["spec"].partition("@")[2].split()[0].split(".")))
 
 
+def has_python_headers(python: External) -> bool:
+    """One that a module supplies is taken on trust."""
+    return "prefix" not in python or any(Path(python["prefix"]).glob("include/python*/Python.h"))
+
+
 def found_by_spack(packages: list[str]) -> tuple[Externals, Externals]:
     """The compilers, and those of the packages that are there, with any that Spack knew already."""
     # Spack writes what it finds into the configuration in use, so that must not be the user's.

@@ -10,7 +10,14 @@ import psutil
 
 from iorig import lustre
 from iorig.errors import InputError, unknown_name
-from iorig.siteinit.externals import Externals, found_by_spack, library, owner_of, version_of
+from iorig.siteinit.externals import (
+    Externals,
+    found_by_spack,
+    has_python_headers,
+    library,
+    owner_of,
+    version_of,
+)
 from iorig.siteinit.fabrics import FABRICS, TCP, Fabric, detect_fabric
 from iorig.slurm import commands as slurm
 
@@ -221,10 +228,18 @@ def _ask_spack(machine: Machine) -> None:
     # Otherwise Open MPI brings an ssh of its own into the view.
     if ssh := programs.pop("openssh", None):
         machine.offered["openssh"] = ssh
+    # Spack also lists pyenv's shims, and interpreters against which nothing can be compiled.
+    if pythons := [each for each in programs.pop("python", []) if has_python_headers(each)]:
+        programs["python"] = pythons
     machine.system |= programs
+    if all(name in programs for name in _MPI_LIBRARIES):
+        machine.open_points.append(
+            "In system/packages.yaml, keep only the MPI that HDF5 and PnetCDF were built with."
+        )
     for what, externals in {
         "compiler": [each for listed in compilers.values() for each in listed],
         "MPI": [each for name in _MPI_LIBRARIES for each in programs.get(name, [])],
+        "Python with headers": pythons,
         "parallel HDF5": [each for each in programs.get("hdf5", []) if "+mpi" in each["spec"]],
     }.items():
         if specs := [re.split(r"[\s+~%]", each["spec"])[0] for each in externals]:
