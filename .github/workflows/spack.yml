@@ -37,6 +37,8 @@ jobs:
         shell: bash
     env:
       ENVIRONMENT: environments/${{ matrix.environment }}
+      OMPI_ALLOW_RUN_AS_ROOT: 1
+      OMPI_ALLOW_RUN_AS_ROOT_CONFIRM: 1
     steps:
       - uses: actions/checkout@v4
         with:

@@ -42,9 +42,10 @@ class Ior(BuiltinIor):
         # PDI's header includes paraconf's, which includes libyaml's.
         depends_on("paraconf")
         depends_on("libyaml")
-        # As build dependencies too, so that the install-time test finds the plugin.
+        # As a build dependency too, so that the install-time test finds the plugin.
         depends_on("pdi", type=("build", "link", "run"))
-        depends_on("pdiplugin-user-code", type=("build", "run"), when="^pdi@1:")
+        # As a link dependency, the plugin is on the run path and needs no variable to be found.
+        depends_on("pdiplugin-user-code", type=("build", "link", "run"), when="^pdi@1:")
 
     conflicts("^hdf5@2:", when="@:3 +hdf5", msg="IOR 3 takes HDF5 2.0 for a release before 1.6")
 

@@ -33,7 +33,7 @@ class IorigNative(CMakePackage):
     with when("+pdi"):
         depends_on("paraconf")
         depends_on("pdi", type=("link", "run"))
-        depends_on("pdiplugin-user-code", type="run", when="^pdi@1:")
+        depends_on("pdiplugin-user-code", type=("link", "run"), when="^pdi@1:")
 
     root_cmakelists_dir = "native"
     sanity_check_is_file = ["bin/iorig-bench"]
