@@ -29,6 +29,17 @@ def test_a_prefix_that_leads_nowhere_is_named():
         Connection(["false"]).call(login.jobs, "run")
 
 
+def test_another_iorig_at_the_far_end_is_named():
+    older = ["sh", "-c", """read -r _; echo 'iorig-reply {"result": [{"id": "1"}]}'"""]
+    with closing(Connection(older)) as connection, pytest.raises(InputError, match="another iorig"):
+        connection.call(login.jobs, "run")
+
+    def added_later() -> None: ...
+
+    with closing(Connection(["env"])) as connection, pytest.raises(InputError, match="another"):
+        connection.call(added_later)
+
+
 def test_only_news_is_copied_and_outcomes_last(tmp_path):
     home, away = tmp_path / "home", tmp_path / "away"
     copying.write(home, {"manifest.json": b"new", "launches/1/stdout": b"a", "launches/0/x": b"x"})

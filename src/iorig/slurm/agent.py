@@ -56,17 +56,25 @@ def serve() -> None:
 
 def _answer(request: _Request) -> _Reply:
     if request.version != VERSION:
-        return _Reply(
-            error=f"the cluster has iorig {VERSION}, and this machine {request.version}. Install "
-            "one version on both; for the testbed, `iorig testbed up` does."
-        )
-    function = getattr(login, request.function)
-    types = get_type_hints(function)
-    given = zip(inspect.signature(function).parameters, request.arguments, strict=True)
+        return _Reply(error=_other_iorig(f"{VERSION} there, {request.version} here"))
     try:
-        return _Reply(function(*(msgspec.convert(value, types[name]) for name, value in given)))
+        function = getattr(login, request.function)
+        types = get_type_hints(function)
+        given = zip(inspect.signature(function).parameters, request.arguments, strict=True)
+        arguments = [msgspec.convert(value, types[name]) for name, value in given]
+    except (AttributeError, ValueError, msgspec.ValidationError) as error:
+        return _Reply(error=_other_iorig(error))
+    try:
+        return _Reply(function(*arguments))
     except (InputError, OSError) as error:
         return _Reply(error=str(error), from_slurm=isinstance(error, SlurmError))
+
+
+def _other_iorig(evidence: object) -> str:
+    return (
+        f"the cluster has another iorig than this machine ({evidence}). Install the same on both; "
+        "for the testbed, `iorig testbed up` does."
+    )
 
 
 @cache
@@ -98,7 +106,10 @@ class Connection:
             raise
         if reply.error:
             raise (SlurmError if reply.from_slurm else InputError)(reply.error)
-        return cast(Result, msgspec.convert(reply.result, get_type_hints(function)["return"]))
+        try:
+            return cast(Result, msgspec.convert(reply.result, get_type_hints(function)["return"]))
+        except msgspec.ValidationError as error:
+            raise InputError(_other_iorig(error)) from error
 
     def close(self) -> None:
         """Lets the agent finish what it was asked, so that no job is queued behind our back."""

@@ -56,7 +56,7 @@ class Docker:
     def build(self, dockerfile: Path, context: Path, options: Sequence[str]) -> None:
         """Shows each step as it starts, and all that was printed if one fails."""
         command = self.command("build", "--file", str(dockerfile), *options, str(context))
-        log = []
+        log: list[str] = []
         with subprocess.Popen(
             command,
             stdout=subprocess.PIPE,
@@ -66,9 +66,11 @@ class Docker:
             env={**os.environ, "BUILDKIT_PROGRESS": "plain"},
         ) as build:
             for line in build.stdout or ():
+                # The older builder says only on the next line that a step is not in its cache.
+                step = log[-1] if "---> Running in" in line else line * line.startswith("#")
                 log.append(line)
-                if " RUN " in line and line.startswith(("Step ", "#")):
-                    print(f"  {' '.join(line.split())[:96]}", file=sys.stderr)
+                if " RUN " in step:
+                    print(f"  {' '.join(step.split())[:96]}", file=sys.stderr)
         if build.returncode:
             raise InputError(f"building the image failed. It ended with:\n{''.join(log[-40:])}")
 
