@@ -12,7 +12,7 @@ environment=$PWD/environments/$name
 }
 
 # /tmp is the host's.
-export TMPDIR=/var/cache/iorig PATH="/opt/spack/bin:$PATH" IORIG_SITE="$PWD/containers/site"
+export TMPDIR=/var/cache/iorig PATH="/opt/spack/bin:$PATH" IORIG_SITE=/opt/site
 mkdir -p "$TMPDIR"
 if command -v update-ca-certificates >/dev/null; then update-ca-certificates; fi
 # Where `iorig image build` binds the folder that `make mirror` filled.

@@ -84,26 +84,36 @@ def is_confined_root() -> bool:
 def build(arguments: Sequence[str], folder: Path) -> int:
     """Returns the exit status of `apptainer build`, all of whose output is progress."""
     command = [program(os.environ), "build", *arguments]
-    if is_confined_root():
-        return _in_user_namespace(command, folder)
-    return subprocess.run(command, cwd=folder, stdout=2, check=False).returncode
+    start = _start_in_user_namespace if is_confined_root() else _start
+    with start(command, folder) as child:
+        try:
+            return child.wait()
+        except KeyboardInterrupt:
+            # It was interrupted too, and has gigabytes to delete.
+            child.wait()
+            raise
 
 
-def _in_user_namespace(command: list[str], folder: Path) -> int:
+def _start(command: list[str], folder: Path) -> "subprocess.Popen[bytes]":
+    return subprocess.Popen(command, cwd=folder, stdin=subprocess.DEVNULL, stdout=2)
+
+
+def _start_in_user_namespace(command: list[str], folder: Path) -> "subprocess.Popen[bytes]":
     """As --fakeroot would, but without the entry in /etc/subuid that root seldom has."""
-    once_mapped = 'echo && read -r _ && exec "$@" >&2'
-    with subprocess.Popen(
+    once_mapped = 'echo && read -r _ && exec "$@" >&2 </dev/null'
+    child = subprocess.Popen(
         ["unshare", "--user", "--mount", "sh", "-c", once_mapped, "sh", *command],
         cwd=folder,
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
-    ) as child:
-        assert child.stdout is not None
-        if child.stdout.readline():
-            for name in ("uid_map", "gid_map"):
-                Path(f"/proc/{child.pid}/{name}").write_text("0 0 65536\n")
-        child.communicate(b"\n")
-    return child.returncode
+        bufsize=0,
+    )
+    assert child.stdin and child.stdout
+    if child.stdout.readline():
+        for name in ("uid_map", "gid_map"):
+            Path(f"/proc/{child.pid}/{name}").write_text("0 0 65536\n")
+        child.stdin.write(b"\n")
+    return child
 
 
 def _capture(

@@ -83,8 +83,8 @@ class Worker:
         with janitor(self._allocation):
             Path(self._allocation.data_root).mkdir(parents=True)
             self._check_image()
-            if self._stack.spack_lock_sha256:
-                publish(self._run.inputs / SPACK_LOCK, self._spack_lock())
+            if self._stack.spack_lock_sha256 and (lock := self._spack_lock()):
+                publish(self._run.inputs / SPACK_LOCK, lock)
             yield
 
     def run_round(self, round_: Round, on_launch: OnLaunch) -> None:
