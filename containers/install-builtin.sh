@@ -35,4 +35,5 @@ ldconfig
 
 find . -mindepth 1 -maxdepth 1 ! -name containers ! -name LICENSE -exec rm -r {} +
 rm -r "$TMPDIR"
+unset TMPDIR
 sh containers/tidy.sh
