@@ -41,7 +41,7 @@ def test_iorig_reads_the_output(openmpi, tmp_path):
 @pytest.mark.parametrize(
     ("flags", "summary"),
     [
-        ("--region-count 16k --region-spacing 128", "took 1, passed on 0;"),
+        ("--region-count 32k --region-spacing 128", "took 1, passed on 0;"),
         ("--region-count 4 --calls 300", "took 0, passed on 300 (too small: 300)"),
         ("--region-size 1m --region-count 4", "took 0, passed on 1 (large regions: 1)"),
         ("--region-count 100 --region-spacing 64k", "took 0, passed on 1 (sparse: 1)"),

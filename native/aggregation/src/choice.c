@@ -1,12 +1,15 @@
 #include "choice.h"
 
-/* The thresholds come from the sweep in benchmarks/aggregation.py. */
-#define LARGEST_REGION (8 * KIB)
-#define FEWEST_REGIONS 64
-#define NANOSECONDS_SAVED_PER_REGION 50
-#define NOTICEABLE_NANOSECONDS 100000
-#define SETUP_REGIONS 2048
-#define SETUP_BYTES (4 * MIB)
+/* What we save is a cost per region, and less of it in a read, which stock MPI-IO can sieve without
+ * any exchange. The sweep in benchmarks/aggregation.py has patterns on both sides of these. */
+static const struct {
+    int64_t largest_region, fewest_regions, setup_regions;
+} limits[] = {
+    [READING] = {512, 4096, 65536},
+    [WRITING] = {KIB, 512, 16384},
+};
+
+enum { NANOSECONDS_SAVED_PER_REGION = 50, NOTICEABLE_NANOSECONDS = 100000 };
 
 enum outcome weigh(struct pattern pattern, struct situation situation) {
     int64_t width = pattern.hull.end - pattern.hull.start;
@@ -20,15 +23,16 @@ enum outcome weigh(struct pattern pattern, struct situation situation) {
     if (situation.stripe && pattern.direction == WRITING && region < situation.stripe &&
         pattern.widest_reach < situation.stripe && pattern.widest_reach < width)
         return TAKEN;
-    if (region > larger(LARGEST_REGION, situation.stripe - 1))
+    if (region > larger(limits[pattern.direction].largest_region, situation.stripe - 1))
         return LARGE_REGIONS;
-    if (pattern.regions < FEWEST_REGIONS)
+    if (pattern.regions < limits[pattern.direction].fewest_regions &&
+        (!situation.stripe || width < situation.stripe))
         return TOO_SMALL;
     return pattern.reach - width < width / 2 ? NOT_INTERLEAVED : TAKEN;
 }
 
-bool repays_setup(int64_t regions, int64_t bytes) {
-    return regions >= SETUP_REGIONS && bytes >= SETUP_BYTES;
+bool repays_setup(enum direction direction, int64_t regions) {
+    return regions >= limits[direction].setup_regions;
 }
 
 const char *outcome_name(enum outcome outcome) {

@@ -38,7 +38,7 @@ struct situation {
 enum outcome weigh(struct pattern pattern, struct situation situation);
 
 /* Whether taking calls with these many regions in all would have repaid setting up the buffers. */
-bool repays_setup(int64_t regions, int64_t bytes);
+bool repays_setup(enum direction direction, int64_t regions);
 
 const char *outcome_name(enum outcome outcome);
 

@@ -91,12 +91,16 @@ static void blend(uint64_t wanted, char *data, const char *old) {
 }
 
 void coverage_fill_gaps(const uint64_t *bits, struct range stretch, char *data, const char *old) {
+    static const char zeros[WORD_BITS];
     for (int64_t index = stretch.start / WORD_BITS; index * WORD_BITS < stretch.end; index++) {
+        if (bits[index] == FULL)
+            continue;
         int64_t offset = index * WORD_BITS;
+        const char *source = old ? old + offset : zeros;
         if (bits[index] == 0)
-            memcpy(data + offset, old + offset, WORD_BITS);
+            memcpy(data + offset, source, WORD_BITS);
         else
-            blend(~bits[index], data + offset, old + offset);
+            blend(~bits[index], data + offset, source);
     }
 }
 

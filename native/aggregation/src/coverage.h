@@ -15,7 +15,7 @@ void coverage_mark(uint64_t *bits, struct span span);
 struct range coverage_stretch(const uint64_t *bits, struct range within, int64_t largest_gap,
                               bool *has_gaps);
 
-/* Copies the bytes of `stretch` that hold no data from `old` to `data`. */
+/* Copies the bytes of `stretch` that hold no data from `old` to `data`; zeros if it is NULL. */
 void coverage_fill_gaps(const uint64_t *bits, struct range stretch, char *data, const char *old);
 
 void coverage_clear(uint64_t *bits, struct range marked);

@@ -19,9 +19,9 @@ struct iorig_aggregation {
     struct situation situation;
     struct storage storage;
     struct view view;
-    struct team *team;                    /* once a call is taken */
-    enum outcome standing;                /* TAKEN, or why every call is passed on */
-    int64_t missed_regions, missed_bytes; /* in calls passed on only for want of a team */
+    struct team *team;      /* once a call is taken */
+    enum outcome standing;  /* TAKEN, or why every call is passed on */
+    int64_t missed_regions; /* in calls passed on only for want of a team */
 
     /* A vote costs a reduction, too much for a stream of small calls. After each call that is not
      * worth taking, a growing number of the next ones in that direction go the same way unasked. */

@@ -71,9 +71,9 @@ int storage_close(struct storage *storage) {
     return failed ? error_class(errno) : MPI_SUCCESS;
 }
 
-int64_t storage_size(const struct storage *storage) {
+int64_t storage_size(const struct storage *storage, int64_t if_unknown) {
     struct stat file;
-    return fstat(storage->anchor, &file) == 0 ? file.st_size : 0;
+    return fstat(storage->anchor, &file) == 0 ? file.st_size : if_unknown;
 }
 
 int64_t storage_block_size(const struct storage *storage) {
@@ -146,9 +146,10 @@ int storage_write(struct storage *storage, int64_t origin, struct range part, ch
             error = write_all(storage, origin, stretch, data);
         } else if (set_lock(storage, origin, stretch, F_WRLCK)) {
             /* The lock, which is also ROMIO's, keeps out others who fill the gaps in this way. */
-            error = storage_read(storage, origin, stretch, scratch);
+            bool is_new = origin + stretch.start >= storage_size(storage, INT64_MAX);
+            error = is_new ? MPI_SUCCESS : storage_read(storage, origin, stretch, scratch);
             if (!error) {
-                coverage_fill_gaps(bits, stretch, data, scratch);
+                coverage_fill_gaps(bits, stretch, data, is_new ? NULL : scratch);
                 error = write_all(storage, origin, stretch, data);
             }
             set_lock(storage, origin, stretch, F_UNLCK);

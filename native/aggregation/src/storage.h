@@ -18,7 +18,7 @@ bool storage_open(struct storage *storage, bool writable);
 int storage_sync(struct storage *storage);
 int storage_close(struct storage *storage);
 
-int64_t storage_size(const struct storage *storage);
+int64_t storage_size(const struct storage *storage, int64_t if_unknown);
 int64_t storage_block_size(const struct storage *storage);
 struct stripes storage_stripes(const struct storage *storage);
 

@@ -84,7 +84,7 @@ static struct vote hold_vote(iorig_aggregation *file, const struct request *requ
             end - start == request->bytes ? 1 : layout_regions_in(request->file, request->bytes);
     }
     if (file->rank == 0 && request->direction == READING)
-        answers[FILE_SIZE].most = storage_size(&file->storage);
+        answers[FILE_SIZE].most = storage_size(&file->storage, 0);
     tally_up(answers, QUESTIONS, file->comm);
     return (struct vote){
         .objection = (enum outcome)answers[OBJECTION].most,
@@ -112,8 +112,7 @@ static enum outcome weigh_and_pause(iorig_aggregation *file, struct pattern patt
     if (file->team || file->situation.stripe)
         return TAKEN;
     file->missed_regions += smaller(pattern.regions, INT32_MAX);
-    file->missed_bytes += smaller(pattern.bytes, INT32_MAX);
-    return repays_setup(file->missed_regions, file->missed_bytes) ? TAKEN : TOO_SMALL;
+    return repays_setup(pattern.direction, file->missed_regions) ? TAKEN : TOO_SMALL;
 }
 
 static enum outcome count_vote(iorig_aggregation *file, struct vote vote) {
