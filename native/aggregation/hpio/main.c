@@ -21,7 +21,7 @@ static struct job describe_job(const struct options *options) {
     return job;
 }
 
-/* If an old file stays, the check of the new one's size and gaps shows it. */
+/* If an old file stays, the check of the new one's size and data still holds. */
 static void remove_file(const struct workload *workload) {
     if (workload->rank == 0)
         MPI_File_delete(workload->path, MPI_INFO_NULL);

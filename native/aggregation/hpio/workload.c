@@ -123,14 +123,10 @@ struct times workload_run(const struct workload *workload, const struct function
     return (struct times){spent[0], spent[1], spent[2], spent[3]};
 }
 
-/* `data` holds `length` bytes from `into` bytes into a region, and may run on into its gap. */
-static int64_t count_wrong(const unsigned char *data, int64_t length, int64_t offset, int64_t into,
-                           struct shape shape, int salt) {
-    int64_t wrong = 0, i = 0, filled = shape.size - into < length ? shape.size - into : length;
-    for (; i < filled; i++)
+static int64_t count_wrong(const unsigned char *data, int64_t length, int64_t offset, int salt) {
+    int64_t wrong = 0;
+    for (int64_t i = 0; i < length; i++)
         wrong += data[i] != byte_at(offset + i, salt);
-    for (; i < length; i++)
-        wrong += data[i] != BLANK;
     return wrong;
 }
 
@@ -142,13 +138,17 @@ static int64_t on_all_ranks(int64_t wrong) {
 int64_t workload_check_memory(const struct workload *workload, int salt) {
     struct shape shape = workload->shape;
     int64_t wrong = 0, step = pitch(shape, shape.strided_memory);
-    for (int64_t region = 0; region < regions(shape); region++)
-        wrong += count_wrong(workload->buffer + region * step, step, file_offset(workload, region),
-                             0, shape, salt);
+    for (int64_t region = 0; region < regions(shape); region++) {
+        const unsigned char *data = workload->buffer + region * step;
+        wrong += count_wrong(data, shape.size, file_offset(workload, region), salt);
+        for (int64_t i = shape.size; i < step; i++)
+            wrong += data[i] != BLANK;
+    }
     return on_all_ranks(wrong);
 }
 
-/* With plain independent reads: reading back through the view would repeat a mistake in it. */
+/* With plain independent reads: reading back through the view would repeat a mistake in it.
+ * Gaps are left out: MPI does not define them in a new file, and stock components leave litter. */
 int64_t workload_check_file(const struct workload *workload, int salt) {
     struct shape shape = workload->shape;
     int64_t step = pitch(shape, shape.strided_file), wrong = 0;
@@ -167,8 +167,8 @@ int64_t workload_check_file(const struct workload *workload, int salt) {
         check(PMPI_File_read_at(file, start, chunk, (int)length, MPI_BYTE, MPI_STATUS_IGNORE),
               "read", workload->path);
         for (int64_t done = 0, into = start % step; done < length; done += step - into, into = 0) {
-            int64_t piece = step - into < length - done ? step - into : length - done;
-            wrong += count_wrong(chunk + done, piece, start + done, into, shape, salt);
+            int64_t piece = shape.size - into < length - done ? shape.size - into : length - done;
+            wrong += count_wrong(chunk + done, piece, start + done, salt);
         }
     }
     PMPI_File_close(&file);

@@ -54,7 +54,7 @@ void workload_fill(const struct workload *workload, int salt);
 void workload_blank(const struct workload *workload);
 struct times workload_run(const struct workload *workload, const struct functions *use, bool write);
 
-/* Collective: the number of wrong bytes, gaps included, on all ranks. */
+/* Collective: the number of wrong bytes on all ranks. */
 int64_t workload_check_memory(const struct workload *workload, int salt);
 int64_t workload_check_file(const struct workload *workload, int salt);
 
