@@ -21,13 +21,13 @@ class Flag:
 CACHED = Flag(
     "cached",
     "The read was probably served from memory, so it says little about the storage.",
-    "Use --set coldRead=evict or --set directIO=1 on storage other than tmpfs, or read on other "
-    "nodes than those that wrote (IOR's -C, on two nodes or more).",
+    "On storage other than tmpfs, use --set coldRead=evict or, where the recipe has it, --set "
+    "directIO=1. Or read on other nodes than those that wrote (IOR's -C, on two nodes or more).",
 )
 UNSYNCED = Flag(
     "unsynced",
     "Nothing shows that the write reached the storage before the clock stopped.",
-    "Use --set fsync=1 (IOR's -e) or --set directIO=1.",
+    "Use --set fsync=1 (IOR's -e) or, where the recipe has it, --set directIO=1.",
 )
 SHORT = Flag(
     "short",
