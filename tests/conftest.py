@@ -16,7 +16,7 @@ os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PAT
 # Hundreds of iorig processes start; none should have to compile it anew.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 # Tests share the cores, so a waiting rank must not spin.
-os.environ["OMPI_MCA_mpi_yield_when_idle"] = "1"
+os.environ.update(OMPI_MCA_mpi_yield_when_idle="1")
 
 
 @pytest.fixture(scope="session")
@@ -27,13 +27,22 @@ def corpus():
     return Path(os.environ["IORIG_CORPUS"])
 
 
+@pytest.fixture(scope="session")
+def conda():
+    """For programs that Debian lacks."""
+    if not any(map(shutil.which, ("micromamba", "mamba", "conda"))):
+        pytest.skip("installing from conda-forge needs micromamba or conda on the PATH")
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
+    # One process runs these, so that there is one cluster and each image is built once.
+    for item in items:
+        if item.get_closest_marker("cluster") or item.path.parent.name == "images":
+            item.add_marker(pytest.mark.xdist_group("containers"))
     clustered = [item for item in items if item.get_closest_marker("cluster")]
     has_docker = clustered and shutil.which("docker") and _succeeds("docker", "info")
     for item in clustered:
-        # One process runs them all, so there is one cluster.
-        item.add_marker(pytest.mark.xdist_group("cluster"))
         item.add_marker(pytest.mark.skipif(not has_docker, reason="no Docker engine answers"))
 
 

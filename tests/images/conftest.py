@@ -21,7 +21,7 @@ def pytest_collection_modifyitems(items):
 
 
 @pytest.fixture(scope="package", autouse=True)
-def _apptainer_on_the_path():
+def _apptainer_on_the_path(conda):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PATH", f"{os.environ['PATH']}{os.pathsep}{conda_apptainer().parent}")
         patch.setenv("OMPI_MCA_mpi_yield_when_idle", "1")

@@ -122,3 +122,11 @@ def test_a_run_of_format_1_opens_whole_and_runs_again(tmp_path):
     manifest = run / "manifest.json"
     manifest.write_text(manifest.read_text().replace('"format_version": 1', '"format_version": 99'))
     assert "Upgrade iorig" in iorig("status", run, status=2).stderr
+
+
+def test_an_ior_without_our_backends_is_passed_over(tmp_path):
+    (tmp_path / "ior").write_text("#!/bin/sh\necho 'API for I/O [POSIX|MPIIO|HDF5|NCMPI]'\n")
+    (tmp_path / "ior").chmod(0o755)
+    stock = os.environ | {"PATH": f"{tmp_path}:{os.environ['PATH']}"}
+    run = ["run", "api-scaling", "--out", tmp_path / "run", "--engine", "ior"]
+    assert "lacks MASTER" in iorig(*run, status=2, env=stock).stderr

@@ -4,13 +4,26 @@ Commands import what they need when called, so that `iorig --help` stays quick.
 """
 
 import errno
-import importlib
-import pkgutil
 import sys
 from typing import Annotated
 
 import typer
 
+from iorig.cli import (
+    compare,
+    doctor,
+    export,
+    image,
+    import_,
+    plan,
+    replay,
+    report,
+    run,
+    site,
+    slurm_agent,
+    status,
+    testbed,
+)
 from iorig.errors import InputError
 
 app = typer.Typer(
@@ -41,10 +54,12 @@ def _root(
     pass
 
 
-for _module in pkgutil.iter_modules(__path__):
-    if _module.name == "progress":
-        continue
-    getattr(importlib.import_module(f"{__name__}.{_module.name}"), "register", lambda _: None)(app)
+for _commands in (
+    *(doctor, plan, run, status, report, export),
+    *(import_, compare, replay),
+    *(site, testbed, image, slurm_agent),
+):
+    _commands.register(app)
 
 
 def main() -> None:

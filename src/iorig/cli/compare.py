@@ -7,6 +7,7 @@ import typer
 
 from iorig.cli.output import JsonFlag, note, print_json, warn
 from iorig.cli.report import checked_percentage
+from iorig.cli.runs import open_run
 from iorig.errors import InputError
 
 if TYPE_CHECKING:
@@ -87,11 +88,10 @@ def _compared(
 ) -> tuple["Comparison", "Answer | None"]:
     from iorig.analysis import changes
     from iorig.analysis.findings import analyse
-    from iorig.model.rundir import RunDirectory
     from iorig.report.answers import joint_answer
     from iorig.results.load import load_results
 
-    before, after = (load_results(RunDirectory(each), summaries=True) for each in (first, second))
+    before, after = (load_results(open_run(each), summaries=True) for each in (first, second))
     if margin is None:
         margin = after.manifest.settings.margin_percent
     return changes.compare(before, after, margin), joint_answer(analyse(before), analyse(after))

@@ -1,16 +1,17 @@
 """`iorig export`."""
 
 import sys
-from pathlib import Path
 from typing import Annotated
 
 import typer
+
+from iorig.cli.runs import RunArgument, open_run
 
 
 def register(app: typer.Typer) -> None:
     @app.command()
     def export(
-        directory: Annotated[Path, typer.Argument(metavar="DIR", help="A run directory.")],
+        directory: RunArgument,
         summaries: Annotated[
             bool,
             typer.Option(
@@ -20,10 +21,9 @@ def register(app: typer.Typer) -> None:
         ] = False,
     ) -> None:
         """Print a run's measurements as CSV, one row per repetition and access."""
-        from iorig.model.rundir import RunDirectory
         from iorig.results.export import write_csv
         from iorig.results.load import load_results
 
-        results = load_results(RunDirectory(directory), summaries=summaries)
+        results = load_results(open_run(directory), summaries=summaries)
         with open(sys.stdout.fileno(), "w", encoding="utf-8", newline="", closefd=False) as file:
             write_csv(results, file)

@@ -1,12 +1,12 @@
 """`iorig report`: the answer in a few lines, and as a page."""
 
 import math
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from iorig.cli.output import JsonFlag, print_json, warn
+from iorig.cli.runs import RunArgument, open_run
 from iorig.errors import InputError
 
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ def checked_percentage(value: float | None) -> float | None:
 
 
 def report(
-    directory: Annotated[Path, typer.Argument(metavar="DIR", help="A run directory.")],
+    directory: RunArgument,
     margin: Annotated[
         float | None,
         typer.Option(
@@ -36,11 +36,10 @@ def report(
     as_json: JsonFlag = False,
 ) -> None:
     """Print a run's answer, and write DIR/report.html."""
-    from iorig.model.rundir import RunDirectory
     from iorig.report.libraries import require_libraries
 
     require_libraries()
-    show_report(RunDirectory(directory), as_json=as_json, margin_percent=margin)
+    show_report(open_run(directory), as_json=as_json, margin_percent=margin)
 
 
 def show_report(run: "RunDirectory", *, as_json: bool, margin_percent: float | None = None) -> None:

@@ -1,12 +1,12 @@
 """`iorig status`."""
 
 from collections import Counter
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
 import typer
 
 from iorig.cli.output import JsonFlag, print_json
+from iorig.cli.runs import RunArgument
 
 if TYPE_CHECKING:
     from iorig.model.rundir import RunDirectory
@@ -17,7 +17,7 @@ def register(app: typer.Typer) -> None:
 
 
 def status(
-    directory: Annotated[Path, typer.Argument(metavar="DIR", help="A run directory.")],
+    directory: RunArgument,
     as_json: JsonFlag = False,
 ) -> None:
     """Count a run's launches by state."""

@@ -1,5 +1,6 @@
 """What a run will launch: JUBE's expansion of a recipe, grouped into points."""
 
+import re
 from collections.abc import Iterator
 
 from msgspec import Struct
@@ -30,6 +31,12 @@ class Configuration(Struct, frozen=True, kw_only=True):
     repetitions: int = 1
     parameters: dict[str, str] = {}
     """The recipe's parameters as expanded, less the site's and the ones that are shell code."""
+
+    @property
+    def engine_apis(self) -> set[str]:
+        """What the engine must offer: one backend may work through another."""
+        named = {self.api, *re.findall(r" -a (\w+)", self.command)} - {""}
+        return named if self.uses_engine else set()
 
     @property
     def uses_engine(self) -> bool:

@@ -55,10 +55,16 @@ def _means(run: Run, *, wanted: bool) -> list[tuple[Run, Phase, bool]]:
     ]
 
 
+def _pdi_runtime(run: Run, place: Place) -> str:
+    if run.api_version.startswith("PDI "):
+        return run.api_version.removeprefix("PDI ").strip()
+    # Other rows take the engine's, but iorig-hpio is a program of its own, with no PDI.
+    return "" if run.engine == "hpio" else place.pdi_runtime
+
+
 def _row(place: Place, repetition: int, evidence: Evidence) -> Row:
     launch, run, phase = evidence.launch, evidence.run, evidence.phase
     asked = launch.configuration
-    names_pdi = run.api_version.startswith("PDI ")
     return Row(
         recipe=place.recipe,
         point=place.point,
@@ -78,7 +84,7 @@ def _row(place: Place, repetition: int, evidence: Evidence) -> Row:
         close_s=finite(phase.close_s),
         total_s=total_seconds(run, phase, evidence.moved_bytes),
         engine=run.engine,
-        pdi_runtime=run.api_version[4:].strip() if names_pdi else place.pdi_runtime,
+        pdi_runtime=_pdi_runtime(run, place),
         filesystem=launch.filesystem,
         flags=flags_of(evidence),
         parameters=place.parameters,

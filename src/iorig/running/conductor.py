@@ -40,7 +40,7 @@ def conduct(run: RunDirectory, experiment: Experiment, scheduler: Scheduler, wat
         raise InputError(f"nothing is left to run: {'; '.join(reasons)}")
     # A new run that is refused leaves no directory behind.
     stack = None if run.exists() else _observe(run, experiment, scheduler, finished=[])
-    with own(run.path, scheduler.live_jobs) as claim:
+    with own(run.path) as claim:
         if stack and not run.exists():
             _store(run, experiment, stack)
         else:

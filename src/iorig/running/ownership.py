@@ -2,14 +2,15 @@
 
 Claims are numbered folders, and the highest is the one that counts. Making a directory is atomic
 on parallel file systems, where locks are not dependable; and as no number is ever used twice, two
-processes that both find the owner dead cannot both succeed it.
+processes that both find the owner dead cannot both succeed it. Jobs outlive the process that
+submitted them, so the new owner asks the scheduler about those before it writes.
 """
 
 import os
 import shutil
 import socket
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -23,14 +24,10 @@ from iorig.model.files import read_record, write_record
 OWNERS_FOLDER = "owners"
 _RECORD = "owner.json"
 
-LiveJobs = Callable[[list[str]], list[str]]
-"""Which of these scheduler jobs are still queued or running."""
-
 
 class Owner(msgspec.Struct, frozen=True, kw_only=True):
     host: str
-    pid: int | None
-    """None once the process has let go, which leaves the run to its jobs."""
+    pid: int
     process_start: float
     """Seconds after boot. It tells this process from a later one with its pid."""
     jobs: list[str] = []
@@ -42,31 +39,27 @@ class Claim:
     owner: Owner
 
     def set_jobs(self, jobs: list[str]) -> None:
-        """The run stays owned while one of these lives, even after this process has gone."""
         self.owner = msgspec.structs.replace(self.owner, jobs=jobs)
         write_record(self.record, self.owner, durable=True)
 
     def release(self) -> None:
-        if self.owner.jobs:
-            write_record(self.record, msgspec.structs.replace(self.owner, pid=None))
-        else:
-            # A rename works on a full disk too.
-            self.record.rename(self.record.with_name("released.json"))
+        # A rename works on a full disk too.
+        self.record.rename(self.record.with_name("released.json"))
 
 
 @contextmanager
-def own(run_path: Path, live_jobs: LiveJobs) -> Iterator[Claim]:
-    claim = _claim(run_path / OWNERS_FOLDER, live_jobs)
+def own(run_path: Path) -> Iterator[Claim]:
+    claim = _claim(run_path / OWNERS_FOLDER)
     try:
         yield claim
     finally:
         claim.release()
 
 
-def _claim(owners: Path, live_jobs: LiveJobs) -> Claim:
+def _claim(owners: Path) -> Claim:
     owners.mkdir(parents=True, exist_ok=True)
     last = _last_number(owners)
-    _refuse_if_alive(owners / str(last) / _RECORD, live_jobs)
+    _refuse_if_alive(owners / str(last) / _RECORD)
     me = Owner(
         host=socket.gethostname(), pid=os.getpid(), process_start=_start_of(psutil.Process())
     )
@@ -89,15 +82,11 @@ def _last_number(owners: Path) -> int:
     return max((int(each.name) for each in owners.glob("*") if each.name.isdecimal()), default=0)
 
 
-def _refuse_if_alive(record: Path, live_jobs: LiveJobs) -> None:
+def _refuse_if_alive(record: Path) -> None:
     if not record.is_file():
         return
     owner = read_record(record, Owner)
     in_use = f"{record.parents[2]} is in use by"
-    if jobs := live_jobs(owner.jobs):
-        raise InputError(f"{in_use} job {', '.join(jobs)}. Wait for it to end, or cancel it.")
-    if owner.pid is None:
-        return
     if owner.host != socket.gethostname():
         raise InputError(
             f"{in_use} process {owner.pid} on {owner.host}, as far as can be told from here. "

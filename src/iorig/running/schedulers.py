@@ -17,11 +17,8 @@ from iorig.slurm.scheduler import settle, slurm_scheduler
 
 
 class Scheduler(Protocol):
-    def live_jobs(self, jobs: list[str]) -> list[str]:
-        """Which of these jobs are still queued or running."""
-
     def catch_up(self, run: RunDirectory) -> None:
-        """Brings in what earlier jobs did, and cleans up after those that were killed."""
+        """Refuses a run with live jobs; else brings in their work and cleans up after them."""
 
     def observe(self, manifest: Manifest, plan: Plan, needed_bytes: int, run_path: Path) -> Stack:
         """Looks at the stack where the ranks will run, and refuses what cannot work."""
@@ -32,9 +29,6 @@ class Scheduler(Protocol):
 
 @dataclass(frozen=True)
 class LocalScheduler:
-    def live_jobs(self, jobs: list[str]) -> list[str]:
-        return []
-
     def catch_up(self, run: RunDirectory) -> None:
         settle(run)
 

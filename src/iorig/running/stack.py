@@ -41,7 +41,7 @@ def observe_stack(
     """Refuses a machine that cannot run the plan, and writes nothing."""
     environment = site_environment(manifest.site)
     configurations = list(plan.configurations(runnable_only=True))
-    apis = {each.api for each in configurations if each.uses_engine} - {""}
+    apis = {api for each in configurations for api in each.engine_apis}
     if not manifest.settings.image and any(each.uses_image for each in configurations):
         raise InputError(
             "this recipe runs in an image. Build one (iorig image build builtin --out "

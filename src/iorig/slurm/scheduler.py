@@ -45,10 +45,6 @@ def settle(run: RunDirectory) -> None:
 
 
 class _Slurm:
-    def live_jobs(self, jobs: list[str]) -> list[str]:
-        """Left to `catch_up`, which also finds successors and never mistakes a reused id."""
-        return []
-
     def catch_up(self, run: RunDirectory) -> None:
         settle(run)
 
