@@ -10,9 +10,8 @@ CONDA_TOOL = CHECKOUT / "scripts/conda-tool.sh"
 
 
 @pytest.fixture(scope="module")
-def actionlint():
-    found = shutil.which("actionlint")
-    return found or subprocess.check_output([CONDA_TOOL, "actionlint"], text=True).strip()
+def actionlint(conda):
+    return subprocess.check_output([CONDA_TOOL, "actionlint"], text=True).strip()
 
 
 def test_every_workflow_passes_actionlint(actionlint):
