@@ -25,14 +25,8 @@ class Study:
             point="nodes",
             command=f"$launcher sh -c '{before.replace('$', '$$')}; exec \"$$@\"' sh {engine}",
         )
-        self.command = [
-            "run",
-            self.recipe,
-            "--site=testbed",
-            f"--rounds={rounds}",
-            "--out",
-            self.run,
-        ]
+        options = ["--site=testbed", f"--rounds={rounds}", "--no-report"]
+        self.command = ["run", self.recipe, *options, "--out", self.run]
 
     def start(self, *options):
         command = ["iorig", *map(str, self.command), *options]

@@ -60,8 +60,8 @@ def test_a_detached_matrix_outlasts_three_time_limits(testbed, study):
     assert " on 1 node(s): " in iorig("status", study.run).stdout
     testbed.shell("touch ~/go; while squeue --noheader | grep -q .; do sleep 0.5; done")
 
-    assert study.status()["done"] == 14
     study.assert_every_round_counts_once()
+    assert study.status()["done"] == 14
     assert len({each["job"] for each in study.allocations()}) >= 4
 
 
