@@ -18,6 +18,10 @@ packages:
     require:
       - one_of: ["@=1.10.11", "@=1.12.3", "@=1.14.6"]
       - +mpi
+  # HDF5 before 1.14.4 demands this. Without the pin, the hdf5 environments would each have their
+  # own build of Open MPI and of all else that links zlib.
+  zlib-ng:
+    require: [~new_strategies]
   parallel-netcdf:
     require: ["@=1.14.1"]
   darshan-runtime:
