@@ -3,7 +3,7 @@ BIN := $(VENV)/bin
 PIP_INSTALL := $(BIN)/pip install --quiet --no-build-isolation --config-settings=build-dir=build/editable
 NATIVE_SOURCES := $(shell find native -type f)
 PACKAGE_LISTS := $(wildcard scripts/debian/*.txt)
-TEST_GROUPS := $(filter-out build bench spack,$(basename $(notdir $(PACKAGE_LISTS))))
+TEST_GROUPS := $(filter-out build bench spack%,$(basename $(notdir $(PACKAGE_LISTS))))
 TRACKED := git ls-files --cached --others --exclude-standard --
 DEMO_RUN := runs/demo-$(shell date +%Y%m%d-%H%M%S)
 ENVIRONMENT := eocoe2
