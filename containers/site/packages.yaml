@@ -1,8 +1,8 @@
 # The Spack site of an image, which has to run on clusters that it knows nothing about.
 packages:
   all:
-    require:
-      - one_of: [target=x86_64_v2, target=aarch64, target=ppc64le]
+    # Not a requirement, which the system's own packages could not meet: they are plain x86_64.
+    target: [x86_64_v2]
   openmpi:
     require:
       # Without this, Open MPI 4 takes each task of an srun for a program of its own.
