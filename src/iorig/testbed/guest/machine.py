@@ -17,6 +17,8 @@ from iorig.testbed.guest.shell import Shell, last_lines
 from iorig.units import GIB
 
 _QEMU = "qemu-system-x86_64"
+# x86-64-v2. With more on offer, libc and the kernel choose instructions that are slow to emulate.
+_EMULATED_CPU = "qemu64,ssse3=on,sse4.1=on,sse4.2=on,popcnt=on,svm=off"
 _MEMORY_MIB = 6144
 _MAX_CPUS = 4
 _SYSTEM_DISK_BYTES = 32 * GIB
@@ -83,7 +85,7 @@ class Machine:
         options = [
             ("-machine", "q35"),
             ("-accel", "kvm" if has_kvm() else "tcg"),
-            ("-cpu", "host" if has_kvm() else "max,la57=off"),
+            ("-cpu", "host" if has_kvm() else _EMULATED_CPU),
             ("-smp", str(min(os.cpu_count() or 1, _MAX_CPUS))),
             ("-m", str(_MEMORY_MIB)),
             ("-display", "none"),
