@@ -1,0 +1,154 @@
+"""The cluster on real Lustre, in a guest booted from the image that IORIG_GUEST_IMAGE names."""
+
+import csv
+import json
+import os
+import re
+
+import psutil
+import pytest
+from cluster_fixture import cluster_named
+from support import iorig
+
+from iorig.errors import InputError
+from iorig.testbed import guest
+from iorig.testbed.cluster import Cluster
+from iorig.units import GIB, KIB, MIB
+
+IMAGE = os.environ.get("IORIG_GUEST_IMAGE")
+OSTS = 4
+
+pytestmark = [
+    pytest.mark.lustre,
+    pytest.mark.skipif(not IMAGE, reason="IORIG_GUEST_IMAGE names no image that holds Lustre"),
+    pytest.mark.timeout(3600),
+]
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    with cluster_named("lustre") as cluster:
+        cluster.up("--nodes", 2, "--storage", "lustre", "--osts", OSTS, "--guest-image", IMAGE)
+        yield cluster
+    assert not Cluster(cluster.name).state_folder.exists()
+
+
+@pytest.fixture
+def machine(cluster):
+    return guest.running(Cluster(cluster.name).state_folder)
+
+
+def as_root(machine, script):
+    return machine.shell.run("bash", "-ec", script, purpose="a test's script")
+
+
+def evaluate(cluster, expression, node="login"):
+    program = (
+        "from pathlib import Path; from iorig.lustre import *; import msgspec;"
+        f"print(msgspec.json.encode({expression}).decode())"
+    )
+    return json.loads(cluster.exec("python", "-c", program, node=node))
+
+
+def qemu(machine):
+    return psutil.Process(int((machine.shell.folder / "qemu.pid").read_text()))
+
+
+def test_each_node_has_a_client_of_its_own(cluster):
+    nodes = ("login", "node1", "node2")
+    clients = {cluster.exec("lfs", "getname", "/scratch", node=node) for node in nodes}
+    assert len(clients) == len(nodes)
+
+
+def test_the_guest_listens_on_loopback_alone(machine):
+    assert {each.laddr.ip for each in qemu(machine).net_connections()} == {"127.0.0.1"}
+
+
+def test_layouts_written_on_one_node_are_read_back_on_another(cluster, machine):
+    as_root(machine, "lctl pool_new iorig.pair; lctl pool_add iorig.pair 'OST[2-3]'")
+    printed = cluster.shell(
+        """
+        mkdir /scratch/layouts && cd /scratch/layouts
+        lfs setstripe -S 64k -o 3,0,2 listed
+        lfs setstripe -E 1m -L mdt -E eof -S 1m -c 1 on-mdt
+        lfs setstripe -S 1m -C 6 overstriped
+        lfs setstripe -S 2m -c 2 -p pair pooled
+        lfs setstripe -E 1m -S 1m -c 1 -E 8m -S 1m -c 2 -E eof -S 4m -c 4 progressive
+        dd if=/dev/zero of=progressive bs=1M count=2
+        for file in *; do lfs getstripe --yaml $file; done
+        """,
+        node="node1",
+    )
+    layouts = evaluate(cluster, "read_layouts(Path('/scratch/layouts'))", node="node2")
+    assert [(each["file"], each["stripe_count"], each["stripe_bytes"]) for each in layouts] == [
+        ("listed", 3, 64 * KIB),
+        ("on-mdt", 0, MIB),
+        ("overstriped", 6, MIB),
+        ("pooled", 2, 2 * MIB),
+        ("progressive", 1, MIB),
+        ("progressive", 2, MIB),
+    ]
+    targets = [target for each in layouts for target in each["targets"]]
+    assert targets == [int(index) for index in re.findall(r"l_ost_idx:\s*(\d+)", printed)]
+
+
+def test_targets_version_and_quota_are_those_of_the_servers(cluster, machine):
+    uid = cluster.shell("mkdir /scratch/project; id -u").strip()
+    ask = (
+        "[ost_count(Path('/scratch')), client_version(), quota_room(Path('/scratch')),"
+        " quota_room(Path('/scratch/project'))]"
+    )
+    version = as_root(machine, "lctl get_param -n version").strip()
+    assert evaluate(cluster, ask) == [OSTS, version, None, None]
+    as_root(
+        machine,
+        f"""
+        lfs project -s -p 7 /mnt/client/0/project
+        lfs setquota -u {uid} -B 8G /mnt/client/0
+        lfs setquota -p 7 -B 1G /mnt/client/0
+        """,
+    )
+    *_, user_room, project_room = evaluate(cluster, ask)
+    assert 7 * GIB < user_room <= 8 * GIB
+    assert GIB - MIB < project_room <= GIB
+
+
+def test_a_run_stores_each_layout_and_flags_one_that_differs(cluster, machine, tmp_path):
+    settings = ("nodes=2", "transferSize=1m", "bytesPerTask=4m", f"stripeCount=2,{OSTS + 1}")
+    iorig(
+        *("run", "pdi-overhead", "--site", "testbed", "--scale", "testbed", "--rounds", 1),
+        *(f"--set={each}" for each in settings),
+        *("--no-report", "--out", tmp_path / "run"),
+        env={**os.environ, "IORIG_TESTBED": cluster.name},
+    )
+    rows = list(csv.DictReader(iorig("export", tmp_path / "run").stdout.splitlines()))
+    assert {row["filesystem"] for row in rows} == {"lustre"}
+    assert {"emulated" in row["flags"] for row in rows} == {machine.emulated}
+    flagged = {("stripeCount=2" in row["point"], "layout-differs" in row["flags"]) for row in rows}
+    assert flagged == {(True, False), (False, True)}
+    outcomes = [json.loads(file.read_text()) for file in tmp_path.rglob("outcome.json")]
+    assert {each["stripe_count"] for outcome in outcomes for each in outcome["layouts"]} == {
+        2,
+        OSTS,
+    }
+
+
+def test_a_guest_keeps_its_targets(cluster):
+    with pytest.raises(InputError, match=f"with {OSTS} OSTs"):
+        guest.start(Cluster(cluster.name).state_folder, 3, OSTS + 1, None)
+
+
+def test_bring_up_formats_nothing_that_holds_data(machine):
+    as_root(machine, "echo thesis >/root/precious")
+    with pytest.raises(InputError, match="/root/precious holds data"):
+        machine.shell.run_script(
+            "bring-up.sh", "up", "1", "/root/mdt", "/root/precious", purpose=""
+        )
+    assert as_root(machine, "cat /root/precious; test ! -e /root/mdt") == "thesis\n"
+
+
+def test_a_guest_that_died_comes_back_with_its_home_folder(cluster, machine):
+    cluster.shell("echo kept >result; sync")
+    qemu(machine).kill()
+    cluster.up("--nodes", 2, "--storage", "lustre")
+    assert cluster.shell("cat result; stat -f -c %T /scratch") == "kept\nlustre\n"
