@@ -13,7 +13,7 @@ stop() {
 
 [ -z "${IORIG_OWN_PACKAGES:-}" ] || exit 0
 
-command -v apt-get >/dev/null && command -v dpkg-query >/dev/null ||
+command -v apt-get >/dev/null ||
     stop "this system has no apt, so nothing was installed. Install its equivalents of" \
         "    $wanted" "and run make again with IORIG_OWN_PACKAGES=1."
 
