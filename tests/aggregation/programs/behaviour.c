@@ -134,9 +134,10 @@ static void renamed_while_open(void) {
 
 static void terabytes_apart(void) {
     MPI_File file = create(NULL);
-    MPI_Offset far = (MPI_Offset)rank << 38;
+    /* Spread over 8 TiB, since a file on ext4 ends at 16. */
+    MPI_Offset far = ((MPI_Offset)rank << 41) / ranks / ranks;
     int back[COUNT];
-    MPI_File_write_at_all(file, far, data, COUNT, MPI_INT, MPI_STATUS_IGNORE);
+    CHECK(MPI_File_write_at_all(file, far, data, COUNT, MPI_INT, MPI_STATUS_IGNORE) == MPI_SUCCESS);
     MPI_File_read_at_all(file, far, back, COUNT, MPI_INT, MPI_STATUS_IGNORE);
     CHECK(took(2, 0) && !memcmp(back, data, sizeof data));
     MPI_File_close(&file);
