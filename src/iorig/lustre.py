@@ -88,8 +88,8 @@ def client_version() -> str | None:
 
 def ost_count(path: Path) -> int | None:
     """How many OSTs of the path's file system are active; None where `lfs` cannot tell."""
-    states = re.findall(r"^\d+: \S+ (\w+)", _lfs("osts", str(path.resolve())), re.MULTILINE)
-    return states.count("ACTIVE") if states else None
+    # Not `lfs osts`, which lists nothing for an ordinary user in a container.
+    return _lfs("df", "--lazy", str(path.resolve())).count("[OST:") or None
 
 
 def quota_room(directory: Path) -> int | None:

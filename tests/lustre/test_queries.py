@@ -1,6 +1,7 @@
 """The `lfs` queries, against a mock that replays output. test_guest.py asks the real one."""
 
 import os
+import re
 import shlex
 
 import pytest
@@ -38,10 +39,10 @@ def test_the_version_drops_a_vendor_suffix(mock_lfs):
 
 
 def test_only_active_targets_count(mock_lfs, corpus, tmp_path):
-    listing = (corpus / "lustre" / "lfs-osts.txt").read_text()
-    mock_lfs({"osts": listing})
+    listing = (corpus / "lustre" / "lfs-df.txt").read_text()
+    mock_lfs({"df": listing})
     assert lustre.ost_count(tmp_path) == 8
-    mock_lfs({"osts": listing.replace(" ACTIVE", " INACTIVE", 1)})
+    mock_lfs({"df": re.sub(".*OST0003.*", "OST0003           : inactive device", listing)})
     assert lustre.ost_count(tmp_path) == 7
 
 
