@@ -20,7 +20,8 @@ def installed(new_checkout, tmp_path_factory):
 
     # Nothing that Spack has downloaded or built before may help.
     folder = checkout.environment("builtin")
-    config = {"install_tree": {"root": "$env/store"}, "source_cache": "$env/downloads"}
+    own = tmp_path_factory.mktemp("spack")
+    config = {"install_tree": {"root": f"{own}/store"}, "source_cache": f"{own}/downloads"}
     (folder / ".spack-env/detected").mkdir(parents=True, exist_ok=True)
     (folder / ".spack-env/detected/config.yaml").write_text(json.dumps({"config": config}))
     checkout.run(*OFFLINE, "spack", "-e", folder, "install", "-j2", IORIG_MIRROR=mirror)
