@@ -16,7 +16,7 @@ if(NOT SKBUILD_STATE STREQUAL "editable")
 endif()
 
 option(IORIG_ENGINE "Build iorig-bench where a C compiler and MPI are found" ON)
-if(IORIG_ENGINE AND EXISTS ${CMAKE_SOURCE_DIR}/native/CMakeLists.txt)
+if(IORIG_ENGINE)
   include(CheckLanguage)
   check_language(C)
   if(CMAKE_C_COMPILER)

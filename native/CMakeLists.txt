@@ -14,12 +14,8 @@ if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
 endif()
 
-# Projects of their own, so they come before our compiler flags.
-foreach(library aggregation placement)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/${library}/CMakeLists.txt)
-    add_subdirectory(${library})
-  endif()
-endforeach()
+# A project of its own, so it comes before our compiler flags.
+add_subdirectory(aggregation)
 
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_STANDARD_REQUIRED ON)
