@@ -27,16 +27,22 @@ in_image=(apptainer --quiet exec --bind "$data,$results" "$image")
 # The builtin image has no IOR, and its engine says so in its output.
 engine=$("${in_image[@]}" sh -c 'command -v ior || command -v iorig-bench')
 
+launch=(srun --mpi=pmix --kill-on-bad-exit)
+
+# Tasks that fail to meet each run as rank 0 of 1, and still print fine numbers. Here each is given
+# a file name of its own, or they would delete one another's and fail for the wrong reason.
+# shellcheck disable=SC2016 # expanded in each task
+world=$("${launch[@]}" sh -c 'exec "$@" -o "$0-$SLURM_PROCID"' "$data/world" \
+    "${in_image[@]}" "$engine" -w -F -t 4k -b 4k)
+grep -Eq "^\s*tasks\s*: $SLURM_NTASKS\$" <<<"$world" || {
+    echo "The $SLURM_NTASKS tasks did not form one MPI world. Slurm must offer pmix" \
+        "(srun --mpi=list), and Apptainer must not clean the environment." >&2
+    exit 1
+}
+
 for api in POSIX PDI; do
-    output=$results/$api.txt
-    srun --mpi=pmix --kill-on-bad-exit "${in_image[@]}" \
-        "$engine" -a "$api" -w -r -F -e "$@" -o "$data/data" >"$output"
-    # Tasks that fail to meet each run as rank 0 of 1, and still print fine numbers.
-    grep -Eq "^\s*tasks\s*: $SLURM_NTASKS\$" "$output" || {
-        echo "The $SLURM_NTASKS tasks did not form one MPI world. Slurm must offer pmix" \
-            "(srun --mpi=list), and Apptainer must not clean the environment." >&2
-        exit 1
-    }
+    "${launch[@]}" "${in_image[@]}" "$engine" -a "$api" -w -r -F -e "$@" -o "$data/data" \
+        >"$results/$api.txt"
 done
 
 "${in_image[@]}" iorig import "$results"/{POSIX,PDI}.txt --out "$results/run"

@@ -88,9 +88,10 @@ class Preflight:
     def check_world(self, configuration: Configuration) -> None:
         """Tasks that fail to meet each run as rank 0 of 1, and still print fine numbers."""
         tasks = configuration.tasks or 1
+        # Without -E such tasks would delete one another's file, and fail for the wrong reason.
         status, output = self._run(
             configuration,
-            f'{configuration.launcher} "${ENGINE_VARIABLE}" -a POSIX -w -F -k -t 4k -b 4k '
+            f'{configuration.launcher} "${ENGINE_VARIABLE}" -a POSIX -w -F -k -E -t 4k -b 4k '
             f'-o "${DATA_VARIABLE}/check"',
         )
         worlds = [int(size) for size in _WORLD_SIZE.findall(output)]
