@@ -157,3 +157,14 @@ def test_without_jube_the_cure_is_named():
     assert (
         "apt install jube" in iorig("plan", "pdi-overhead", status=2, env=own_programs_only).stderr
     )
+
+
+@pytest.mark.parametrize("first_list", ['tag="full">a,b,c', 'tag="never">x,y'])
+def test_the_full_scale_is_expanded_in_halves_that_make_the_whole(tmp_path, first_list):
+    recipe = write_recipe(tmp_path / "recipe.xml", arm="a", point="size", size="1,2")
+    arm = '<parameter name="arm">a</parameter>'
+    listed = f'{arm}<parameter name="arm" {first_list}</parameter>'
+    recipe.write_text(recipe.read_text().replace(arm, listed))
+    plan = plan_experiment(Request(str(recipe), settings={"scale": "full"})).plan
+    arms = ["a", "b", "c"] if "full" in first_list else ["a"]
+    assert [[each.arm for each in point.configurations] for point in plan.points] == [arms] * 2

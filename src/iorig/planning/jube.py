@@ -6,7 +6,9 @@ import shutil
 import signal
 import subprocess
 import tempfile
+import time
 from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
@@ -19,6 +21,8 @@ from iorig.planning.sources import RECIPE_FOLDER, SITE_FOLDER, Sources
 
 DEFAULT_TIME_LIMIT_S = 600
 TIME_LIMIT_VARIABLE = "IORIG_EXPANSION_SECONDS"
+
+_PLAIN_LIST = re.compile(r"[\w.-]+(,[\w.-]+)+")
 
 
 def executable() -> str:
@@ -34,17 +38,47 @@ def expand(sources: Sources, scale: str) -> tuple[list[dict[str, str]], str]:
     """One row per workpackage, and JUBE's version. The trees of `sources` are used up."""
     _disarm(sources)
     constants = _take_constants(sources)
-    with tempfile.TemporaryDirectory(prefix="iorig-plan-") as temporary:
-        stage = Path(temporary).resolve()
-        _write(sources, stage)
-        complaint = _run(stage, sources, scale)
-        workpackages = stage / "out" / "000000" / "workpackages.xml"
-        if not workpackages.is_file():
-            raise InputError(_explained(complaint, sources, stage))
-        home = str(stage / RECIPE_FOLDER)
-        rows = [constants | dict(row) for row in _rows(workpackages, home)]
+    limit_s = _time_limit_s()
+    # JUBE uses one core, and takes seconds over a published matrix.
+    parts = _halves(sources) if scale == "full" else [{}]
+    rows: list[dict[str, str]] = []
+    with ExitStack() as stack:
+        temporary = stack.enter_context(tempfile.TemporaryDirectory(prefix="iorig-plan-"))
+        running = {}
+        for number, texts in enumerate(parts):
+            for element, text in texts.items():
+                element.text = text
+            stage = Path(temporary, str(number)).resolve()
+            _write(sources, stage)
+            running[stage] = stack.enter_context(_started(stage, sources, scale))
+        deadline = time.monotonic() + limit_s
+        for stage, jube in running.items():
+            try:
+                complaint = jube.communicate(timeout=deadline - time.monotonic())[0]
+            except subprocess.TimeoutExpired:
+                raise InputError(
+                    f"{sources.recipe}: JUBE did not expand it in {limit_s} s. Look for a scripted "
+                    f"parameter that hangs, sweep less, or raise {TIME_LIMIT_VARIABLE}."
+                ) from None
+            workpackages = stage / "out" / "000000" / "workpackages.xml"
+            if not workpackages.is_file():
+                raise InputError(_explained(complaint, sources, stage))
+            part = [constants | dict(row) for row in _rows(workpackages, stage / RECIPE_FOLDER)]
+            # The halves are alike if the list that was cut is not the one in force.
+            rows += part if part != rows else []
         configuration = ElementTree.parse(workpackages.with_name("configuration.xml"))
     return rows, configuration.getroot().get("version", "")
+
+
+def _halves(sources: Sources) -> list[dict[Element, str]]:
+    """Two texts for the recipe's first plain list, whose expansions together are the whole."""
+    for _, element in sources.parameters(RECIPE_FOLDER):
+        is_split_at_commas = not element.attrib.keys() & {"mode", "separator", "duplicate"}
+        if is_split_at_commas and _PLAIN_LIST.fullmatch(element.text or ""):
+            values = (element.text or "").split(",")
+            middle = len(values) // 2
+            return [{element: ",".join(half)} for half in (values[:middle], values[middle:])]
+    return [{}]
 
 
 def _disarm(sources: Sources) -> None:
@@ -100,10 +134,15 @@ def _write(sources: Sources, stage: Path) -> None:
         (stage / name).write_bytes(ElementTree.tostring(document.root) if document else content)
 
 
-def _run(stage: Path, sources: Sources, scale: str) -> str:
+def _time_limit_s() -> int:
     limit = os.environ.get(TIME_LIMIT_VARIABLE, str(DEFAULT_TIME_LIMIT_S))
     if not limit.isdecimal():
         raise InputError(f"{TIME_LIMIT_VARIABLE} is {limit!r}, not a whole number of seconds")
+    return int(limit)
+
+
+@contextmanager
+def _started(stage: Path, sources: Sources, scale: str) -> Iterator["subprocess.Popen[str]"]:
     command = [executable(), "--force", "run", sources.recipe_file, "-e", "--hide-animation"]
     command += ["--tag", scale, "--outpath", str(stage / "out")]
     command += ["--include-path", str(stage / SITE_FOLDER), str(stage / RECIPE_FOLDER)]
@@ -119,12 +158,7 @@ def _run(stage: Path, sources: Sources, scale: str) -> str:
         start_new_session=True,
     ) as jube:
         try:
-            return jube.communicate(timeout=int(limit))[0]
-        except subprocess.TimeoutExpired:
-            raise InputError(
-                f"{sources.recipe}: JUBE did not expand it in {limit} s. Look for a scripted "
-                f"parameter that hangs, sweep less, or raise {TIME_LIMIT_VARIABLE}."
-            ) from None
+            yield jube
         finally:
             if jube.poll() is None:
                 os.killpg(jube.pid, signal.SIGKILL)
@@ -142,10 +176,10 @@ def _explained(complaint: str, sources: Sources, stage: Path) -> str:
     return f"{place}: JUBE cannot expand this recipe: {cause}"
 
 
-def _rows(workpackages: Path, home: str) -> Iterator[Iterator[tuple[str, str]]]:
+def _rows(workpackages: Path, home: Path) -> Iterator[Iterator[tuple[str, str]]]:
     for workpackage in ElementTree.parse(workpackages).getroot():
         yield (
-            (element.attrib["name"], _value(element).replace(home, f"${RECIPE_HOME_VARIABLE}"))
+            (element.attrib["name"], _value(element).replace(str(home), f"${RECIPE_HOME_VARIABLE}"))
             for element in workpackage.iter("parameter")
         )
 
