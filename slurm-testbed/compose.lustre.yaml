@@ -2,6 +2,8 @@
 # kernel's client. lustre/export-lfs.sh makes the folder.
 
 x-tools: &tools
+  environment:
+    IORIG_OST_BANDWIDTH_FILE: /opt/lustre-tools/ost-bandwidth
   volumes:
     - ${IORIG_LUSTRE_TOOLS:-/opt/lustre-tools}:/opt/lustre-tools:ro
 

@@ -7,7 +7,7 @@ import re
 import stat
 import struct
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import islice
 from pathlib import Path
 
@@ -90,6 +90,13 @@ def ost_count(path: Path) -> int | None:
     """How many OSTs of the path's file system are active; None where `lfs` cannot tell."""
     # Not `lfs osts`, which lists nothing for an ordinary user in a container.
     return _lfs("df", "--lazy", str(path.resolve())).count("[OST:") or None
+
+
+def ost_bandwidth_limit(environment: Mapping[str, str]) -> int:
+    """Bytes per second to which the testbed holds each OST; 0 without a limit, or elsewhere."""
+    # In a file, since the limit can change while the nodes run.
+    file = Path(environment.get("IORIG_OST_BANDWIDTH_FILE", ""))
+    return int(file.read_text()) if file.is_file() else 0
 
 
 def quota_room(directory: Path) -> int | None:

@@ -49,6 +49,9 @@ def test_the_base_is_bootstrapped_where_no_registry_answers(mock_docker, pull_st
         (["--storage", "lustr"], "volume, lustre or an existing folder"),
         (["--name", "My Cluster"], "no name for a cluster"),
         (["--osts", 4], "without --storage lustre"),
+        (["--ost-bandwidth", "8m"], "without --storage lustre"),
+        (["--storage", "lustre", "--ost-bandwidth", "fast"], "'fast' is neither"),
+        (["--storage", "lustre", "--ost-bandwidth", "8"], "from 64k up"),
     ],
 )
 def test_bad_options_are_refused_before_anything_is_built(mock_docker, options, message):

@@ -4,6 +4,7 @@ import csv
 import json
 import os
 import re
+import time
 
 import psutil
 import pytest
@@ -131,6 +132,18 @@ def test_a_run_stores_each_layout_and_flags_one_that_differs(cluster, machine, t
         2,
         OSTS,
     }
+
+
+def test_a_limit_holds_an_ost_back_and_reaches_the_nodes(cluster):
+    ask = "ost_bandwidth_limit(__import__('os').environ)"
+    assert cluster.up("--ost-bandwidth", "1m")["ost_bytes_per_s"] == MIB
+    assert evaluate(cluster, ask, node="node1") == MIB
+    cluster.shell("dd if=/dev/zero of=/scratch/limited bs=1M count=16 conv=fsync", node="node1")
+    # Straight after the write, the server's cache would hold all of it.
+    started = time.monotonic()
+    cluster.shell("cat /scratch/limited >/dev/null", node="node2")
+    assert time.monotonic() - started > 15
+    assert cluster.up("--ost-bandwidth", 0)["ost_bytes_per_s"] == evaluate(cluster, ask) == 0
 
 
 def test_a_guest_keeps_its_targets(cluster):

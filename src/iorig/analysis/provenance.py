@@ -58,6 +58,7 @@ def _stack_facts(stack: Stack) -> dict[str, str]:
     return {
         "Scratch": stack.scratch,
         "Mount point": stack.mount_point,
+        "Limit on each OST": f"{format_size(rate)}/s" if (rate := stack.ost_bytes_per_s) else "",
         "Engine path": stack.engine.path,
         "Engine SHA-256": stack.engine.sha256,
         "Image": stack.image.path if stack.image else "",

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from iorig.cli.output import JsonFlag, note, print_json, warn
+from iorig.units import format_size
 
 if TYPE_CHECKING:
     from iorig.testbed.cluster import ClusterStatus
@@ -46,6 +47,13 @@ def up(
     osts: Annotated[
         int | None, typer.Option(help="Lustre's storage targets, 4 to 8. A new cluster has 8.")
     ] = None,
+    ost_bandwidth: Annotated[
+        str | None,
+        typer.Option(
+            metavar="RATE",
+            help="Limit each OST to this size per second, such as 8m. 0 lifts the limit.",
+        ),
+    ] = None,
     guest_image: Annotated[
         Path | None, typer.Option(help="A disk image that holds Lustre, in place of the default.")
     ] = None,
@@ -66,6 +74,7 @@ def up(
 ) -> None:
     """Start the cluster, or resize, repair or update one that exists."""
     from iorig.testbed.cluster import Cluster
+    from iorig.testbed.guest import bandwidth
     from iorig.testbed.startup import Request, bring_up
 
     request = Request(
@@ -75,6 +84,7 @@ def up(
         base_image=base_image,
         osts=osts,
         guest_image=guest_image,
+        ost_bytes_per_s=None if ost_bandwidth is None else bandwidth.parse(ost_bandwidth),
         apptainer=apptainer,
     )
     _show(bring_up(Cluster(name), request), as_json)
@@ -130,6 +140,8 @@ def _show(cluster: "ClusterStatus", as_json: bool) -> None:
         print(f"{cluster.name}: not running")
     else:
         print(f"{cluster.name}: {len(cluster.nodes)} node(s), {cluster.jobs} job(s)")
-        print(f"  storage  {cluster.storage}\n  image    {cluster.image}")
+        rate = cluster.ost_bytes_per_s
+        limit = f", each OST limited to {format_size(rate)}/s" if rate else ""
+        print(f"  storage  {cluster.storage}{limit}\n  image    {cluster.image}")
         for node in cluster.nodes:
             print(f"  {node.name:8} {node.state}")

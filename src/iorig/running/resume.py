@@ -50,6 +50,7 @@ def _identity(stack: Stack) -> dict[str, object]:
         "image's SHA-256": stack.image and stack.image.sha256,
         "spack.lock's SHA-256": stack.spack_lock_sha256,
         "file system": f"{stack.filesystem} at {stack.mount_point}",
+        "each OST's limit in bytes/s": stack.ost_bytes_per_s or None,
     }
 
 

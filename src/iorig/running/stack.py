@@ -11,6 +11,7 @@ from msgspec import Struct
 
 from iorig.errors import InputError
 from iorig.images.variables import image_environment
+from iorig.lustre import ost_bandwidth_limit
 from iorig.model.manifest import Engine, Manifest, Settings, Stack
 from iorig.model.plan import Plan
 from iorig.running.engines import PROGRAMS, choose_engine, find_engine
@@ -68,6 +69,7 @@ def observe_stack(
         scratch=str(scratch),
         filesystem=filesystem,
         mount_point=mount_point,
+        ost_bytes_per_s=ost_bandwidth_limit(environment) if filesystem == "lustre" else 0,
         image=contents.image if contents else None,
         versions=versions,
         spack_lock_sha256=hashlib.sha256(lock).hexdigest() if lock else "",

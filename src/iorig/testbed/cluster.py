@@ -34,6 +34,8 @@ class ClusterStatus(Struct, frozen=True):
     image: str = ""
     nodes: list[Node] = []
     jobs: int = 0
+    ost_bytes_per_s: int = 0
+    """The limit on each OST of the Lustre guest, or 0 for none."""
 
 
 @dataclass(frozen=True)
@@ -111,6 +113,7 @@ class Cluster:
                 if name.startswith("node")
             ],
             jobs=jobs,
+            ost_bytes_per_s=guest.ost_bandwidth(self.state_folder),
         )
 
     def _ask_slurm(self, login: Container) -> tuple[dict[str, str], int]:

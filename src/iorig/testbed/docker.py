@@ -80,9 +80,10 @@ class Docker:
             self.attempt("rmi", name)
             raise InputError(f"making {name} failed. {error}")
 
-    def copy_image(self, name: str, destination: "Docker") -> None:
-        if error := _pipe(self.command("save", name), destination.command("load", "--quiet")):
-            raise InputError(f"copying {name} to {destination.host} failed. {error}")
+    def layers(self, *images: str) -> list[list[str]]:
+        """The digests of each image's layers, from the bottom up."""
+        found = json.loads(self.run("image", "inspect", *images)) if images else []
+        return [each["RootFS"].get("Layers", []) for each in found]
 
     def containers(self, project: str) -> list[Container]:
         """Those of a Compose project, running or not."""

@@ -1,6 +1,7 @@
 """Brings a cluster up, from nothing or from whatever state it is in."""
 
 import os
+import sys
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,6 +12,7 @@ from iorig.testbed import apptainer, guest, storage
 from iorig.testbed.cluster import APPTAINER, LOGIN, MAX_NODES, Cluster, ClusterStatus
 from iorig.testbed.docker import Docker
 from iorig.testbed.image import node_image, sources_digest
+from iorig.testbed.transfer import copy_image
 
 _ORDINARY_USER = (1000, 1000)
 _WORKING_STATES = ("idle", "mixed", "allocated", "completing")
@@ -28,6 +30,7 @@ class Request:
     base_image: str = ""
     osts: int | None = None
     guest_image: Path | None = None
+    ost_bytes_per_s: int | None = None
     apptainer: bool | None = None
 
 
@@ -47,18 +50,18 @@ def bring_up(cluster: Cluster, request: Request) -> ClusterStatus:
     image = node_image(request.base_image)
     was = (before.image, labels.get("iorig.cpus"), had_apptainer)
     replace = bool(before.image) and was != (image, cpus, wanted)
-    if before.jobs and (replace or nodes < len(before.nodes)):
-        raise InputError(
-            f"this would replace or remove nodes while Slurm holds {before.jobs} job(s). Wait for "
-            "them, or cancel them: iorig testbed exec -- scancel --me"
-        )
+    if replace or nodes < len(before.nodes):
+        _refuse_during_jobs(before, "replace or remove nodes")
+    if request.ost_bytes_per_s not in (None, before.ost_bytes_per_s):
+        _refuse_during_jobs(before, "change the OSTs' bandwidth")
 
     owner = (os.getuid(), os.getgid()) if os.getuid() else _ORDINARY_USER
     scratch = _prepare_storage(cluster, choice, nodes, owner, request)
     # The guest, if one was just started, has an engine of its own.
     cluster = Cluster(cluster.name)
     if not cluster.docker.has_image(image):
-        Docker().copy_image(image, cluster.docker)
+        print(f"Copying {image} into the guest", file=sys.stderr)
+        copy_image(image, Docker(), cluster.docker)
     settings = {
         "IORIG_NODE_IMAGE": image,
         "IORIG_SOURCES": sources_digest(),
@@ -102,6 +105,14 @@ def compose_files(variables: dict[str, str]) -> list[Path]:
     return [folder / "compose.yaml", *([folder / "compose.lustre.yaml"] if on_lustre else [])]
 
 
+def _refuse_during_jobs(status: ClusterStatus, change: str) -> None:
+    if status.jobs:
+        raise InputError(
+            f"this would {change} while Slurm holds {status.jobs} job(s). Wait for "
+            "them, or cancel them: iorig testbed exec -- scancel --me"
+        )
+
+
 def _storage_choice(cluster: Cluster, request: Request, before: ClusterStatus) -> str:
     in_use = storage.LUSTRE if cluster.has_guest else before.storage
     if request.storage is None:
@@ -113,8 +124,13 @@ def _storage_choice(cluster: Cluster, request: Request, before: ClusterStatus) -
             f"the cluster {before.name!r} already uses the storage {in_use}. Take it down "
             "first (iorig testbed down), or start a second one under another --name."
         )
-    if (request.guest_image or request.osts) and choice != storage.LUSTRE:
-        raise InputError("--guest-image and --osts have no use without --storage lustre. Add that.")
+    if choice != storage.LUSTRE and any(
+        (request.guest_image, request.osts, request.ost_bytes_per_s)
+    ):
+        raise InputError(
+            "--guest-image, --osts and --ost-bandwidth have no use without --storage lustre. "
+            "Add that."
+        )
     return choice
 
 
@@ -126,7 +142,9 @@ def _prepare_storage(
     cluster.state_folder.mkdir(parents=True, exist_ok=True)
     if choice != storage.LUSTRE:
         return storage.on_host(Path(choice), cluster.project, owner, cluster.state_folder)
-    machine = guest.start(cluster.state_folder, nodes + 1, request.osts, request.guest_image)
+    machine = guest.start(
+        cluster.state_folder, nodes + 1, request.osts, request.guest_image, request.ost_bytes_per_s
+    )
     return storage.in_guest(emulated=machine.emulated)
 
 

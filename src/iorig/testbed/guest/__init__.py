@@ -6,11 +6,20 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from iorig.errors import InputError
-from iorig.testbed.guest import default_image
-from iorig.testbed.guest.machine import Disks, Machine, has_kvm, missing_programs
+from iorig.testbed.guest import bandwidth, default_image
+from iorig.testbed.guest.machine import Machine, has_kvm, missing_programs
 from iorig.testbed.guest.shell import Shell
 
-__all__ = ["TOOLS", "Guest", "has_kvm", "missing_programs", "running", "start", "stop"]
+__all__ = [
+    "TOOLS",
+    "Guest",
+    "has_kvm",
+    "missing_programs",
+    "ost_bandwidth",
+    "running",
+    "start",
+    "stop",
+]
 
 TOOLS = "/opt/lustre-tools"
 """Where, in the guest, `bin/lfs` and `bin/lctl` are kept for the nodes."""
@@ -25,10 +34,16 @@ class Guest:
     emulated: bool
 
 
-def start(folder: Path, clients: int, osts: int | None, image: Path | None) -> Guest:
+def start(
+    folder: Path,
+    clients: int,
+    osts: int | None,
+    image: Path | None,
+    ost_bytes_per_s: int | None = None,
+) -> Guest:
     """Boots the guest kept in the folder, or a new one, and mounts /mnt/client/0, 1...
 
-    What is None stays as that guest has it, or else is eight OSTs and the default image.
+    What is None stays as that guest has it, or else is eight OSTs, the default image and no limit.
     """
     if osts is not None and osts not in OST_COUNTS:
         raise InputError(f"--osts must be from {OST_COUNTS[0]} to {OST_COUNTS[-1]}, not {osts}.")
@@ -42,7 +57,7 @@ def start(folder: Path, clients: int, osts: int | None, image: Path | None) -> G
         if is_new:
             targets = ["mdt0", *(f"ost{index}" for index in range(osts or OST_COUNTS[-1]))]
             machine.create(image or default_image.obtain(), targets)
-        return _bring_up(machine, clients)
+        return _bring_up(machine, clients, ost_bytes_per_s)
     except BaseException:
         # An older guest may hold results that have not reached the host yet.
         if is_new:
@@ -55,6 +70,11 @@ def running(folder: Path) -> Guest | None:
     return _connect(machine) if machine.is_running() else None
 
 
+def ost_bandwidth(folder: Path) -> int:
+    """The limit on each OST in bytes per second, or 0 for none."""
+    return bandwidth.current(_machine(folder))
+
+
 def stop(folder: Path) -> None:
     """Ends the guest and removes its disks. Only the cache of images stays."""
     machine = _machine(folder)
@@ -65,10 +85,6 @@ def stop(folder: Path) -> None:
 
 def _machine(folder: Path) -> Machine:
     return Machine(folder.resolve() / "guest")
-
-
-def _osts(disks: Disks) -> int:
-    return sum(target.startswith("ost") for target in disks.targets)
 
 
 def _check_host(machine: Machine, image: Path | None) -> None:
@@ -91,14 +107,14 @@ def _check_host(machine: Machine, image: Path | None) -> None:
 
 def _check_unchanged(machine: Machine, osts: int | None, image: Path | None) -> None:
     disks = machine.disks()
-    if osts not in (None, _osts(disks)) or (image and str(image.resolve()) != disks.image):
+    if osts not in (None, len(disks.osts)) or (image and str(image.resolve()) != disks.image):
         raise InputError(
-            f"this cluster's guest was made from {disks.image} with {_osts(disks)} OSTs. "
+            f"this cluster's guest was made from {disks.image} with {len(disks.osts)} OSTs. "
             "Run `iorig testbed down` before changing either."
         )
 
 
-def _bring_up(machine: Machine, clients: int) -> Guest:
+def _bring_up(machine: Machine, clients: int, ost_bytes_per_s: int | None) -> Guest:
     disks = machine.disks()
     if not machine.is_running():
         print(f"Booting {disks.image}", file=sys.stderr)
@@ -106,7 +122,7 @@ def _bring_up(machine: Machine, clients: int) -> Guest:
     machine.await_login()
     machine.shell.run_script("check-guest.sh", purpose=f"using {disks.image} as the guest")
     print(
-        f"Bringing up Lustre with {_osts(disks)} OSTs and {clients} clients",
+        f"Bringing up Lustre with {len(disks.osts)} OSTs and {clients} clients",
         file=sys.stderr,
     )
     devices = [f"/dev/disk/by-id/virtio-{target}" for target in disks.targets]
@@ -114,6 +130,11 @@ def _bring_up(machine: Machine, clients: int) -> Guest:
         "bring-up.sh", "up", str(clients), *devices, purpose="bringing Lustre up"
     )
     machine.shell.run_script("export-lfs.sh", TOOLS, purpose="exporting lfs")
+    # Only now, so that formatting goes at full speed.
+    rate = bandwidth.current(machine) if ost_bytes_per_s is None else ost_bytes_per_s
+    if rate or bandwidth.current(machine):
+        bandwidth.limit(machine, rate)
+        bandwidth.tell_guest(machine, TOOLS)
     machine.shell.run("systemctl", "start", "docker", purpose="starting Docker")
     return _connect(machine)
 

@@ -13,6 +13,7 @@ import msgspec
 import psutil
 
 from iorig.errors import InputError
+from iorig.testbed.guest import monitor
 from iorig.testbed.guest.shell import Shell, last_lines
 from iorig.units import GIB
 
@@ -30,6 +31,10 @@ _EMULATED_PATIENCE_S = 1800
 class Disks(msgspec.Struct, frozen=True):
     image: str
     targets: list[str]
+
+    @property
+    def osts(self) -> list[str]:
+        return [target for target in self.targets if target.startswith("ost")]
 
 
 class _ImageInfo(msgspec.Struct, rename="kebab"):
@@ -54,6 +59,10 @@ class Machine:
     @property
     def shell(self) -> Shell:
         return Shell(self.folder)
+
+    @property
+    def monitor_socket(self) -> Path:
+        return self.folder / "qmp.sock"
 
     def exists(self) -> bool:
         return (self.folder / "disks.json").exists()
@@ -92,6 +101,8 @@ class Machine:
             ("-vga", "std"),
             ("-serial", f"file:{self.folder / 'console.log'}"),
             ("-pidfile", str(self.folder / "qemu.pid")),
+            ("-chardev", f"socket,id=qmp,path={_escaped(self.monitor_socket)},server=on,wait=off"),
+            ("-mon", "qmp,mode=control"),
             # With -no-reboot, an image that cannot boot ends QEMU instead of leaving it waiting.
             ("-boot", "strict=on,reboot-timeout=0"),
             # Names cloud-init's data source, so that it probes no cloud's metadata address.
@@ -114,6 +125,13 @@ class Machine:
                     f"allowed no login in {self._patience()} s. It must run cloud-init and sshd"
                 )
             time.sleep(2)
+
+    def throttle(self, disk: str, bytes_per_s: int) -> None:
+        """Limits that one disk's reads and writes, taken together. 0 lifts the limit."""
+        unlimited = dict.fromkeys(("bps_rd", "bps_wr", "iops", "iops_rd", "iops_wr"), 0)
+        monitor.ask(
+            self.monitor_socket, "block_set_io_throttle", device=disk, bps=bytes_per_s, **unlimited
+        )
 
     def save_as(self, image: Path) -> None:
         """Shuts the guest down, and writes its system disk as an image that stands alone."""
@@ -152,7 +170,7 @@ class Machine:
         return _EMULATED_PATIENCE_S if self.is_emulated() else _KVM_PATIENCE_S
 
     def _disk_options(self) -> list[tuple[str, str]]:
-        folder = str(self.folder).replace(",", ",,")
+        folder = _escaped(self.folder)
         sparse = "discard=unmap,detect-zeroes=unmap"
         drives = {
             "system": f"file.filename={folder}/system.qcow2,format=qcow2,{sparse}",
@@ -173,6 +191,10 @@ class Machine:
             f"the guest from {self.disks().image} {problem}; docs/lustre.md says what an image "
             f"needs. Its console ends:\n{console or '(nothing)'}"
         )
+
+
+def _escaped(path: Path) -> str:
+    return str(path).replace(",", ",,")
 
 
 def _ends_within(process: psutil.Process, seconds: float) -> bool:

@@ -1,0 +1,70 @@
+"""Which layers of an image are sent, between two mocks of a Docker engine."""
+
+import io
+import json
+import os
+import tarfile
+
+import pytest
+
+from iorig.errors import InputError
+from iorig.testbed.docker import Docker
+from iorig.testbed.transfer import copy_image
+
+LAYERS = ["base", "engine", "sources"]
+
+MOCK_DOCKER = """#!/bin/sh
+cd {folder}
+case $2-$3 in
+here-image) cat here.json ;;
+here-save) cp image.tar "$5" ;;
+there-images) echo older ;;
+there-image) cat there.json ;;
+there-load)
+    tar -t | grep -v manifest.json | xargs >>received
+    tail -n 1 received | grep -q '{needs}' || {{ echo "no such layer" >&2; exit 1; }} ;;
+esac
+"""
+
+
+@pytest.fixture
+def sent(tmp_path, monkeypatch):
+    def copy(held, needs=""):
+        with tarfile.open(tmp_path / "image.tar", "w") as archive:
+            manifest = json.dumps([{"Layers": LAYERS}]).encode()
+            for name, content in (
+                dict.fromkeys(LAYERS, b"x") | {"manifest.json": manifest}
+            ).items():
+                member = tarfile.TarInfo(name)
+                member.size = len(content)
+                archive.addfile(member, io.BytesIO(content))
+        for engine, layers in (("here", LAYERS), ("there", held)):
+            (tmp_path / f"{engine}.json").write_text(json.dumps([{"RootFS": {"Layers": layers}}]))
+        (tmp_path / "docker").write_text(MOCK_DOCKER.format(folder=tmp_path, needs=needs))
+        (tmp_path / "docker").chmod(0o755)
+        copy_image("image", Docker("here"), Docker("there"))
+        return (tmp_path / "received").read_text().splitlines()
+
+    monkeypatch.setenv("PATH", f"{tmp_path}{os.pathsep}{os.environ['PATH']}")
+    return copy
+
+
+@pytest.mark.parametrize(
+    ("held", "expected"),
+    [
+        (["base", "engine", "older sources"], "sources"),
+        (["base", "older engine", "sources"], "engine sources"),
+        (["another base", "engine", "sources"], "base engine sources"),
+    ],
+)
+def test_layers_are_sent_from_the_first_that_differs(sent, held, expected):
+    assert sent(held) == [expected]
+
+
+def test_an_engine_that_insists_gets_every_layer(sent):
+    assert sent(["base"], needs="base") == ["engine sources", "base engine sources"]
+
+
+def test_the_engines_complaint_is_shown(sent):
+    with pytest.raises(InputError, match="to there failed: no such layer"):
+        sent([], needs="more")
