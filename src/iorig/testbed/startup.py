@@ -1,7 +1,6 @@
 """Brings a cluster up, from nothing or from whatever state it is in."""
 
 import os
-import sys
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,9 +9,7 @@ from iorig.errors import InputError
 from iorig.resources import project_root
 from iorig.testbed import apptainer, guest, storage
 from iorig.testbed.cluster import APPTAINER, LOGIN, MAX_NODES, Cluster, ClusterStatus
-from iorig.testbed.docker import Docker
 from iorig.testbed.image import node_image, sources_digest
-from iorig.testbed.transfer import copy_image
 
 _ORDINARY_USER = (1000, 1000)
 _WORKING_STATES = ("idle", "mixed", "allocated", "completing")
@@ -60,8 +57,7 @@ def bring_up(cluster: Cluster, request: Request) -> ClusterStatus:
     # The guest, if one was just started, has an engine of its own.
     cluster = Cluster(cluster.name)
     if not cluster.docker.has_image(image):
-        print(f"Copying {image} into the guest", file=sys.stderr)
-        copy_image(image, Docker(), cluster.docker)
+        guest.copy_image(cluster.state_folder, image, cluster.docker)
     settings = {
         "IORIG_NODE_IMAGE": image,
         "IORIG_SOURCES": sources_digest(),

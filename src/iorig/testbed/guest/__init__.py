@@ -6,13 +6,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from iorig.errors import InputError
-from iorig.testbed.guest import bandwidth, default_image
-from iorig.testbed.guest.machine import Machine, has_kvm, missing_programs
+from iorig.testbed.docker import Docker
+from iorig.testbed.guest import bandwidth, default_image, transfer
+from iorig.testbed.guest.machine import Machine, device_of, has_kvm, missing_programs
 from iorig.testbed.guest.shell import Shell
 
 __all__ = [
     "TOOLS",
     "Guest",
+    "copy_image",
     "has_kvm",
     "missing_programs",
     "ost_bandwidth",
@@ -70,6 +72,12 @@ def running(folder: Path) -> Guest | None:
     return _connect(machine) if machine.is_running() else None
 
 
+def copy_image(folder: Path, name: str, engine: Docker) -> None:
+    """From the user's own engine to the guest's."""
+    print(f"Copying {name} into the guest", file=sys.stderr)
+    transfer.copy_image(name, _machine(folder), engine)
+
+
 def ost_bandwidth(folder: Path) -> int:
     """The limit on each OST in bytes per second, or 0 for none."""
     return bandwidth.current(_machine(folder))
@@ -125,7 +133,7 @@ def _bring_up(machine: Machine, clients: int, ost_bytes_per_s: int | None) -> Gu
         f"Bringing up Lustre with {len(disks.osts)} OSTs and {clients} clients",
         file=sys.stderr,
     )
-    devices = [f"/dev/disk/by-id/virtio-{target}" for target in disks.targets]
+    devices = [device_of(target) for target in disks.targets]
     machine.shell.run_script(
         "bring-up.sh", "up", str(clients), *devices, purpose="bringing Lustre up"
     )

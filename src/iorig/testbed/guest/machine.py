@@ -17,6 +17,9 @@ from iorig.testbed.guest import monitor
 from iorig.testbed.guest.shell import Shell, last_lines
 from iorig.units import GIB
 
+PARCEL = "parcel"
+"""The disk that the host writes and the guest reads."""
+
 _QEMU = "qemu-system-x86_64"
 # x86-64-v2. With more on offer, libc and the kernel choose instructions that are slow to emulate.
 _EMULATED_CPU = "qemu64,ssse3=on,sse4.1=on,sse4.2=on,popcnt=on,svm=off"
@@ -42,6 +45,11 @@ class _ImageInfo(msgspec.Struct, rename="kebab"):
     virtual_size: int
 
 
+def device_of(disk: str) -> str:
+    """Its name in the guest."""
+    return f"/dev/disk/by-id/virtio-{disk}"
+
+
 def missing_programs() -> list[str]:
     return [name for name in (_QEMU, "qemu-img", "ssh", "ssh-keygen") if not shutil.which(name)]
 
@@ -63,6 +71,14 @@ class Machine:
     @property
     def monitor_socket(self) -> Path:
         return self.folder / "qmp.sock"
+
+    @property
+    def parcel(self) -> Path:
+        return self.folder / f"{PARCEL}.raw"
+
+    def empty_parcel(self) -> None:
+        with self.parcel.open("wb") as disk:
+            disk.truncate(_SYSTEM_DISK_BYTES)
 
     def exists(self) -> bool:
         return (self.folder / "disks.json").exists()
@@ -88,6 +104,7 @@ class Machine:
 
     def boot(self, *, internet: bool) -> None:
         """Starts QEMU as a daemon. Without `internet` the guest reaches no host, not even ours."""
+        self.empty_parcel()
         port = _free_port()
         self.shell.write_config(port)
         restrict = "off" if internet else "on"
@@ -178,6 +195,7 @@ class Machine:
         }
         for target in self.disks().targets:
             drives[target] = f"file.filename={folder}/{target}.raw,format=raw,{sparse}"
+        drives[PARCEL] = f"file.filename={_escaped(self.parcel)},format=raw,read-only=on"
         options = []
         for name, drive in drives.items():
             boots = ",bootindex=0" if name == "system" else ""

@@ -1,4 +1,4 @@
-"""Which layers of an image are sent, between two mocks of a Docker engine."""
+"""Which layers of an image are sent, against mocks of Docker and of the guest."""
 
 import io
 import json
@@ -9,21 +9,23 @@ import pytest
 
 from iorig.errors import InputError
 from iorig.testbed.docker import Docker
-from iorig.testbed.transfer import copy_image
+from iorig.testbed.guest.machine import Machine
+from iorig.testbed.guest.transfer import copy_image
 
 LAYERS = ["base", "engine", "sources"]
 
 MOCK_DOCKER = """#!/bin/sh
 cd {folder}
-case $2-$3 in
-here-image) cat here.json ;;
-here-save) cp image.tar "$5" ;;
-there-images) echo older ;;
-there-image) cat there.json ;;
-there-load)
-    tar -t | grep -v manifest.json | xargs >>received
-    tail -n 1 received | grep -q '{needs}' || {{ echo "no such layer" >&2; exit 1; }} ;;
+case "$*" in
+image*) cat here.json ;;
+save*) cp image.tar "$3" ;;
+"--host there images"*) echo older ;;
+"--host there image"*) cat there.json ;;
 esac
+"""
+MOCK_SSH = """#!/bin/sh
+tar -tf parcel.raw | grep -v manifest.json | xargs >>received
+tail -n 1 received | grep -q '{needs}' || {{ echo "no such layer" >&2; exit 1; }}
 """
 
 
@@ -40,9 +42,13 @@ def sent(tmp_path, monkeypatch):
                 archive.addfile(member, io.BytesIO(content))
         for engine, layers in (("here", LAYERS), ("there", held)):
             (tmp_path / f"{engine}.json").write_text(json.dumps([{"RootFS": {"Layers": layers}}]))
-        (tmp_path / "docker").write_text(MOCK_DOCKER.format(folder=tmp_path, needs=needs))
-        (tmp_path / "docker").chmod(0o755)
-        copy_image("image", Docker("here"), Docker("there"))
+        for name, script in (("docker", MOCK_DOCKER), ("ssh", MOCK_SSH)):
+            (tmp_path / name).write_text(script.format(folder=tmp_path, needs=needs))
+            (tmp_path / name).chmod(0o755)
+        machine = Machine(tmp_path)
+        machine.empty_parcel()
+        copy_image("image", machine, Docker("there"))
+        assert machine.parcel.stat().st_blocks == 0
         return (tmp_path / "received").read_text().splitlines()
 
     monkeypatch.setenv("PATH", f"{tmp_path}{os.pathsep}{os.environ['PATH']}")
@@ -66,5 +72,5 @@ def test_an_engine_that_insists_gets_every_layer(sent):
 
 
 def test_the_engines_complaint_is_shown(sent):
-    with pytest.raises(InputError, match="to there failed: no such layer"):
+    with pytest.raises(InputError, match="in the guest:\nno such layer"):
         sent([], needs="more")
