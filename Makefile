@@ -3,12 +3,12 @@ BIN := $(VENV)/bin
 PIP_INSTALL := $(BIN)/pip install --quiet --no-build-isolation --config-settings=build-dir=build/editable
 NATIVE_SOURCES := $(shell find native -type f)
 PACKAGE_LISTS := $(wildcard scripts/debian/*.txt)
-TEST_GROUPS := $(filter-out build bench spack%,$(basename $(notdir $(PACKAGE_LISTS))))
+TEST_GROUPS := $(filter-out adios2 build bench spack%,$(basename $(notdir $(PACKAGE_LISTS))))
 TRACKED := git ls-files --cached --others --exclude-standard --
 DEMO_RUN := runs/demo-$(shell date +%Y%m%d-%H%M%S)
 ENVIRONMENT := eocoe2
 
-.PHONY: help setup dev demo demo-here demo-docker test lint bench mirror
+.PHONY: help setup adios2 dev demo demo-here demo-docker test lint bench mirror
 
 help: ## List these targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 14
@@ -23,10 +23,15 @@ $(VENV)/installed: pyproject.toml CMakeLists.txt scripts/debian/build.txt $(NATI
 	@$(PIP_INSTALL) --editable .
 	@touch $@
 
+adios2: setup ## The same, with ADIOS2 in iorig-bench; on Debian 12 it needs micromamba or conda
+	@scripts/install-adios2.sh
+	@$(PIP_INSTALL) --editable .
+
 dev: $(VENV)/dev-installed ## The same, with the tools for tests and linting
 
 $(VENV)/dev-installed: pyproject.toml $(PACKAGE_LISTS) | setup
 	@scripts/install-packages.sh $(TEST_GROUPS)
+	@scripts/install-adios2.sh || echo "Going on without ADIOS2. \`make adios2\` adds it later." >&2
 	@$(PIP_INSTALL) --editable '.[dev]'
 	@touch $@
 

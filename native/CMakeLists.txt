@@ -5,6 +5,7 @@ include(GNUInstallDirs)
 
 set(IORIG_HDF5 AUTO CACHE STRING "The HDF5 backend: AUTO, ON or OFF")
 set(IORIG_PNETCDF AUTO CACHE STRING "The NCMPI backend: AUTO, ON or OFF")
+set(IORIG_ADIOS2 AUTO CACHE STRING "The ADIOS2 backend: AUTO, ON or OFF")
 set(IORIG_PDI AUTO CACHE STRING "The real PDI: AUTO, ON, or OFF for the stand-in")
 option(IORIG_WERROR "Treat warnings as errors" OFF)
 option(IORIG_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)

@@ -5,23 +5,11 @@ set -eu
 
 stop() {
     printf 'iorig: %s\n' "$1" >&2
-    shift
-    [ $# -eq 0 ] || printf '%s\n' "$@" >&2
     exit 2
 }
 
 [ $# -gt 0 ] || stop "usage: $0 NAME[=VERSION]..."
 tools=$(cd "$(dirname "$0")/.." && pwd)/build/tools
-
-find_installer() {
-    for installer in micromamba mamba conda; do
-        command -v "$installer" && return
-    done
-    stop "$1 comes from conda-forge, and neither micromamba nor conda is on the PATH." \
-        "Install one of them (neither needs root) and try again:" \
-        "    https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html" \
-        "    https://github.com/conda-forge/miniforge"
-}
 
 for package; do
     name=${package%%=*}
@@ -31,13 +19,8 @@ for package; do
     prefix=$tools/$(printf %s "$package" | tr '=' '-')
     # A conda prefix cannot be moved into place, so a marker tells a finished one from a broken one.
     if [ ! -e "$prefix/installed" ]; then
-        installer=$(find_installer "$name")
-        echo "Installing $package from conda-forge" >&2
         rm -rf "$prefix"
-        mkdir -p "$tools"
-        "$installer" create --yes --quiet --prefix "$prefix" \
-            --override-channels --channel conda-forge "$package" >&2 ||
-            stop "$installer could not install $package from conda-forge."
+        sh "$(dirname "$0")/conda-create.sh" "$prefix" "$package"
         [ -x "$prefix/bin/$name" ] || stop "the package $name has no program of that name."
         touch "$prefix/installed"
     fi

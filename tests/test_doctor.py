@@ -7,6 +7,7 @@ def test_doctor_says_what_is_there_and_how_to_get_the_rest():
     parts = {part["name"]: part for part in iorig_json("doctor")["parts"]}
     assert "PDI (stand-in)" in parts["iorig-bench"]["found"]
     assert parts["PDI"]["found"] is None
+    assert bool(parts["ADIOS2"]["found"]) == ("ADIOS2" in parts["iorig-bench"]["found"])
 
     bare = iorig("doctor", env={"PATH": os.environ["PATH"].partition(os.pathsep)[0]}).stdout
     assert "missing  jube" in bare

@@ -26,6 +26,14 @@ if(IORIG_USE_PNETCDF)
   target_link_libraries(iorig-bench PRIVATE ${PNETCDF_LIBRARY})
 endif()
 
+if(IORIG_USE_ADIOS2)
+  target_sources(iorig-bench PRIVATE ${backends}/aiori-ADIOS2.c)
+  target_compile_definitions(iorig-bench PRIVATE IORIG_WITH_ADIOS2
+    IORIG_ADIOS2_C="${ADIOS2_C_LIBRARY}" IORIG_ADIOS2_C_MPI="${ADIOS2_C_MPI_LIBRARY}")
+  target_include_directories(iorig-bench SYSTEM PRIVATE ${ADIOS2_CONFIG_DIR} ${ADIOS2_INCLUDE_DIR})
+  target_link_libraries(iorig-bench PRIVATE ${CMAKE_DL_LIBS})
+endif()
+
 if(IORIG_USE_PDI)
   target_include_directories(iorig-bench SYSTEM PRIVATE
     ${PDI_INCLUDE_DIR} ${PARACONF_INCLUDE_DIR} ${YAML_INCLUDE_DIR})

@@ -4,14 +4,17 @@
 #include "engine.h"
 
 const ior_aiori_t *const backends[MAX_BACKENDS + 1] = {
-    &posix_aiori, &mpiio_aiori,
+    &posix_aiori,  &mpiio_aiori,
 #ifdef IORIG_WITH_HDF5
     &hdf5_aiori,
 #endif
 #ifdef IORIG_WITH_PNETCDF
     &ncmpi_aiori,
 #endif
-    &pdi_aiori,   &master_aiori,
+#ifdef IORIG_WITH_ADIOS2
+    &adios2_aiori,
+#endif
+    &pdi_aiori,    &master_aiori,
 };
 
 const ior_aiori_t *aiori_select(const char *api) {

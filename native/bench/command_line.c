@@ -84,7 +84,7 @@ static void print_option(const option_help *option) {
                                                          : *(long long *)option->variable);
         }
     }
-    printf("%*s%s\n", 24 - width, "", option->help);
+    printf("%*s%s\n", width < 22 ? 24 - width : 2, "", option->help);
 }
 
 void print_help(const command_line *line) {

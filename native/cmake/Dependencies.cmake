@@ -1,4 +1,4 @@
-# Finds MPI and the optional libraries. Sets IORIG_USE_HDF5, IORIG_USE_PNETCDF and IORIG_USE_PDI.
+# Finds MPI and the optional libraries. Sets IORIG_USE_NAME for HDF5, PNETCDF, ADIOS2 and PDI.
 
 find_package(MPI REQUIRED COMPONENTS C)
 
@@ -55,6 +55,32 @@ if(IORIG_PNETCDF)
 endif()
 iorig_decide(PNETCDF "${PNETCDF_FOUND}"
   "there is no PnetCDF for this MPI: install libpnetcdf-dev, or add its prefix to CMAKE_PREFIX_PATH")
+
+# By file, because the backend loads the libraries itself. The second names are Debian's, and the
+# last resort is where `make adios2` puts conda-forge's.
+if(IORIG_ADIOS2)
+  get_filename_component(own_adios2 ${PROJECT_SOURCE_DIR}/../build/tools/adios2 ABSOLUTE)
+  find_library(ADIOS2_C_MPI_LIBRARY NAMES adios2_c_mpi adios2_mpi_c_mpi NAMES_PER_DIR
+               PATHS ${own_adios2}/lib)
+  find_path(ADIOS2_INCLUDE_DIR adios2_c.h PATHS ${own_adios2}/include)
+  if(ADIOS2_C_MPI_LIBRARY MATCHES "_mpi\\.so$" AND EXISTS ${ADIOS2_C_MPI_LIBRARY}
+     AND ADIOS2_INCLUDE_DIR)
+    string(REGEX REPLACE "_mpi\\.so$" ".so" ADIOS2_C_LIBRARY ${ADIOS2_C_MPI_LIBRARY})
+    find_path(ADIOS2_CONFIG_DIR adios2/common/ADIOSConfig.h NO_DEFAULT_PATH
+              PATHS ${ADIOS2_INCLUDE_DIR}/adios2/build/mpi ${ADIOS2_INCLUDE_DIR})
+  endif()
+  if(ADIOS2_C_LIBRARY AND ADIOS2_CONFIG_DIR)
+    file(STRINGS ${ADIOS2_CONFIG_DIR}/adios2/common/ADIOSConfig.h adios2_version
+         REGEX "define ADIOS2_VERSION_STR")
+    string(REGEX MATCH "[0-9]+\\.[0-9]+" adios2_version "${adios2_version}")
+    if(adios2_version VERSION_GREATER_EQUAL 2.9)
+      set(ADIOS2_FOUND ON)
+      iorig_require_same_mpi(ADIOS2_FOUND ${ADIOS2_C_MPI_LIBRARY})
+    endif()
+  endif()
+endif()
+iorig_decide(ADIOS2 "${ADIOS2_FOUND}"
+  "there is no ADIOS2 2.9 or later for this MPI: run `make adios2`, or add its prefix to CMAKE_PREFIX_PATH")
 
 # By file, because the CMake package of PDI 0.5.1 would demand C++, MPI's C++ part and spdlog.
 if(IORIG_PDI)

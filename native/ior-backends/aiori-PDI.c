@@ -216,18 +216,10 @@ static const char *load_specification(pdi_options *options) {
     return works ? NULL : PDI_errmsg();
 }
 
-/* A file may be missing on some nodes only, so the first rank that fails speaks for all. */
 static bool load_on_every_rank(pdi_options *options) {
-    const char *problem = load_specification(options);
-    int first_failed = problem ? rank : INT32_MAX;
-    MPI_Allreduce(MPI_IN_PLACE, &first_failed, 1, MPI_INT, MPI_MIN, MPI_COMM_WORLD);
-    if (first_failed == INT32_MAX)
-        return true;
-    char reason[1024];
-    snprintf(reason, sizeof reason, "%s", problem ? problem : "");
-    MPI_Bcast(reason, sizeof reason, MPI_CHAR, first_failed, MPI_COMM_WORLD);
-    return iorig_refuse("rank %d: cannot load the PDI specification \"%s\": %s", first_failed,
-                        specification_name(options), reason);
+    char what[4096];
+    snprintf(what, sizeof what, "the PDI specification \"%s\"", specification_name(options));
+    return iorig_loaded_on_every_rank(what, load_specification(options));
 }
 
 static int PDI_CheckParams(IOR_param_t *params) {

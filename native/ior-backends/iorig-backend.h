@@ -58,6 +58,19 @@ IORIG_PRINTF(1, 2) static inline bool iorig_refuse(const char *format, ...) {
     return false;
 }
 
+/* Takes this rank's `problem` in loading something, or NULL. A file may be missing on some nodes
+ * only, so the first rank that failed speaks for all. */
+static inline bool iorig_loaded_on_every_rank(const char *what, const char *problem) {
+    int first_failed = problem ? rank : INT32_MAX;
+    char reason[1024];
+    snprintf(reason, sizeof reason, "%s", problem ? problem : "");
+    MPI_Allreduce(MPI_IN_PLACE, &first_failed, 1, MPI_INT, MPI_MIN, MPI_COMM_WORLD);
+    if (first_failed == INT32_MAX)
+        return true;
+    MPI_Bcast(reason, sizeof reason, MPI_CHAR, first_failed, MPI_COMM_WORLD);
+    return iorig_refuse("rank %d: cannot load %s: %s", first_failed, what, reason);
+}
+
 /* Switches off a flag that can have no effect, in the words IOR uses for that. */
 static inline void iorig_reset(int *flag, const char *reason) {
     if (*flag && rank == 0) {

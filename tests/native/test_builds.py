@@ -9,6 +9,7 @@ import pytest
 from support import CHECKOUT
 
 NATIVE = CHECKOUT / "native"
+OPTIONAL = ("HDF5", "PNETCDF", "ADIOS2")
 
 
 def run(*command):
@@ -50,6 +51,7 @@ def test_the_engine_is_clean_under_the_sanitisers(engine, sanitised, tmp_path):
         "-a MPIIO -R -V -c -H -U hints",
         "-a HDF5 -R -c -H",
         "-a NCMPI -R -H",
+        *["-a ADIOS2 -R -Y --adios2.parameters=StatsLevel=0"] * ("ADIOS2" in engine("-h").stdout),
         "-a MASTER -R -e",
         "-a MASTER -R --master.api=HDF5",
     ):
@@ -71,7 +73,7 @@ def test_a_shared_pdi_is_found_and_optional_libraries_can_be_left_out(engine, tm
     run(*shared, "-DPDI_version=replaced", *store, mock, "-lyaml", "-o", prefix / "lib/libpdi.so")
     run(*shared, standin / "paraconf.c", "-lyaml", "-o", prefix / "lib/libparaconf.so")
 
-    settings = [f"-DCMAKE_PREFIX_PATH={prefix}", "-DIORIG_HDF5=OFF", "-DIORIG_PNETCDF=OFF"]
+    settings = [f"-DCMAKE_PREFIX_PATH={prefix}", *(f"-DIORIG_{name}=OFF" for name in OPTIONAL)]
     engine.program = build(tmp_path / "build", ["iorig-bench"], *settings) / "iorig-bench"
     text = engine("-h").stdout
     assert "[POSIX|MPIIO|PDI|MASTER]" in text
@@ -87,8 +89,14 @@ def test_a_library_that_is_demanded_must_be_there(tmp_path):
     assert "there is no PDI" in done.stderr
 
 
-@pytest.mark.parametrize("name", ["PDI", "MASTER"])
-def test_the_backends_compile_in_iors_dialect(name):
-    folders = (f"-I{NATIVE / folder}" for folder in ("bench", "pdi-standin/include"))
+@pytest.mark.parametrize("name", ["PDI", "MASTER", "ADIOS2"])
+def test_the_backends_compile_in_iors_dialect(name, sanitised):
+    folders = [f"-I{NATIVE / folder}" for folder in ("bench", "pdi-standin/include")]
+    if name == "ADIOS2":
+        cache = (sanitised / "CMakeCache.txt").read_text()
+        found = re.findall(r"^ADIOS2_(?:CONFIG|INCLUDE)_DIR:PATH=(/.*)", cache, re.MULTILINE)
+        if len(found) != 2:
+            pytest.skip("there is no ADIOS2: run `make adios2`")
+        folders += [f"-isystem{folder}" for folder in found]
     flags = ["-std=c99", "-D_XOPEN_SOURCE=700", "-Wall", "-Wpedantic", "-Werror", "-fsyntax-only"]
     assert not run("mpicc", *flags, *folders, NATIVE / "ior-backends" / f"aiori-{name}.c")

@@ -7,7 +7,7 @@ from importlib import metadata
 from msgspec import Struct
 
 from iorig.model.manifest import STAND_IN, Engine
-from iorig.running.engines import HOW_TO_GET, find_engine
+from iorig.running.engines import HOW_TO_GET, HOW_TO_GET_ADIOS2, find_engine
 from iorig.running.environment import output_of
 from iorig.running.stack import mpi_version
 
@@ -40,11 +40,18 @@ def installed_parts() -> list[Part]:
     builtin, ior = find_engine("builtin", environment), find_engine("ior", environment)
     runtimes = [each.pdi_runtime for each in (ior, builtin) if each]
     real_pdi = next((each for each in runtimes if each not in ("", STAND_IN)), None)
+    with_adios2 = " and ".join(e.path for e in (ior, builtin) if e and "ADIOS2" in e.apis)
     return [
         Part("mpirun", mpi_version(environment) or None, "ranks", "apt install openmpi-bin"),
         Part("iorig-bench", _described(builtin), "runs without Spack", HOW_TO_GET["builtin"]),
         Part("ior", _described(ior), "numbers worth publishing", HOW_TO_GET["ior"]),
         Part("PDI", real_pdi, "PDI's own overhead, not the stand-in's", HOW_TO_GET["ior"]),
+        Part(
+            "ADIOS2",
+            f"in {with_adios2}" if with_adios2 else None,
+            "the API ADIOS2",
+            HOW_TO_GET_ADIOS2["builtin"],
+        ),
         *(Part(name, _program(name), adds, how) for name, adds, how in _PROGRAMS),
         *(Part(name, _library(name), adds, how) for name, adds, how in _LIBRARIES),
     ]

@@ -15,6 +15,10 @@ HOW_TO_GET: dict[EngineKind, str] = {
     "ior": "spack env activate environments/eocoe2 && spack install (docs/spack.md)",
     "builtin": "install a C compiler and MPI, then install iorig again (in a checkout: make setup)",
 }
+HOW_TO_GET_ADIOS2: dict[EngineKind, str] = {
+    "ior": "spack env activate environments/current && spack install (docs/spack.md)",
+    "builtin": "in a checkout: make adios2 (docs/adios2-backend.md)",
+}
 _HOW_TO_BUILD: dict[EngineKind, str] = {
     "ior": "iorig image build eocoe2 --out FILE (docs/images.md)",
     "builtin": "iorig image build builtin --out FILE",
@@ -59,6 +63,8 @@ def choose_engine(
         if engine and not objection:
             return engine
         how = (_HOW_TO_BUILD if image else HOW_TO_GET)[kind]
+        if not image and "ADIOS2" in {api.upper() for api in apis}:
+            how = HOW_TO_GET_ADIOS2[kind]
         objections.append(f"  {PROGRAMS[kind]} {objection}.\n    To get it: {how}")
     where = f" in the image {image}" if image else ""
     raise InputError("\n".join([f"no engine{where} can run this recipe:", *objections]))

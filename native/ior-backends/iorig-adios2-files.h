@@ -1,0 +1,132 @@
+/* What ADIOS2 has no call for: measuring, syncing and removing the files of a BP5 dataset. */
+#ifndef IORIG_ADIOS2_FILES_H
+#define IORIG_ADIOS2_FILES_H
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <sys/stat.h>
+
+#include "iorig-backend.h"
+
+typedef struct {
+    int *items;
+    size_t count;
+} descriptor_list;
+
+static inline DIR *open_folder(const char *path) {
+    DIR *folder = opendir(path);
+    if (folder == NULL)
+        iorig_fail_call("opendir", path, errno);
+    return folder;
+}
+
+/* NULL after the last. */
+static inline const char *next_name(DIR *folder) {
+    for (const struct dirent *entry; (entry = readdir(folder)) != NULL;)
+        if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
+            return entry->d_name;
+    return NULL;
+}
+
+static inline bool is_numbered(const char *name, const char *stem) {
+    size_t length = strlen(stem);
+    return strncmp(name, stem, length) == 0 && name[length] != '\0' &&
+           name[length + strspn(name + length, "0123456789")] == '\0';
+}
+
+static inline bool belongs_to_dataset(const char *name) {
+    return is_numbered(name, "data.") || is_numbered(name, "md.") || is_numbered(name, "mmd.") ||
+           strcmp(name, "md.idx") == 0 || strcmp(name, "profiling.json") == 0;
+}
+
+/* Valid until the next call. */
+static inline const char *path_in(const char *folder, const char *name) {
+    static char path[PATH_MAX];
+    if (snprintf(path, sizeof path, "%s/%s", folder, name) >= (int)sizeof path)
+        iorig_fail("the path of %s in \"%s\" is too long", name, folder);
+    return path;
+}
+
+static inline IOR_offset_t subfile_bytes(const char *dataset) {
+    IOR_offset_t bytes = 0;
+    DIR *folder = open_folder(dataset);
+    for (const char *name; (name = next_name(folder)) != NULL;) {
+        struct stat status;
+        if (!is_numbered(name, "data."))
+            continue;
+        if (stat(path_in(dataset, name), &status) != 0)
+            iorig_fail_call("stat", path_in(dataset, name), errno);
+        bytes += status.st_size;
+    }
+    closedir(folder);
+    return bytes;
+}
+
+/* Also removes a plain file, which another API may have left under that name. */
+static inline void remove_dataset(const char *dataset) {
+    struct stat status;
+    if (lstat(dataset, &status) == 0 && !S_ISDIR(status.st_mode)) {
+        if (unlink(dataset) != 0)
+            iorig_fail_call("unlink", dataset, errno);
+        return;
+    }
+    DIR *folder = open_folder(dataset);
+    for (const char *name; (name = next_name(folder)) != NULL;)
+        if (!belongs_to_dataset(name))
+            iorig_fail("not removing \"%s\": it holds \"%s\", which is not ADIOS2's; give -o "
+                       "another name",
+                       dataset, name);
+    rewinddir(folder);
+    for (const char *name; (name = next_name(folder)) != NULL;)
+        if (belongs_to_dataset(name) && unlink(path_in(dataset, name)) != 0)
+            iorig_fail_call("unlink", path_in(dataset, name), errno);
+    closedir(folder);
+    if (rmdir(dataset) != 0)
+        iorig_fail_call("rmdir", dataset, errno);
+}
+
+/* The regular files that this process has open for writing. The caller frees the items. */
+static inline descriptor_list files_being_written(void) {
+    descriptor_list list = {NULL, 0};
+    DIR *folder = open_folder("/proc/self/fd");
+    for (const char *name; (name = next_name(folder)) != NULL;) {
+        int descriptor = atoi(name);
+        struct stat status;
+        if ((fcntl(descriptor, F_GETFL) & O_ACCMODE) == O_RDONLY ||
+            fstat(descriptor, &status) != 0 || !S_ISREG(status.st_mode))
+            continue;
+        list.items = realloc(list.items, (list.count + 1) * sizeof *list.items);
+        if (list.items == NULL)
+            iorig_fail("no memory for a list of open files");
+        list.items[list.count++] = descriptor;
+    }
+    closedir(folder);
+    return list;
+}
+
+static inline bool is_listed(descriptor_list list, int descriptor) {
+    for (size_t i = 0; i < list.count; i++)
+        if (list.items[i] == descriptor)
+            return true;
+    return false;
+}
+
+/* Returns their bytes. Going by descriptor finds the files whose pages this very node holds,
+ * whichever subfile ADIOS2 chose and wherever a link leads. */
+static inline IOR_offset_t sync_files_opened_since(descriptor_list earlier, const char *dataset) {
+    IOR_offset_t bytes = 0;
+    descriptor_list current = files_being_written();
+    for (size_t i = 0; i < current.count; i++) {
+        struct stat status;
+        if (is_listed(earlier, current.items[i]))
+            continue;
+        iorig_fsync(current.items[i], dataset);
+        if (fstat(current.items[i], &status) == 0)
+            bytes += status.st_size;
+    }
+    free(current.items);
+    return bytes;
+}
+
+#endif
