@@ -1,6 +1,8 @@
 # The one image of the cluster. Its command picks the role: controller, login or worker.
 # Layers go from what seldom changes to what often does, so editing iorig rebuilds in seconds.
 ARG BASE_IMAGE=debian:bookworm-slim
+# Debian 12 has no ADIOS2. `iorig testbed up` names an image made by scripts/conda-adios2.sh.
+ARG ADIOS2_IMAGE=no-adios2
 
 FROM ${BASE_IMAGE} AS runtime
 # Slurm loads PMIx under the name that only the development package provides.
@@ -19,6 +21,12 @@ COPY pyproject.toml slurm-testbed/node/requirements.py /tmp/
 RUN python3 /tmp/requirements.py /tmp/pyproject.toml "$REPORTING" /tmp/python
 
 
+FROM runtime AS no-adios2
+RUN mkdir /adios2
+
+FROM ${ADIOS2_IMAGE} AS adios2
+
+
 FROM runtime AS build
 RUN apt-get update -qq \
     && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
@@ -35,8 +43,9 @@ RUN venv=/opt/iorig/.venv && python3 -m venv --without-pip $venv \
     && printf '#!%s\nfrom iorig.cli import main\nmain()\n' $venv/bin/python >$venv/bin/iorig \
     && chmod 755 $venv/bin/iorig
 
+COPY --from=adios2 /adios2 /opt/adios2
 COPY native /tmp/native
-RUN cmake -S /tmp/native -B /tmp/build -DCMAKE_BUILD_TYPE=Release \
+RUN cmake -S /tmp/native -B /tmp/build -DCMAKE_BUILD_TYPE=Release -DCMAKE_PREFIX_PATH=/opt/adios2 \
         -DCMAKE_INSTALL_PREFIX=/opt/iorig/.venv -DCMAKE_INSTALL_RPATH_USE_LINK_PATH=ON >/dev/null \
     && cmake --build /tmp/build --parallel 2 >/dev/null \
     && cmake --install /tmp/build --strip >/dev/null
@@ -50,5 +59,6 @@ RUN install -d -m 1777 /scratch && install -d /home/bench && node=/opt/iorig/slu
     && ln -s $node/profile.sh /etc/profile.d/testbed.sh \
     && ln -s $node/entrypoint.sh /usr/local/sbin/testbed-node
 ENTRYPOINT ["testbed-node"]
+COPY --from=adios2 /adios2 /opt/adios2
 COPY --from=build /opt/iorig /opt/iorig
 COPY . /opt/iorig

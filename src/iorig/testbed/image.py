@@ -1,22 +1,27 @@
 """Builds the node image, which is named after a digest of all that goes into it."""
 
 import hashlib
+import shutil
 import sys
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
+from iorig.errors import InputError
 from iorig.resources import project_root
 from iorig.testbed.docker import Docker
 
 OFFICIAL_BASE = "debian:bookworm-slim"
 BOOTSTRAP = "bootstrap"
 _BOOTSTRAPPED_BASE = "iorig-debian:bookworm"
+_ADIOS2_SCRIPT = "scripts/conda-adios2.sh"
+_CONDA_ARCHITECTURES = {"amd64": "64", "arm64": "aarch64"}
 
 _SOURCES = (
     "pyproject.toml",
     "native",
     "recipes",
+    _ADIOS2_SCRIPT,
     "sites",
     "slurm-testbed/Dockerfile",
     "slurm-testbed/node",
@@ -44,7 +49,9 @@ def node_image(base: str = "") -> str:
     docker, root = Docker(), project_root()
     base = _base_image(docker, base)
     origin = f"iorig-node:{_short_digest(f'{root} {base}')[:4]}"
-    name = f"{origin}-{_short_digest(sources_digest() + docker.run('images', '--quiet', base))}"
+    adios2 = _adios2_image(docker, base)
+    inputs = sources_digest() + docker.run("images", "--quiet", base) + adios2
+    name = f"{origin}-{_short_digest(inputs)}"
     if docker.has_image(name):
         return name
 
@@ -52,6 +59,10 @@ def node_image(base: str = "") -> str:
     superseded = docker.run("images", "--format", "{{.Repository}}:{{.Tag}}", f"{origin}-*").split()
     options = ["--tag", name]
     options += ["--build-arg", f"BASE_IMAGE={base}", "--build-arg", "REPORTING=false"]
+    if adios2:
+        options += ["--build-arg", f"ADIOS2_IMAGE={adios2}"]
+    else:
+        _tell("The nodes will lack ADIOS2, which comes from conda-forge with micromamba or conda.")
     docker.build(root / "slurm-testbed" / "Dockerfile", root, options)
     if superseded:
         # Docker keeps the ones that a cluster still uses.
@@ -83,6 +94,24 @@ def _bootstrapped(docker: Docker) -> str:
         script = project_root() / "scripts" / "bootstrap-debian.sh"
         docker.import_image(["sh", str(script), "-"], _BOOTSTRAPPED_BASE)
     return _BOOTSTRAPPED_BASE
+
+
+def _adios2_image(docker: Docker, base: str) -> str:
+    """An image of nothing but ADIOS2, or "" if it cannot be had: most studies do without."""
+    script = project_root() / _ADIOS2_SCRIPT
+    machine = docker.run("image", "inspect", "--format", "{{.Architecture}}", base).strip()
+    name = f"iorig-adios2:{_short_digest(script.read_text() + machine)}"
+    if docker.has_image(name):
+        return name
+    if not any(map(shutil.which, ("micromamba", "mamba", "conda"))):
+        return ""
+    platform = f"CONDA_SUBDIR=linux-{_CONDA_ARCHITECTURES.get(machine, machine)}"
+    try:
+        docker.import_image(["env", platform, "sh", str(script)], name)
+    except InputError as error:
+        _tell(str(error))
+        return ""
+    return name
 
 
 def _files(root: Path) -> Iterator[Path]:
