@@ -24,6 +24,11 @@ packages:
     require: [~new_strategies]
   parallel-netcdf:
     require: ["@=1.14.1"]
+  adios2:
+    require:
+      - "@=2.11.0"
+      # The backend writes plain BP5 files. These would add long builds and nothing to measure.
+      - ~blosc2 ~bzip2 ~fortran ~libcatalyst ~mgard ~png ~sst ~sz ~xrootd ~zfp
   darshan-runtime:
     require: ["@=3.4.7", "+mpi +hdf5 +parallel-netcdf"]
   darshan-util:

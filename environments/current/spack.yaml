@@ -1,4 +1,4 @@
-# The same IOR on today's libraries, with Darshan.
+# The same IOR on today's libraries, with ADIOS2 and Darshan.
 spack:
   include:
     # Spack records the compilers it detects there, and leaves this file alone.
@@ -7,8 +7,8 @@ spack:
     - ../common/packages.yaml
     - ../common/openmpi-5.yaml
   specs:
-    - iorig
-    - ior
+    - iorig ^iorig-native +adios2
+    - ior +adios2
     - jube
     - pdi@1.10
     - hdf5@1.14 ~subfiling

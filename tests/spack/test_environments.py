@@ -69,6 +69,19 @@ def test_pins_and_variants_hold_with_one_mpi_and_one_hdf5(solved, environment, s
     assert lock["iorig"]["report"]
     assert ("pdiplugin-user-code" in ior["dependencies"]) == (environment != "eocoe2")
     assert ("darshan-runtime" in lock.names) == (environment == "current")
+    assert (
+        ior["adios2"] == native["adios2"] == ("adios2" in lock.names) == (environment == "current")
+    )
+
+
+@each_site
+def test_both_engines_of_current_share_one_plain_adios2(solved, site):
+    lock = solved("current", site)
+    adios2 = lock["adios2"]
+    assert (adios2["version"], adios2["mpi"], adios2["shared"]) == ("2.11.0", True, True)
+    for engine in ("ior", "iorig-native"):
+        assert lock[engine]["dependencies"]["adios2"] == adios2["hash"]
+    assert not {"libfabric", "mgard", "xrootd", "libcatalyst"} & set(lock.names)
 
 
 @each_stack

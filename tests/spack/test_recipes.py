@@ -7,21 +7,24 @@ import tarfile
 from pathlib import Path
 
 import pytest
+from support import CHECKOUT
 
 pytestmark = pytest.mark.spack
 
 STAND_INS = Path(__file__).with_name("stand-ins")
+ADIOS2 = CHECKOUT / "build/tools/adios2"
 
 # Each source is local, and all else is the machine's or, if never used, a mere name.
 STAND_IN_ENVIRONMENT = """
 spack:
   include: [../builtin/debian12.yaml, ../common/base.yaml]
-  specs: [ior@=3.3.0 +pdi +hdf5 +ncmpi, pdi@0.5.1, paraconf@0.4.16 ~fortran]
+  specs: [ior@=3.3.0 +pdi +hdf5 +ncmpi +adios2, pdi@0.5.1, paraconf@0.4.16 ~fortran]
   develop:
     paraconf: {spec: paraconf@=0.4.16, path: paraconf}
   packages:
     ior: {package_attributes: {url: "FOLDER/ior-3.3.0.tar.gz"}}
     pdi: {package_attributes: {git: "FOLDER/pdi"}}
+    adios2: {buildable: false, externals: [{spec: adios2@2.9.2 +mpi +pic +shared, prefix: ADIOS2}]}
     mpi: {buildable: false}
     openmpi:
       require:: ["@4:"]
@@ -106,7 +109,8 @@ def lay_out_stand_ins(checkout):
     git = ["git", "-C", folder / "pdi", "-c", "user.name=test", "-c", "user.email=test@invalid"]
     for step in ("init", "add .", "commit -m stand-in", "tag 0.5.1"):
         checkout.run(*git, *step.split())
-    (folder / "spack.yaml").write_text(STAND_IN_ENVIRONMENT.replace("FOLDER", folder.as_uri()))
+    manifest = STAND_IN_ENVIRONMENT.replace("ADIOS2", str(ADIOS2))
+    (folder / "spack.yaml").write_text(manifest.replace("FOLDER", folder.as_uri()))
     return folder
 
 
@@ -145,6 +149,8 @@ def test_pdi_0_5_is_a_tag_until_its_checksum_is_recorded(new_checkout, tmp_path)
 
 
 def test_ior_and_pdi_install_from_stand_in_sources_and_follow_the_backends(new_checkout):
+    if not ADIOS2.is_dir():
+        pytest.skip("there is no ADIOS2 from conda-forge: run `make adios2` on Debian 12")
     checkout = new_checkout()
     folder = lay_out_stand_ins(checkout)
     first = checkout.concretize("stand-ins")
@@ -158,10 +164,11 @@ def test_ior_and_pdi_install_from_stand_in_sources_and_follow_the_backends(new_c
     assert second["pdi"]["hash"] == first["pdi"]["hash"]
 
     output = checkout.spack("stand-ins", "install", "-j2", "--verbose", "--test=root", "ior")
-    assert "Max Read:" in output
+    assert "apiVersion          : ADIOS2 2.9.2" in output
+    assert "apiVersion          : PDI stand-in" in output
     view = folder / ".spack-env/view"
     usage = checkout.run(view / "bin/ior", "-h")
-    assert "MASTER|PDI" in usage
+    assert "ADIOS2|MASTER|PDI" in usage
     assert "use in place of" in usage
 
     activation = checkout.run("spack", "env", "activate", "--sh", folder)

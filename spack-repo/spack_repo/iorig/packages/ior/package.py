@@ -12,7 +12,7 @@ BACKENDS = "native/ior-backends"
 SOURCES = CheckoutSources(BACKENDS, "spack-repo/spack_repo/iorig/packages/ior")
 
 # Backends that need a library, by the variant that supplies it. The rest are always compiled in.
-BACKEND_VARIANTS = {"PDI": "+pdi"}
+BACKEND_VARIANTS = {"ADIOS2": "+adios2", "PDI": "+pdi"}
 
 # The backends are written against this release's interface, which 4.0 replaced.
 EXTENDED = "@=3.3.0"
@@ -31,12 +31,15 @@ class Ior(BuiltinIor):
     them one that writes through PDI."""
 
     variant("pdi", default=False, when=EXTENDED, description="Add the backend `-a PDI`")
+    variant("adios2", default=False, when=EXTENDED, description="Add the backend `-a ADIOS2`")
     SOURCES.declare_variant(when=EXTENDED)
 
     # The launcher has to be on the PATH of whoever loads ior.
     depends_on("mpi", type=("build", "link", "run"))
     # IOR links -lz beside -lhdf5.
     depends_on("zlib-api", when="+hdf5")
+    # The backend loads it at run time. Spack's recipe has +shared only with +pic.
+    depends_on("adios2@2.9: +mpi +pic +shared", when=f"{EXTENDED} +adios2")
 
     with when(f"{EXTENDED} +pdi"):
         # PDI's header includes paraconf's, which includes libyaml's.
@@ -81,38 +84,65 @@ class Ior(BuiltinIor):
         args.append("--without-cart")
 
         cppflags = ["-DH5_USE_16_API"] if self.spec.satisfies("+hdf5") else []
+        ldflags, libs = [], []
         if self.spec.satisfies("+pdi"):
             cppflags += [f"-I{self.spec[n].prefix.include}" for n in ("pdi", "paraconf", "libyaml")]
             libraries = self.spec["pdi"].libs + self.spec["paraconf"].libs
             # PDI's user_code plugin looks the backend's function up in the executable.
-            args.append(f"LDFLAGS=-rdynamic {libraries.search_flags}")
-            args.append("LIBS=-lpdi -lparaconf")
-        args.append(f"CPPFLAGS={' '.join(cppflags)}")
-        return args
+            ldflags += ["-rdynamic", libraries.search_flags]
+            libs += ["-lpdi", "-lparaconf"]
+        if self.spec.satisfies("+adios2"):
+            prefix = self.spec["adios2"].prefix
+            cppflags.append(f"-I{prefix.include}")
+            folders = find_libraries("libadios2_c_mpi", prefix, recursive=True).directories
+            ldflags += [f"-Wl,-rpath,{folder}" for folder in folders]
+            libs.append("-ldl")
+        flags = {"CPPFLAGS": cppflags, "LDFLAGS": ldflags, "LIBS": libs}
+        return args + [f"{name}={' '.join(words)}" for name, words in flags.items() if words]
 
     @run_after("install", when=f"{EXTENDED} +pdi")
     @on_package_attributes(run_tests=True)
     def check_pdi_backend(self):
         self.test_pdi_backend()
 
-    def test_pdi_backend(self):
-        """write a file through PDI on two ranks, read it back, and look at it without PDI"""
-        if not self.spec.satisfies("+pdi"):
-            raise SkipTest("needs +pdi")
+    @run_after("install", when=f"{EXTENDED} +adios2")
+    @on_package_attributes(run_tests=True)
+    def check_adios2_backend(self):
+        self.test_adios2_backend()
+
+    def write_and_verify(self, api, file, block):
+        """Two segments on two ranks. The file is kept."""
         mpiexec = which("mpiexec", path=self.spec["mpi"].prefix.bin)
         if not mpiexec:
             raise SkipTest("this MPI has no mpiexec: run `iorig doctor --selftest` in a job")
         for name, value in TWO_RANKS_ANYWHERE.items():
             mpiexec.add_default_env(name, value)
 
-        file, block = Path("pdi-check.dat").absolute(), 1 << 20
-        flags = f"-a PDI -w -W -r -R -e -k -b {block} -t 256k -s 2 -o".split()
+        flags = f"-a {api} -w -W -r -R -e -k -b {block} -t 256k -s 2 -o".split()
         output = mpiexec("-n", "2", self.prefix.bin.ior, *flags, str(file), output=str, error=str)
         print(output)
         # The exit status is no proof: it wraps to 0 at 128 data errors, and ignores warnings.
         if "WARNING" in output:
             raise InstallError("IOR warned of wrong data or of a flag that it dropped")
         check_outputs([r"Max Write:", r"Max Read:"], output)
+
+    def test_adios2_backend(self):
+        """write a dataset through ADIOS2 on two ranks, read it back, and count its subfiles"""
+        if not self.spec.satisfies("+adios2"):
+            raise SkipTest("needs +adios2")
+        dataset = Path("adios2-check.bp").absolute()
+        self.write_and_verify("ADIOS2", dataset, 1 << 20)
+        subfiles = sorted(path.name for path in dataset.glob("data.*"))
+        remove_linked_tree(str(dataset))
+        if subfiles != ["data.0", "data.1"]:
+            raise InstallError(f"two ranks wrote the subfiles {subfiles}, not one each")
+
+    def test_pdi_backend(self):
+        """write a file through PDI on two ranks, read it back, and look at it without PDI"""
+        if not self.spec.satisfies("+pdi"):
+            raise SkipTest("needs +pdi")
+        file, block = Path("pdi-check.dat").absolute(), 1 << 20
+        self.write_and_verify("PDI", file, block)
 
         # IOR puts the writer's rank in the upper half of a block's first word.
         words = memoryview(file.read_bytes()).cast("Q")

@@ -18,6 +18,7 @@ class IorigNative(CMakePackage):
 
     variant("hdf5", default=True, description="Give the built-in engine `-a HDF5`")
     variant("pnetcdf", default=True, description="Give the built-in engine `-a NCMPI`")
+    variant("adios2", default=False, description="Give the built-in engine `-a ADIOS2`")
     variant("pdi", default=False, description="Link the real PDI in place of the stand-in")
     SOURCES.declare_variant()
 
@@ -29,6 +30,8 @@ class IorigNative(CMakePackage):
     depends_on("libyaml")
     depends_on("hdf5 +mpi", when="+hdf5")
     depends_on("parallel-netcdf", when="+pnetcdf")
+    # The backend loads it at run time. Spack's recipe has +shared only with +pic.
+    depends_on("adios2@2.9: +mpi +pic +shared", when="+adios2")
 
     with when("+pdi"):
         depends_on("paraconf")
@@ -46,6 +49,7 @@ class IorigNative(CMakePackage):
         return [
             self.define_from_variant("IORIG_HDF5", "hdf5"),
             self.define_from_variant("IORIG_PNETCDF", "pnetcdf"),
+            self.define_from_variant("IORIG_ADIOS2", "adios2"),
             self.define_from_variant("IORIG_PDI", "pdi"),
             self.define("MPI_C_COMPILER", self.spec["mpi"].mpicc),
         ]
