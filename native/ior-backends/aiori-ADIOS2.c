@@ -81,6 +81,9 @@ static void configure(bp_file *file, const IOR_param_t *params) {
     set_default(file, options, "AggregationType",
                 aggregates(options) ? "TwoLevelShm" : "EveryoneWrites");
     set_default(file, options, "NumAggregators", writers);
+    /* Every node has an aggregator, so fewer subfiles than nodes must be asked for apart. */
+    if (aggregates(options))
+        set_default(file, options, "NumSubFiles", writers);
     /* Otherwise a thread creates the subfile, and its time goes to the first write. */
     set_default(file, options, "AsyncOpen", "false");
 }

@@ -58,6 +58,14 @@ def test_each_method_stores_iors_words_in_its_subfiles(engine, bpls, pattern, fl
     assert found == [f"data.{number}" for number in range(subfiles)]
 
 
+@pytest.mark.parametrize(("aggregators", "subfiles"), [(0, 2), (1, 1), (3, 2)])
+def test_aggregation_on_two_nodes(engine, bpls, pattern, nodes_of, aggregators, subfiles):
+    flags = f"{SIZES} -w -e -k {AGGREGATE} --adios2.aggregators={aggregators}"
+    engine(flags, tasks=4, under=nodes_of(2))
+    assert stored_bytes(bpls, "data") == pattern(range(4), 7, 32, 96, 2)
+    assert len(list((engine.folder / "data").glob("data.*"))) == subfiles
+
+
 def test_a_dataset_per_task(engine, bpls, pattern, nodes_of):
     done = engine(f"{SIZES} -F -C -w -W -r -R -k", tasks=2, under=nodes_of(1))
     assert "WARNING" not in done.stdout
