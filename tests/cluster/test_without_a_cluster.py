@@ -42,6 +42,19 @@ def test_the_base_is_bootstrapped_where_no_registry_answers(mock_docker, pull_st
     assert ("import - " in log.read_text()) == bool(pull_status)
 
 
+def test_the_image_is_built_without_adios2_where_that_cannot_be_had(mock_docker, tmp_path):
+    log = mock_docker()
+    docker, conda = tmp_path / "docker", tmp_path / "micromamba"
+    on_arm = '\n[ "$1 $2" != "image inspect" ] || exec echo arm64\n'
+    docker.write_text(docker.read_text().replace("\n", on_arm, 1))
+    conda.write_text('#!/bin/sh\necho "nothing for $CONDA_SUBDIR"; exit 1\n')
+    conda.chmod(0o755)
+    said = iorig("testbed", "up", status=2).stderr
+    for expected in ("nothing for linux-aarch64", "will lack ADIOS2", "the mock builds nothing"):
+        assert expected in said
+    assert "ADIOS2_IMAGE" not in log.read_text()
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [

@@ -143,6 +143,12 @@ def test_the_library_is_loaded_only_for_its_api_and_brings_no_second_mpi(engine,
     assert version in bpls("--version", "--verbose")
 
 
+def test_a_library_that_does_not_load_is_refused_with_the_reason(engine):
+    (engine.folder / "libbz2.so.1.0").touch()
+    done = engine(SIZES, status=2, LD_LIBRARY_PATH=str(engine.folder))
+    assert re.search(r"rank 0: cannot load ADIOS2: .*libbz2", done.stderr)
+
+
 @pytest.mark.parametrize(
     ("flags", "message"),
     [

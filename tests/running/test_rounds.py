@@ -130,3 +130,13 @@ def test_an_ior_without_our_backends_is_passed_over(tmp_path):
     stock = os.environ | {"PATH": f"{tmp_path}:{os.environ['PATH']}"}
     run = ["run", "api-scaling", "--out", tmp_path / "run", "--engine", "ior"]
     assert "lacks MASTER" in iorig(*run, status=2, env=stock).stderr
+
+
+def test_an_engine_without_adios2_says_where_to_get_it(tmp_path):
+    (tmp_path / "ior").write_text("#!/bin/sh\necho 'API for I/O [POSIX|PDI]'\n")
+    (tmp_path / "ior").chmod(0o755)
+    without = os.environ | {"PATH": f"{tmp_path}:{os.environ['PATH']}"}
+    run = ["run", CHECKOUT / "recipes/common/selftest.xml", "--out", tmp_path / "run"]
+    done = iorig(*run, "--set", "api=POSIX,ADIOS2", "--engine", "ior", status=2, env=without)
+    assert "lacks ADIOS2" in done.stderr
+    assert "environments/current" in done.stderr

@@ -28,7 +28,8 @@ def test_every_workflow_passes_actionlint(actionlint):
 def test_conda_tool_says_what_is_wrong(tmp_path, package, message):
     (tmp_path / "scripts").mkdir()
     script = shutil.copy(CONDA_TOOL, tmp_path / "scripts")
-    for program in ("dirname", "tr"):
+    shutil.copy(CONDA_TOOL.with_name("conda-create.sh"), tmp_path / "scripts")
+    for program in ("dirname", "rm", "sh", "tr"):
         (tmp_path / "scripts" / program).symlink_to(shutil.which(program))
     done = subprocess.run(
         [script, package],

@@ -15,7 +15,7 @@ OFFICIAL_BASE = "debian:bookworm-slim"
 BOOTSTRAP = "bootstrap"
 _BOOTSTRAPPED_BASE = "iorig-debian:bookworm"
 _ADIOS2_SCRIPT = "scripts/conda-adios2.sh"
-_CONDA_ARCHITECTURES = {"amd64": "64", "arm64": "aarch64"}
+_CONDA_PLATFORMS = {"amd64": "linux-64", "arm64": "linux-aarch64"}
 
 _SOURCES = (
     "pyproject.toml",
@@ -103,11 +103,11 @@ def _adios2_image(docker: Docker, base: str) -> str:
     name = f"iorig-adios2:{_short_digest(script.read_text() + machine)}"
     if docker.has_image(name):
         return name
-    if not any(map(shutil.which, ("micromamba", "mamba", "conda"))):
+    platform = _CONDA_PLATFORMS.get(machine)
+    if not platform or not any(map(shutil.which, ("micromamba", "mamba", "conda"))):
         return ""
-    platform = f"CONDA_SUBDIR=linux-{_CONDA_ARCHITECTURES.get(machine, machine)}"
     try:
-        docker.import_image(["env", platform, "sh", str(script)], name)
+        docker.import_image(["env", f"CONDA_SUBDIR={platform}", "sh", str(script)], name)
     except InputError as error:
         _tell(str(error))
         return ""
