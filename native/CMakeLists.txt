@@ -15,8 +15,11 @@ if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
 endif()
 
-# A project of its own, so it comes before our compiler flags.
+# Projects of their own, so they come before our compiler flags.
 add_subdirectory(aggregation)
+if(CMAKE_SYSTEM_NAME STREQUAL Linux)
+  add_subdirectory(placement)
+endif()
 
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_STANDARD_REQUIRED ON)

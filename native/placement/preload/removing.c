@@ -1,0 +1,64 @@
+/* The calls that remove or copy a name. Data placed in a directory goes with its last link. */
+#include <fcntl.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "links.h"
+#include "next.h"
+#include "watch.h"
+
+#define REMOVING(directory, path, call)                                                            \
+    ({                                                                                             \
+        const settings *chosen = watched_settings();                                               \
+        doomed_name name;                                                                          \
+        if (chosen)                                                                                \
+            link_note(chosen, directory, path, &name);                                             \
+        int result = call;                                                                         \
+        if (chosen && result == 0)                                                                 \
+            link_release(chosen, &name);                                                           \
+        result;                                                                                    \
+    })
+
+EXPORTED int unlink(const char *path) {
+    return REMOVING(AT_FDCWD, path, NEXT(unlink)(path));
+}
+
+EXPORTED int unlinkat(int directory, const char *path, int flags) {
+    return REMOVING(directory, path, NEXT(unlinkat)(directory, path, flags));
+}
+
+EXPORTED int remove(const char *path) {
+    return REMOVING(AT_FDCWD, path, NEXT(remove)(path));
+}
+
+EXPORTED int rename(const char *from, const char *to) {
+    return REMOVING(AT_FDCWD, to, NEXT(rename)(from, to));
+}
+
+EXPORTED int renameat(int from_directory, const char *from, int to_directory, const char *to) {
+    return REMOVING(to_directory, to, NEXT(renameat)(from_directory, from, to_directory, to));
+}
+
+EXPORTED int renameat2(int from_directory, const char *from, int to_directory, const char *to,
+                       unsigned flags) {
+    __typeof__(&renameat2) next = NEXT(renameat2);
+    /* With any flag, nothing is replaced: the names are exchanged, or the call fails. */
+    return flags ? next(from_directory, from, to_directory, to, flags)
+                 : REMOVING(to_directory, to, next(from_directory, from, to_directory, to, flags));
+}
+
+static void pin(const char *text) {
+    const settings *chosen = watched_settings();
+    if (chosen)
+        link_pin(chosen, text);
+}
+
+EXPORTED int symlink(const char *text, const char *path) {
+    pin(text);
+    return NEXT(symlink)(text, path);
+}
+
+EXPORTED int symlinkat(const char *text, int directory, const char *path) {
+    pin(text);
+    return NEXT(symlinkat)(text, directory, path);
+}

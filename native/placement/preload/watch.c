@@ -1,0 +1,195 @@
+#include "watch.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "lustre_abi.h"
+#include "paths.h"
+#include "roles.h"
+
+/* Each of thousands of ranks may have the same to say about each of its files. */
+enum { MOST_COMPLAINTS = 3 };
+
+_Thread_local collective_open current_open __attribute__((tls_model("initial-exec")));
+
+static struct {
+    pthread_once_t once;
+    pthread_mutex_t lock;
+    iorig_placement *placer;
+    char real_root[PATH_MAX];
+    struct stat standard_error;
+    long unplaced;
+} watch = {.once = PTHREAD_ONCE_INIT, .lock = PTHREAD_MUTEX_INITIALIZER};
+
+static bool is_same_file(const struct stat *one, const struct stat *other) {
+    return one->st_dev == other->st_dev && one->st_ino == other->st_ino;
+}
+
+/* A program that has closed its standard error may have data under that number. */
+static bool may_print(void) {
+    struct stat now;
+    return fstat(STDERR_FILENO, &now) == 0 && is_same_file(&now, &watch.standard_error);
+}
+
+static void lock(void) {
+    pthread_mutex_lock(&watch.lock);
+}
+
+static void unlock(void) {
+    pthread_mutex_unlock(&watch.lock);
+}
+
+static void after_fork(void) {
+    watch.unplaced = 0;
+    unlock();
+}
+
+static void begin(void) {
+    const char *under = getenv(SETTING_PREFIX "UNDER");
+    if (!under || !*under)
+        return;
+    int error = errno;
+    fstat(STDERR_FILENO, &watch.standard_error);
+    iorig_placement *placer = iorig_placement_new(NULL, 0, 0);
+    if (placer && placer->chosen.under && resolve_links(placer->chosen.under, watch.real_root)) {
+        pthread_atfork(lock, unlock, after_fork);
+        watch.placer = placer;
+    } else {
+        dprintf(STDERR_FILENO, "iorig-placement: not placed: anything: cannot resolve %s\n", under);
+        iorig_placement_free(placer);
+    }
+    errno = error;
+}
+
+const settings *watched_settings(void) {
+    if (inside_library)
+        return NULL;
+    pthread_once(&watch.once, begin);
+    return watch.placer ? &watch.placer->chosen : NULL;
+}
+
+/* Before the program can change its directory or its environment. */
+__attribute__((constructor)) static void begin_early(void) {
+    watched_settings();
+}
+
+__attribute__((destructor)) static void sum_up(void) {
+    if (watch.unplaced > MOST_COMPLAINTS && may_print())
+        dprintf(STDERR_FILENO, "iorig-placement: not placed: %ld more files\n",
+                watch.unplaced - MOST_COMPLAINTS);
+}
+
+static bool directory_name(int directory, char *name) {
+    if (directory == AT_FDCWD)
+        return getcwd(name, PATH_MAX);
+    char link[32];
+    snprintf(link, sizeof link, "/proc/self/fd/%d", directory);
+    ssize_t length = readlink(link, name, PATH_MAX - 1);
+    name[length > 0 ? length : 0] = '\0';
+    return *name == '/';
+}
+
+/* By its name alone, which is quick. Asking /proc for a descriptor's name is not, so the last
+ * directory that proved to be elsewhere is remembered. */
+static bool seems_watched(const creation *file, const settings *chosen, char *absolute) {
+    static _Thread_local struct {
+        dev_t device;
+        ino_t inode;
+    } elsewhere;
+    struct stat status;
+    bool is_relative = *file->path != '/';
+    bool is_entry = file->directory != AT_FDCWD && !strchr(file->path, '/') &&
+                    fstat(file->directory, &status) == 0;
+    if (is_entry && status.st_dev == elsewhere.device && status.st_ino == elsewhere.inode)
+        return false;
+    if ((is_relative && !directory_name(file->directory, absolute)) ||
+        !append_path(absolute, file->path))
+        return false;
+    if (is_below(absolute, chosen->under) || is_below(absolute, watch.real_root))
+        return true;
+    if (is_entry) {
+        elsewhere.device = status.st_dev;
+        elsewhere.inode = status.st_ino;
+    }
+    return false;
+}
+
+/* A link inside the watched directory may lead out of it. */
+static bool is_really_watched(const creation *file, char *absolute) {
+    char parent[PATH_MAX];
+    const char *name = base_name(file->path);
+    *absolute = '\0';
+    return (*file->path == '/' || directory_name(file->directory, absolute)) &&
+           snprintf(parent, sizeof parent, "%s/%.*s", absolute, (int)(name - file->path),
+                    file->path) < PATH_MAX &&
+           realpath(parent, absolute) && append_path(absolute, name) &&
+           is_below(absolute, watch.real_root);
+}
+
+/* ROMIO takes a driver's prefix, such as "ufs:", off the name. */
+static bool is_named_by(const char *given, const char *path) {
+    const char *colon = strchr(given, ':');
+    return strcmp(base_name(given), base_name(path)) == 0 || (colon && !strcmp(colon + 1, path));
+}
+
+static claim claim_of(const settings *chosen, const char *absolute) {
+    if (current_open.path && current_open.ranks > 1)
+        return (claim){.sharers = current_open.ranks};
+    if (is_declared_shared(chosen, absolute)) {
+        int ranks = placer_load(watch.placer, true) ? watch.placer->members.ranks : 1;
+        return (claim){.sharers = ranks, .by_name = base_name(absolute)};
+    }
+    /* Only some ranks make ADIOS2's subfiles, and their ranks may all fall on the same targets. */
+    return (claim){.slot = subfile_number(absolute)};
+}
+
+static void report(const char *path, bool was_created) {
+    const iorig_placement *placer = watch.placer;
+    if (*placer->last.text) {
+        if (++watch.unplaced <= MOST_COMPLAINTS && may_print())
+            dprintf(STDERR_FILENO, "iorig-placement: not placed: %s: %s\n", path,
+                    placer->last.text);
+    } else if (was_created && placer->chosen.verbose && may_print()) {
+        problem line = {""};
+        for (int i = 0; i < placer->target_count; i++)
+            fail(&line, "%s %d", line.text, placer->targets[i]);
+        dprintf(STDERR_FILENO, "iorig-placement: placed: %s:%s\n", path, line.text);
+    }
+}
+
+static int create_watched(const creation *file, const settings *chosen, char *absolute) {
+    /* Inside MPI_File_open, any other file is the MPI library's own. */
+    if ((current_open.path && !is_named_by(current_open.path, file->path)) ||
+        !is_really_watched(file, absolute) || is_ignored(chosen, absolute))
+        return -1;
+    int cancellation;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);
+    inside_library = true;
+    lock();
+    int descriptor = placer_create(watch.placer, file, claim_of(chosen, absolute));
+    report(absolute, descriptor >= 0);
+    unlock();
+    inside_library = false;
+    pthread_setcancelstate(cancellation, NULL);
+    return descriptor;
+}
+
+int watch_create(const creation *file) {
+    const settings *chosen = watched_settings();
+    /* A program that delays the layout is about to set one of its own. */
+    if (!chosen || !file->path || file->flags & (O_PATH | O_DIRECTORY) ||
+        (file->flags & LUSTRE_DELAY_LAYOUT) == LUSTRE_DELAY_LAYOUT)
+        return -1;
+    char absolute[PATH_MAX];
+    int error = errno;
+    int descriptor =
+        seems_watched(file, chosen, absolute) ? create_watched(file, chosen, absolute) : -1;
+    errno = error;
+    return descriptor;
+}

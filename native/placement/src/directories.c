@@ -1,0 +1,134 @@
+/* Targets that are directories, such as a node's disks. Target N is the Nth of the list. */
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/random.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+#include "links.h"
+#include "mechanism.h"
+
+static bool survey(const settings *chosen, topology *map, problem *found) {
+    for (target *each = map->targets; each < map->targets + map->target_count; each++) {
+        if (each->index >= chosen->directories.count)
+            return fail(found, "the site file has target %d, and there are only %d directories",
+                        each->index, chosen->directories.count);
+        const char *path = chosen->directories.items[each->index];
+        struct stat status;
+        struct statvfs room;
+        if (stat(path, &status) || !S_ISDIR(status.st_mode) || access(path, W_OK | X_OK) ||
+            statvfs(path, &room)) {
+            each->state = INACTIVE;
+            continue;
+        }
+        double block = (double)room.f_frsize;
+        bool is_full = (room.f_files && !room.f_favail) ||
+                       lacks_room(chosen->min_free, block * (double)room.f_bavail,
+                                  block * (double)room.f_blocks);
+        each->state = is_full ? FULL : USABLE;
+    }
+    return true;
+}
+
+/* Directories on one device share it, as targets share a server. */
+static bool discover(const settings *chosen, topology *map, problem *found) {
+    for (int i = 0; i < chosen->directories.count; i++) {
+        struct stat status;
+        char device[32] = "missing";
+        if (stat(chosen->directories.items[i], &status) == 0)
+            snprintf(device, sizeof device, "device-%jx", (uintmax_t)status.st_dev);
+        if (!topology_add_target(map, i, device, UNNAMED_NETWORK, found))
+            return false;
+    }
+    return !chosen->survey || survey(chosen, map, found);
+}
+
+static bool name_data(const char *directory, const char *path, char *data) {
+    uint64_t unique;
+    return getrandom(&unique, sizeof unique, 0) == sizeof unique &&
+           snprintf(data, PATH_MAX, "%s/" DATA_PREFIX "%016" PRIx64 ".%.100s", directory, unique,
+                    base_name(path)) < PATH_MAX;
+}
+
+static bool leads_to(const creation *file, int descriptor) {
+    struct stat named, opened;
+    return fstatat(file->directory, file->path, &named, 0) == 0 &&
+           fstat(descriptor, &opened) == 0 && named.st_dev == opened.st_dev &&
+           named.st_ino == opened.st_ino;
+}
+
+static int create(const settings *chosen, const creation *file, layout wanted, problem *found) {
+    char data[PATH_MAX];
+    struct stat status;
+    if (fstatat(file->directory, file->path, &status, AT_SYMLINK_NOFOLLOW) == 0) {
+        if (link_read(chosen, file->directory, file->path, data) != NONE && access(data, F_OK))
+            fail(found,
+                 "its data, %s, is not on this node; if nodes share the file, name it in "
+                 "the setting shared",
+                 data);
+        return -1;
+    }
+    if (errno != ENOENT)
+        return -1;
+    if (file->flags & O_NOFOLLOW) {
+        fail(found, "the program follows no links (O_NOFOLLOW)");
+        return -1;
+    }
+    int index = wanted.indices[0];
+    if (index >= chosen->directories.count) {
+        fail(found, "there is no directory for target %d", index);
+        return -1;
+    }
+    const char *directory = chosen->directories.items[index];
+    errno = ENAMETOOLONG;
+    int descriptor =
+        name_data(directory, file->path, data) ? open(data, file->flags | O_EXCL, file->mode) : -1;
+    if (descriptor < 0) {
+        int error = errno;
+        fail(found, "cannot create a file in %s: %s", directory, strerror(error));
+        /* A file system that refuses O_DIRECT has made the file by then. */
+        if (error == EINVAL)
+            unlink(data);
+        return -1;
+    }
+    if (symlinkat(data, file->directory, file->path) == 0) {
+        if (!leads_to(file, descriptor))
+            fail(found, "its link does not lead to %s", data);
+        return descriptor;
+    }
+    /* The program's own open will meet the same, and tell the program. */
+    if (errno != EEXIST && errno != ENOENT && errno != EACCES && errno != EROFS)
+        fail(found, "cannot make a link: %s", strerror(errno));
+    close(descriptor);
+    unlink(data);
+    return -1;
+}
+
+/* A file that was not placed counts for the first directory on its device, if there is one. */
+static int read_back(const settings *chosen, const char *path, int *indices, int capacity,
+                     problem *found) {
+    char data[PATH_MAX];
+    struct stat file, directory;
+    int index = link_read(chosen, AT_FDCWD, path, data);
+    if (index == NONE && stat(path, &file)) {
+        fail(found, "%s", strerror(errno));
+        return -1;
+    }
+    for (int i = 0; index == NONE && i < chosen->directories.count; i++)
+        if (stat(chosen->directories.items[i], &directory) == 0 && directory.st_dev == file.st_dev)
+            index = i;
+    if (index != NONE && capacity > 0)
+        *indices = index;
+    return index != NONE;
+}
+
+const mechanism DIRECTORIES = {
+    .discover = discover,
+    .survey = survey,
+    .create = create,
+    .read_back = read_back,
+};

@@ -1,0 +1,104 @@
+#include "lustre_targets.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+#include "lustre_abi.h"
+#include "mechanism.h"
+
+static int open_file_system(const settings *chosen, problem *found) {
+    struct statfs status;
+    int descriptor = open(chosen->under, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (descriptor < 0) {
+        fail(found, "cannot open %s: %s", chosen->under, strerror(errno));
+    } else if (fstatfs(descriptor, &status) || status.f_type != LUSTRE_FILE_SYSTEM) {
+        fail(found, "%s is not on Lustre; elsewhere, set directories", chosen->under);
+        close(descriptor);
+        return -1;
+    }
+    return descriptor;
+}
+
+/* Returns 0 or an errno: ENODEV past the last index, EAGAIN for one that is not in use, and
+ * others for a target that does not answer. */
+static int ask(int descriptor, int index, lustre_status *status) {
+    char uuid[40];
+    lustre_request request = {
+        .length = sizeof request,
+        .version = REQUEST_VERSION,
+        .outputs = {{sizeof *status, status}, {sizeof uuid, uuid}},
+        .inputs = {{.length = sizeof(uint32_t)}, {.length = sizeof(uint32_t)}},
+        .kind.value = REQUEST_OF_OST | REQUEST_WITHOUT_WAITING,
+        .index.value = (uint32_t)index,
+    };
+    return ioctl(descriptor, LUSTRE_TARGET_STATUS, &request) < 0 ? errno : 0;
+}
+
+static target_state state_of(int error, const lustre_status *status, reserve least) {
+    if (error || status->state & STATE_UNFIT)
+        return INACTIVE;
+    double block = status->block_bytes;
+    bool is_full =
+        status->state & STATE_EXHAUSTED ||
+        lacks_room(least, block * (double)status->available_blocks, block * (double)status->blocks);
+    return is_full ? FULL : USABLE;
+}
+
+/* The address of the server that has the target now, such as 10.1.0.7@o2ib1. The client's name is
+ * FSNAME-clilov-INSTANCE. */
+static bool read_server(const char *client, int index, char *address, size_t capacity) {
+    const char *middle = strstr(client, "-clilov-");
+    if (!middle)
+        return false;
+    char path[256];
+    snprintf(path, sizeof path, "/sys/fs/lustre/osc/%.*s-OST%04x-osc%s/ost_conn_uuid",
+             (int)(middle - client), client, (unsigned)index, strrchr(client, '-'));
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return false;
+    ssize_t length = read(descriptor, address, capacity - 1);
+    close(descriptor);
+    address[length > 0 ? length : 0] = '\0';
+    address[strcspn(address, "\n")] = '\0';
+    return strchr(address, '@');
+}
+
+bool lustre_discover(const settings *chosen, topology *map, problem *found) {
+    int descriptor = open_file_system(chosen, found);
+    if (descriptor < 0)
+        return false;
+    char client[LUSTRE_NAME_BYTES] = "", server[128];
+    ioctl(descriptor, LUSTRE_CLIENT_NAME, client);
+    bool sound = true;
+    for (int index = 0; sound && index <= MAX_TARGET_INDEX; index++) {
+        lustre_status status = {0};
+        int error = ask(descriptor, index, &status);
+        if (error == ENODEV || error == ENOTTY)
+            break;
+        if (error == EAGAIN)
+            continue;
+        /* Where /sys is hidden, as in some containers, targets can still be balanced. */
+        bool is_known = read_server(client, index, server, sizeof server);
+        sound = topology_add_target(map, index, is_known ? server : "unknown",
+                                    is_known ? strchr(server, '@') + 1 : UNNAMED_NETWORK, found);
+        if (sound && chosen->survey)
+            topology_target(map, index)->state = state_of(error, &status, chosen->min_free);
+    }
+    close(descriptor);
+    return sound;
+}
+
+bool lustre_survey(const settings *chosen, topology *map, problem *found) {
+    int descriptor = open_file_system(chosen, found);
+    if (descriptor < 0)
+        return false;
+    for (target *each = map->targets; each < map->targets + map->target_count; each++) {
+        lustre_status status = {0};
+        each->state = state_of(ask(descriptor, each->index, &status), &status, chosen->min_free);
+    }
+    close(descriptor);
+    return true;
+}
