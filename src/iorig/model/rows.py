@@ -8,6 +8,15 @@ from iorig.model.plan import Plan
 from iorig.model.rundir import Status
 
 
+class TargetLoads(Struct, frozen=True, kw_only=True):
+    """The data files that a launch left on each storage target."""
+
+    kind: str
+    """What the targets are: `OST` or `directory`."""
+    files: dict[int, int]
+    """By target, with every one that could have taken a file."""
+
+
 class Row(Struct, frozen=True, kw_only=True, gc=False):
     """One repetition of one access. What is unknown is None or empty, never zero."""
 
@@ -39,6 +48,8 @@ class Row(Struct, frozen=True, kw_only=True, gc=False):
     """Wall time of the whole launch, start-up included."""
     mpi_io: str = ""
     """The library that served MPI-IO, where that is known: `romio` or `ompio`."""
+    target_loads: TargetLoads | None = None
+    """Of the whole launch, where its command ends with `iorig-placement count`."""
 
 
 class Failure(Struct, frozen=True, kw_only=True):

@@ -36,6 +36,18 @@ class LineChart:
     """The axis goes at least this high."""
 
 
+@dataclass(frozen=True, kw_only=True)
+class BarChart:
+    """Counts at whole numbers, with the series side by side."""
+
+    title: str
+    caveats: Sequence[str]
+    x_label: str
+    y_label: str
+    series: Sequence[Series]
+    y_reach: float = 0
+
+
 @dataclass(frozen=True)
 class RatioRow:
     label: str
@@ -55,7 +67,7 @@ class RatioChart:
     rows: Sequence[RatioRow]
 
 
-Chart = LineChart | RatioChart
+Chart = LineChart | BarChart | RatioChart
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -20,7 +20,7 @@ from matplotlib.figure import Figure as Canvas
 from matplotlib.ticker import MaxNLocator
 
 from iorig.analysis.estimates import Estimate
-from iorig.report.blocks import Chart, Figure, LineChart, RatioChart, Series
+from iorig.report.blocks import BarChart, Chart, Figure, LineChart, RatioChart, Series
 
 _INK, _MUTED, _RULE, _CAVEAT, _BAND = "#1b2430", "#5b6675", "#e3e7ec", "#9a4b00", "#e4f2ea"
 _CONTROL = "#aab2bd"
@@ -86,6 +86,8 @@ def draw(figure: Figure, name: str) -> Drawing:
         for index, chart in enumerate(charts):
             if isinstance(chart, LineChart):
                 _lines(axes := line_axes, chart, keys)
+            elif isinstance(chart, BarChart):
+                _bars(axes := line_axes, chart, keys)
             else:
                 _ratios(axes := ratio_axes, chart, limits)
             drawn.append(_svg(cast(Canvas, axes.figure), f"{name}-{index}"))
@@ -98,10 +100,10 @@ def draw(figure: Figure, name: str) -> Drawing:
 
 
 def _series_keys(charts: Sequence[Chart]) -> dict[str, Key]:
-    names = dict.fromkeys(
-        series.name for chart in charts if isinstance(chart, LineChart) for series in chart.series
-    )
-    looks = zip(names, cycle(_COLOURS), cycle(_MARKERS))
+    plots = [chart for chart in charts if not isinstance(chart, RatioChart)]
+    names = dict.fromkeys(series.name for chart in plots for series in chart.series)
+    has_lines = any(isinstance(chart, LineChart) for chart in plots)
+    looks = zip(names, cycle(_COLOURS), cycle(_MARKERS if has_lines else "s"))
     return {name: Key(name, colour, marker) for name, colour, marker in looks}
 
 
@@ -178,8 +180,28 @@ def _lines(axes: Axes, chart: LineChart, keys: dict[str, Key]) -> None:
     _set_x_axis(axes, ticks, (min(xs) - padding, max(xs) + padding))
 
     ys = [y for each in samples for y in (each.y, each.low, each.high) if y is not None]
-    ys += [0, chart.y_reach]
-    locator = MaxNLocator(5, steps=[1, 2, 2.5, 5, 10])
+    _set_y_axis(axes, chart, ys)
+
+
+def _bars(axes: Axes, chart: BarChart, keys: dict[str, Key]) -> None:
+    _frame(axes, chart, left=0.8, width=2.35, height=1.75)
+    width = 0.8 / len(chart.series)
+    for index, series in enumerate(chart.series):
+        # One outline for all its bars, of which there may be a thousand.
+        lefts = ((each.x - 0.4 + index * width, each.y) for each in series.samples)
+        corners = [c for x, y in lefts for c in ((x, 0), (x, y), (x + width, y), (x + width, 0))]
+        axes.fill(*zip(*corners, strict=True), color=keys[series.name].colour, linewidth=0)
+
+    samples = [sample for series in chart.series for sample in series.samples]
+    xs = [sample.x for sample in samples]
+    levels = MaxNLocator(10, integer=True, min_n_ticks=1).tick_values(min(xs), max(xs) + 1)
+    _set_x_axis(axes, {x: f"{x:,.0f}" for x in levels}, (min(xs) - 0.6, max(xs) + 0.6))
+    _set_y_axis(axes, chart, [sample.y for sample in samples])
+
+
+def _set_y_axis(axes: Axes, chart: LineChart | BarChart, values: list[float]) -> None:
+    ys = [*values, 0, chart.y_reach]
+    locator = MaxNLocator(5, steps=[1, 2, 2.5, 5, 10], integer=isinstance(chart, BarChart))
     levels = list(locator.tick_values(min(ys) * 1.03, max(ys) * 1.03 or 1))
     axes.set_yticks(levels, [f"{level:,.9g}" for level in levels])
     axes.set_ylim(levels[0], levels[-1])

@@ -94,6 +94,12 @@ IGNORED_FLAG = Flag(
     "Find `Using value of` in the raw output, and drop that flag for this API.",
     excludes=True,
 )
+UNPLACED = Flag(
+    "unplaced",
+    "The placement library was asked for, and left some files where the default puts them.",
+    "Find `not placed` in the launch's stderr, which gives the cause.",
+    excludes=True,
+)
 IMPOSSIBLE_TIME = Flag(
     "impossible-time",
     "The times cannot be true: zero, negative, or longer than the phase or launch they are in.",

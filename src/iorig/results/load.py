@@ -10,6 +10,7 @@ from iorig.model.rows import Failure, Results, Row
 from iorig.model.rundir import Launch, Round, RunDirectory, Status
 from iorig.results.imported import arrange, read_sources
 from iorig.results.parsing import parse_output, read_text
+from iorig.results.placement import left_files_unplaced, target_loads
 from iorig.results.rows import Place, evidence_by_run, make_rows
 from iorig.results.rules import Circumstances, flag_noise
 
@@ -86,14 +87,17 @@ class _LaunchReader:
             return
         configuration = launch.configuration
         allocation = self.allocations.get(launch.outcome.allocation)
+        stdout, stderr = _printed(launch.stdout), _printed(launch.stderr)
         circumstances = Circumstances(
             configuration=configuration,
-            runs=parse_output(_printed(launch.stdout), _printed(launch.stderr)).runs,
+            runs=parse_output(stdout, stderr).runs,
             outcome=launch.outcome,
             allocation=allocation,
             filesystem=allocation.filesystem if allocation else self.filesystem,
             paired=paired,
             stack=self.stack,
+            target_loads=target_loads(stdout),
+            left_files_unplaced=left_files_unplaced(stderr),
         )
         place = Place(
             recipe=self.recipe,

@@ -15,7 +15,7 @@ from msgspec.structs import replace
 from iorig.model.manifest import Stack
 from iorig.model.outcome import Allocation, Outcome
 from iorig.model.plan import Configuration
-from iorig.model.rows import Row
+from iorig.model.rows import Row, TargetLoads
 from iorig.results import flags
 from iorig.results.flags import FLAGS, Flag
 from iorig.results.mpi_io import MpiIoRequest
@@ -48,6 +48,8 @@ class Circumstances:
     filesystem: str = ""
     paired: bool = False
     stack: Stack | None = None
+    target_loads: TargetLoads | None = None
+    left_files_unplaced: bool = False
 
     @cached_property
     def mpi_io(self) -> MpiIoRequest:
@@ -252,6 +254,11 @@ def _data_errors(evidence: Evidence) -> bool:
 @rule(flags.IGNORED_FLAG)
 def _ignored_flag(evidence: Evidence) -> bool:
     return Notice.FLAG_RESET in evidence.run.notices
+
+
+@rule(flags.UNPLACED)
+def _unplaced(evidence: Evidence) -> bool:
+    return evidence.launch.left_files_unplaced
 
 
 @rule(flags.IMPOSSIBLE_TIME)

@@ -1,0 +1,100 @@
+#!/bin/bash
+# One launch of balanced-placement.xml: sets the targets up, runs the command beside a competing
+# job, and counts the files that the command left in $IORIG_DATA/job.
+#   STRIPES STRIPE_SIZE COMPETITORS COMPETITOR_SIZE DIRECTORIES [NODE_LAUNCHER...] -- COMMAND...
+set -euo pipefail
+
+stripes=$1 stripe_size=$2 competitors=$3 competitor_size=$4 directories=$5
+shift 5
+on_each_node=()
+while [ "$1" != -- ]; do
+    on_each_node+=("$1")
+    shift
+done
+shift
+
+FOLDERS_WITHOUT_LUSTRE=4
+FILES_KEPT_BY_A_COMPETITOR=64
+job=$IORIG_DATA/job rival=$IORIG_DATA/competitor
+own_folders=() competing=()
+
+use_directories() {
+    IORIG_PLACEMENT_DIRECTORIES=$(IFS=: && echo "$*")
+    export IORIG_PLACEMENT_DIRECTORIES
+}
+
+set_targets_up() {
+    mkdir "$job" "$rival"
+    unset IORIG_PLACEMENT_DIRECTORIES
+    if [ -n "$directories" ]; then
+        local directory given
+        IFS=: read -ra given <<<"$directories"
+        for directory in "${given[@]}"; do
+            if [[ $directory != /* ]]; then
+                echo "ERROR: directories must be absolute paths, and '$directory' is not" >&2
+                exit 2
+            fi
+            own_folders+=("$directory/iorig-$HOSTNAME-$$-$RANDOM")
+        done
+        "${on_each_node[@]}" mkdir -p "${own_folders[@]}"
+        use_directories "${own_folders[@]}"
+    elif [ "$(stat -f -c %t "$job")" = bd00bd0 ]; then
+        lfs setstripe -c "$stripes" -S "$stripe_size" "$job"
+        lfs setstripe -c 1 "$rival"
+        export IORIG_PLACEMENT_STRIPE_COUNT=$stripes IORIG_PLACEMENT_STRIPE_SIZE=$stripe_size
+    else
+        local index folders=()
+        for ((index = 0; index < FOLDERS_WITHOUT_LUSTRE; index++)); do
+            folders+=("$IORIG_DATA/target-$index")
+        done
+        mkdir "${folders[@]}"
+        use_directories "${folders[@]}"
+    fi
+}
+
+# Each new file moves on the cursor that Lustre's round robin shares among all jobs.
+compete() {
+    local folder=$rival/$1 created=0 stopped=
+    trap 'stopped=1' TERM
+    mkdir "$folder"
+    while [ -z "$stopped" ]; do
+        if [ "$competitor_size" = 0 ]; then
+            : >"$folder/$created"
+        else
+            dd if=/dev/zero of="$folder/$created" bs=1M count="${competitor_size^^}" \
+                iflag=count_bytes conv=fsync status=none
+        fi
+        ((++created % FILES_KEPT_BY_A_COMPETITOR)) || rm -f "$folder"/*
+    done
+    rm -rf "$folder"
+    echo "competitor $1 created $created files" >&2
+}
+
+# Fails if one of them had ended already: the launch then had less competition than it claims.
+stop_competitors() {
+    local process status=0
+    for process in "${competing[@]}"; do
+        kill "$process" 2>/dev/null || true
+    done
+    for process in "${competing[@]}"; do
+        wait "$process" || status=$?
+    done
+    competing=()
+    [ "$status" = 0 ] || echo "ERROR: a competitor ended with status $status" >&2
+    return "$status"
+}
+
+clean_up() {
+    stop_competitors || true
+    [ ${#own_folders[@]} = 0 ] || "${on_each_node[@]}" rm -rf "${own_folders[@]}"
+}
+
+trap clean_up EXIT
+set_targets_up
+for ((number = 1; number <= competitors; number++)); do
+    compete "$number" &
+    competing+=($!)
+done
+"$@"
+stop_competitors
+iorig-placement count "$job"

@@ -1,0 +1,64 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<jube>
+  <!-- Searched last: give another site with jube's include-path option. -->
+  <include-path>../sites/local</include-path>
+
+  <benchmark name="balanced-placement" outpath="../runs/jube/balanced-placement">
+    <comment>What does balancing files over the storage targets gain?</comment>
+
+    <parameterset name="study" init_with="common/ior.xml:ior">
+      <parameter name="answer">placement</parameter>
+      <parameter name="arm" choices="default,BPIO,ADIOS2,ADIOS2+BPIO">default,BPIO,ADIOS2,ADIOS2+BPIO</parameter>
+      <parameter name="baseline">default</parameter>
+      <parameter name="interface" choices="POSIX,MPIIO">POSIX,MPIIO</parameter>
+      <parameter name="point" separator="|||">nodes taskspernode interface</parameter>
+
+      <parameter name="taskspernode" type="int" tag="!testbed+!full">2</parameter>
+      <parameter name="bytesPerTask" tag="!full">8m</parameter>
+
+      <!-- A file for each of the testbed's eight OSTs. -->
+      <parameter name="nodes" type="int" tag="testbed">4</parameter>
+      <parameter name="taskspernode" type="int" tag="testbed">2</parameter>
+      <parameter name="repetitions" type="int" tag="testbed">1</parameter>
+
+      <parameter name="nodes" type="int" tag="full">8,16,32,64,128,256,512,1024,2048,4096</parameter>
+      <parameter name="bytesPerTask" tag="full">4g</parameter>
+
+      <!-- Processes of another job, each creating files of this size for as long as ours runs. -->
+      <parameter name="competitors" type="int" min="0">0</parameter>
+      <parameter name="competitorBytes" unit="bytes">0</parameter>
+      <!-- Targets in place of Lustre's, separated by colons. -->
+      <parameter name="directories"/>
+      <!-- More settings for the library, as iorig-placement takes them. -->
+      <parameter name="placement" separator="|||"/>
+      <parameter name="readBack" choices="0,1">0</parameter>
+
+      <parameter name="api" mode="python" fixed="set arm and interface">"ADIOS2" if "ADIOS2" in "$arm" else "$interface"</parameter>
+      <!-- ADIOS2 makes a subfile for each task, or for each node, in one data set. -->
+      <parameter name="filePerProc" mode="python" fixed="each task has a file or a subfile">int("$api" != "ADIOS2")</parameter>
+      <parameter name="options" separator="|||" mode="python">
+        "--adios2.method=%s" % {"POSIX": "posix", "MPIIO": "aggregate"}["$interface"] * ("$api" == "ADIOS2")
+      </parameter>
+      <parameter name="blockSize">$bytesPerTask</parameter>
+      <parameter name="fsync">1</parameter>
+      <parameter name="coldRead" fixed="set readBack=1, which reads on other nodes">none</parameter>
+      <parameter name="switches" separator="|||" mode="python">
+        "-k" + " -F" * $filePerProc + " -e" * $fsync + " -w" + " -r -R -C" * $readBack + " -i $repetitions"
+      </parameter>
+
+      <!-- The same layout in every arm, whatever the site's default. Only the targets differ. -->
+      <parameter name="stripesPerFile" type="int" min="1">1</parameter>
+      <parameter name="stripeBytes" unit="bytes" min="65536">1m</parameter>
+      <parameter name="stripeCount" fixed="set stripesPerFile">0</parameter>
+      <parameter name="stripeSize" fixed="set stripeBytes">0</parameter>
+
+      <parameter name="preload" separator="|||" mode="python">
+        'iorig-placement run $placement "$$IORIG_DATA/job" --' * ("BPIO" in "$arm")
+      </parameter>
+      <parameter name="command" separator="|||">$environment bash "$jube_benchmark_home/balanced-placement.sh" $stripesPerFile $stripeBytes $competitors $competitorBytes "$directories" $node_launcher -- $launcher $preload "$$IORIG_ENGINE" -a $api -t $transferSize -b $blockSize -s $segmentCount $switches $options -o "$$IORIG_DATA/job/data"</parameter>
+    </parameterset>
+
+    <include from="common/ior.xml" path="step"/>
+    <include from="common/bandwidths.xml" path="*"/>
+  </benchmark>
+</jube>
