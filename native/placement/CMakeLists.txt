@@ -54,6 +54,8 @@ target_link_libraries(iorig-placement PRIVATE placement-core ${CMAKE_DL_LIBS})
 file(RELATIVE_PATH libraries ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 set_target_properties(iorig-placement PROPERTIES BUILD_RPATH $ORIGIN
                       INSTALL_RPATH "$ORIGIN/${libraries};$ORIGIN/../lib")
+# The older kind of run path, which LD_LIBRARY_PATH cannot overrule with another version's library.
+target_link_options(iorig-placement PRIVATE LINKER:--disable-new-dtags)
 
 install(TARGETS iorig_placement iorig-placement)
 install(FILES include/iorig_placement.h TYPE INCLUDE)

@@ -164,6 +164,9 @@ static void report(const char *path, bool was_created) {
 }
 
 static int create_watched(const creation *file, const settings *chosen, char *absolute) {
+    /* A shared file may exist and still be waiting for its layout. */
+    if (!chosen->shared.count && faccessat(file->directory, file->path, F_OK, AT_EACCESS) == 0)
+        return -1;
     /* Inside MPI_File_open, any other file is the MPI library's own. */
     if ((current_open.path && !is_named_by(current_open.path, file->path)) ||
         !is_really_watched(file, absolute) || is_ignored(chosen, absolute))

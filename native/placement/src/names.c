@@ -53,14 +53,15 @@ static bool expand(list *names, char *name, size_t length, const char *rest, pro
     while (next != end) {
         long first, last;
         int width, unused;
-        next++;
+        next += *next == '[' || *next == ',';
         bool sound = read_number(&next, &first, &width);
         last = first;
         if (sound && *next == '-') {
             next++;
             sound = read_number(&next, &last, &unused);
         }
-        if (!sound || last < first || (*next != ',' && next != end))
+        bool after_blank = sound && strchr(BLANKS, next[-1]);
+        if (!sound || last < first || (*next != ',' && next != end && !after_blank))
             return fail(found, "'%s' must hold decimal numbers and rising ranges, as in 0-6,9",
                         rest);
         if (last - first >= MAX_NAMES)

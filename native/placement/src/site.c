@@ -146,6 +146,8 @@ static const struct kind {
 
 static bool expand_field(list *items, const char *text, size_t length, bool numbers,
                          problem *found) {
+    for (; length && strchr(BLANKS, *text); length--)
+        text++;
     while (length && strchr("," BLANKS, text[length - 1]))
         length--;
     char *copy;
@@ -215,6 +217,8 @@ bool site_read(const char *path, const char *text, site_pass pass, topology *map
         text += strlen(BYTE_ORDER_MARK);
     for (int number = 1; *text; number++) {
         char *line = strndup(text, strcspn(text, "#\r\n"));
+        for (char *semicolon = line; line && (semicolon = strchr(semicolon, ';'));)
+            *semicolon = ',';
         bool sound = line ? read_line(line, pass, map, found) : out_of_memory(found);
         free(line);
         if (!sound)
