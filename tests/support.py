@@ -1,8 +1,10 @@
 """Runs the real executables."""
 
 import csv
+import fcntl
 import io
 import json
+import os
 import subprocess
 import time
 from pathlib import Path
@@ -33,6 +35,22 @@ def wait_until(condition, seconds=120):
     while not condition():
         assert time.monotonic() < deadline, f"still not so after {seconds} s"
         time.sleep(0.02)
+
+
+def build_once(tmp_path_factory, name, sources, *options):
+    """Builds a CMake project once for all pytest workers, and returns the folder."""
+    base = tmp_path_factory.getbasetemp()
+    folder = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / name
+    folder.mkdir(exist_ok=True)
+    configure = ["-S", sources, "-B", folder, *options, "-DCMAKE_BUILD_TYPE=None"]
+    with (folder / "lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        for arguments in (configure, ["--build", folder, "-j2"]):
+            done = subprocess.run(
+                ["cmake", *arguments], capture_output=True, text=True, check=False
+            )
+            assert done.returncode == 0, done.stdout + done.stderr
+    return folder
 
 
 def write_recipe(path, **parameters):

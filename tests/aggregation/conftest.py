@@ -1,6 +1,5 @@
 """Builds the library against each MPI, once for all tests and all pytest workers."""
 
-import fcntl
 import os
 import shutil
 import subprocess
@@ -8,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
+from support import build_once
 
 PROGRAMS = Path(__file__).parent / "programs"
 ENVIRONMENT = {
@@ -53,17 +53,8 @@ class Build:
 def _build(factory, name, mpi, *options):
     if not shutil.which(f"mpicc.{mpi}"):
         pytest.skip(f"mpicc.{mpi} is missing; run scripts/install-packages.sh aggregation")
-    base = factory.getbasetemp()
-    folder = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / f"aggregation-{name}"
-    folder.mkdir(exist_ok=True)
-    configure = ["-S", PROGRAMS, "-B", folder, f"-DMPI_C_COMPILER=mpicc.{mpi}", *options]
-    with (folder / "lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        for arguments in ([*configure, "-DCMAKE_BUILD_TYPE=None"], ["--build", folder, "-j2"]):
-            done = subprocess.run(
-                ["cmake", *arguments], capture_output=True, text=True, check=False
-            )
-            assert done.returncode == 0, done.stdout + done.stderr
+    compiler = f"-DMPI_C_COMPILER=mpicc.{mpi}"
+    folder = build_once(factory, f"aggregation-{name}", PROGRAMS, compiler, *options)
     return Build(folder, mpi)
 
 

@@ -1,0 +1,200 @@
+"""The preloaded form and the API, with directories as targets."""
+
+import json
+import stat
+import sys
+
+import pytest
+from support import CHECKOUT
+
+CALLS = ["open", "open64", "openat", "openat64", "creat", "creat64", "exclusive", "freopen"]
+CALLS += ["freopen64", "fopen64", "fopen-w", "fopen-a+", "fopen-wx", "fopen-wbxe"]
+
+
+def data_files(disks):
+    return [len(list(disk.iterdir())) for disk in disks]
+
+
+@pytest.mark.parametrize("call", CALLS)
+def test_each_way_to_create_a_file_places_it(stage, disks, call):
+    assert not stage.calls(call, "a", "b", settings=["--rank=1", "--ranks=2"]).stderr
+    assert stage.targets() == {"a": [1], "b": [3]}
+    for file, disk in ((stage.watched / "a", disks[1]), (stage.watched / "b", disks[3])):
+        assert file.resolve().parent == disk
+        assert file.read_text() == str(file)
+        assert stat.S_IMODE(file.stat().st_mode) == 0o640
+
+
+@pytest.mark.parametrize("call", ["exclusive", "fopen-wx"])
+def test_exclusive_creation_still_fails_on_a_file_that_exists(stage, disks, call):
+    assert "File exists" in stage.calls(call, "a", "a", status=1).stderr
+    assert data_files(disks) == [1, 0, 0, 0]
+
+
+def test_the_programs_own_errors_stay_its_own(stage, disks):
+    stderr = stage.calls("open", "absent/a", status=1).stderr
+    assert stderr.endswith("No such file or directory\n")
+    assert "iorig-placement" not in stderr
+
+
+def test_every_other_file_is_left_alone(stage, disks):
+    (stage.folder / "watched-not").mkdir()
+    (stage.watched / "way-out").symlink_to(stage.folder / "watched-not")
+    (stage.watched / "old").write_text("old")
+    names = ["../a", "../watched-not/b", "way-out/c", "./d", "old", ".hidden", "md.0", "run.log"]
+    for call in ("open", "openat", "fopen-w"):
+        assert not stage.calls(call, *names, settings=["--ignore=*.txt, *.log"]).stderr
+    assert data_files(disks) == [0, 0, 0, 0]
+
+
+def test_a_watched_file_is_known_by_any_spelling(stage, disks):
+    (stage.watched / "sub").mkdir()
+    stage.calls("open", "./a", "./../b", "./..//sub/./md.trr", cwd=stage.watched / "sub")
+    assert stage.targets() == {"sub/a": [0], "b": [1], "sub/md.trr": [2]}
+
+
+def test_the_watched_directory_may_be_named_through_a_link_and_made_later(stage, disks):
+    (stage.folder / "alias").symlink_to("watched")
+    script = "mkdir watched/new && cd watched/new && echo >a && echo >../../alias/new/b"
+    stage.run("iorig-placement", "run", "alias/new", "--", "sh", "-c", script)
+    assert stage.targets() == {"new/a": [0], "new/b": [1]}
+
+
+def test_threads_take_turns(stage, disks):
+    stage.calls("threads", *map(str, range(16)))
+    assert data_files(disks) == [4, 4, 4, 4]
+
+
+def test_subfiles_go_by_their_number_whichever_rank_makes_them(stage, disks):
+    (stage.watched / "out.bp").mkdir()
+    for number in range(4):
+        ranks = [f"--rank={4 * number}", "--ranks=16"]
+        stage.calls("open", f"out.bp/data.{number}", "out.bp/md.idx", settings=ranks)
+    assert stage.targets() == {f"out.bp/data.{number}": [number] for number in range(4)}
+
+
+@pytest.mark.parametrize(
+    ("scope", "variables"),
+    [
+        ("job", {"OMPI_COMM_WORLD_RANK": "2", "OMPI_COMM_WORLD_SIZE": "4", "SLURM_PROCID": "0"}),
+        ("job", {"PMI_RANK": "2", "PMI_SIZE": "4"}),
+        ("job", {"SLURM_PROCID": "2", "SLURM_LOCALID": "1"}),
+        ("node", {"SLURM_PROCID": "5", "SLURM_LOCALID": "2"}),
+        ("node", {"OMPI_COMM_WORLD_LOCAL_RANK": "2", "OMPI_COMM_WORLD_LOCAL_SIZE": "3"}),
+    ],
+)
+def test_the_rank_is_the_launchers(stage, disks, scope, variables):
+    stage.calls("open", "a", settings=["--scope", scope], SLURM_STEP_NUM_TASKS="8", **variables)
+    assert stage.targets() == {"a": [2]}
+
+
+def test_a_missing_directory_is_skipped(stage, disks):
+    disks[1].rmdir()
+    assert not stage.calls("open", *"abcdef").stderr
+    assert data_files([disks[0], *disks[2:]]) == [2, 2, 2]
+
+
+@pytest.mark.parametrize(
+    ("call", "variables", "cause"),
+    [
+        ("open", {"MIN_FREE": "100%"}, "0 are inactive and 4 full"),
+        (
+            "fopen-wx",
+            {"DIRECTORIES": "/nowhere", "SURVEY": "0"},
+            "cannot create a file in /nowhere",
+        ),
+        ("no-follow", {}, "O_NOFOLLOW"),
+        ("open", {"SHARED": "a"}, "cannot be spread over directories"),
+        ("open", {"DIRECTORIES": ""}, "is not on Lustre"),
+        ("open", {"WEIGHTS": "heavy"}, "IORIG_PLACEMENT_WEIGHTS: weights is 'heavy'"),
+        ("open", {"SITE": "absent"}, "cannot read the site file"),
+    ],
+)
+def test_a_failure_is_reported_and_the_program_has_its_file(stage, disks, call, variables, cause):
+    variables = {f"IORIG_PLACEMENT_{name}": value for name, value in variables.items()}
+    variables["IORIG_PLACEMENT_UNDER"] = str(stage.watched)
+    variables["LD_PRELOAD"] = str(stage.build / "libiorig_placement.so")
+    file = stage.watched / "a"
+    stderr = stage.run(stage.build / "calls", call, file, **variables).stderr
+    assert stderr.startswith(f"iorig-placement: not placed: {file}: ")
+    assert cause in stderr
+    assert not file.is_symlink()
+    assert file.read_text() == str(file)
+    assert data_files(disks) == [0, 0, 0, 0]
+
+
+def test_many_failures_are_summed_up(stage):
+    lines = stage.calls("open", *"abcdefg").stderr.splitlines()
+    assert lines[3:] == ["iorig-placement: not placed: 4 more files"]
+
+
+def test_a_complaint_never_lands_in_the_programs_data(stage):
+    stage.calls("without-stderr", *"abcde")
+    assert (stage.watched / "a").read_text() == str(stage.watched / "a")
+
+
+def test_a_file_whose_data_is_on_another_node_is_reported(stage, disks):
+    stage.calls("open", "a")
+    (stage.watched / "a").resolve().unlink()
+    assert "is not on this node" in stage.calls("open", "a").stderr
+
+
+@pytest.mark.parametrize(
+    ("script", "left"),
+    [
+        ("rm a; unlink b", {}),
+        ("cd .. && rm -r watched && mkdir watched", {}),
+        ("mv a b", {"b": "A"}),
+        ("mv a ../a; rm ../a", {"b": "B"}),
+        ("ln -P a c; rm a b", {"c": "A"}),
+        (f"{sys.executable} -c \"import os; os.rename('a', 'a'); os.remove('b')\"", {"a": "A"}),
+    ],
+)
+def test_data_goes_with_its_last_name(stage, disks, script, left):
+    stage.preloaded("sh", "-ec", f"printf A >a; printf B >b; {script}", cwd=stage.watched)
+    assert {file.name: file.read_text() for file in stage.watched.iterdir()} == left
+    assert sum(data_files(disks)) == len(left)
+
+
+def test_data_outlives_its_link_if_that_was_copied(stage, disks):
+    stage.preloaded("sh", "-ec", "printf A >a; cp -P a ../moved; rm a", cwd=stage.watched)
+    assert (stage.folder / "moved").read_text() == "A"
+
+
+def test_a_strangers_file_in_a_directory_is_never_removed(stage, disks):
+    (disks[0] / "thesis").write_text("mine")
+    (stage.watched / "a").symlink_to(disks[0] / "thesis")
+    stage.preloaded("rm", stage.watched / "a")
+    assert (disks[0] / "thesis").read_text() == "mine"
+
+
+def test_the_api_places_reads_back_and_removes(stage, disks):
+    steps = ["start=x", "start=1", "own:a", "own:b", "own:a", "shared:c", "remove:b"]
+    printed = stage.run(stage.build / "api", stage.watched, 1, 3, *steps, cwd=stage.watched).stdout
+    assert printed.splitlines() == [
+        "error: start is 'x': give a whole number from 0 to 2147483647",
+        *"212",
+        "error: a shared file cannot be spread over directories",
+        "0",
+    ]
+    assert data_files(disks) == [0, 0, 1, 0]
+
+
+def test_the_example_builds_against_the_installed_package(stage, disks):
+    example, build = CHECKOUT / "native/placement/example", stage.folder / "build"
+    stage.run("cmake", "-S", example, "-B", build, f"-DCMAKE_PREFIX_PATH={sys.prefix}")
+    stage.run("cmake", "--build", build)
+    printed = stage.run("mpirun", "-n", 3, build / "checkpoint", stage.watched, "state").stdout
+    assert sorted(line.split()[-1] for line in printed.splitlines()) == ["0", "1", "2"]
+    assert data_files(disks) == [1, 1, 1, 0]
+
+
+def test_run_hands_over_its_settings_and_the_exit_status(stage, disks):
+    program = "import json, os; print(json.dumps(dict(os.environ))); exit(7)"
+    settings = ["--directories", "disk0:./disk1", "--stripe-size=4MiB"]
+    seen = json.loads(
+        stage.preloaded(sys.executable, "-c", program, settings=settings, status=7).stdout
+    )
+    assert seen["IORIG_PLACEMENT_DIRECTORIES"] == f"{disks[0]}:{disks[1]}"
+    assert seen["IORIG_PLACEMENT_STRIPE_SIZE"] == "4MiB"
+    assert "cannot run absent" in stage.preloaded("absent", status=127).stderr

@@ -1,0 +1,143 @@
+import re
+import subprocess
+from dataclasses import dataclass, field
+
+import pytest
+from simulated_runs import Arm, Simulation
+from support import exported, iorig, iorig_json
+
+from iorig.analysis.findings import analyse
+from iorig.planning.experiment import Request, plan_experiment
+from iorig.report.summary import report_page
+from iorig.results.load import load_results
+from iorig.units import GIB, MIB
+
+RECIPE = "balanced-placement"
+SMALL = ["--set=bytesPerTask=128k", "--set=transferSize=64k", "--rounds=1"]
+
+
+@pytest.fixture
+def with_adios2():
+    if "ADIOS2" not in subprocess.check_output(["iorig-bench", "-h"], text=True):
+        pytest.skip("iorig-bench was built without ADIOS2; run make adios2")
+
+
+def balance_by_arm(report):
+    return {
+        (each["point"]["interface"], each["arm"]): sorted(each["files_per_target"].values())
+        for each in report["answer"]["balance"]
+    }
+
+
+def test_four_arms_run_over_both_interfaces(tmp_path, with_adios2):
+    run = tmp_path / "run"
+    settings = ["--set=taskspernode=3", "--set=readBack=1", "--set=repetitions=2"]
+    report = iorig_json("run", RECIPE, *SMALL, *settings, "--out", run)
+    crowded, spread = [0, 0, 0, 3], [0, 1, 1, 1]
+    assert balance_by_arm(report) == {
+        **{(api, "default"): crowded for api in ("POSIX", "MPIIO")},
+        **{(api, "BPIO"): spread for api in ("POSIX", "MPIIO")},
+        ("POSIX", "ADIOS2"): crowded,
+        ("POSIX", "ADIOS2+BPIO"): spread,
+        ("MPIIO", "ADIOS2"): [0, 0, 0, 1],
+        ("MPIIO", "ADIOS2+BPIO"): [0, 0, 0, 1],
+    }
+    assert len(report["answer"]["improvements"]) == 2 * 2 * 2
+    assert {(row["arm"], row["api"]) for row in exported(run) if row["interface"] == "MPIIO"} == {
+        ("default", "MPIIO"),
+        ("BPIO", "MPIIO"),
+        ("ADIOS2", "ADIOS2"),
+        ("ADIOS2+BPIO", "ADIOS2"),
+    }
+    page = (run / "report.html").read_text()
+    assert all(text in page for text in ("Files per directory", "Max over mean", "not Lustre"))
+
+
+def test_given_directories_and_a_competing_job_leave_nothing(tmp_path):
+    disks = [tmp_path / "disk a", tmp_path / "disk b"]
+    settings = ["arm=default,BPIO", "interface=POSIX", "competitors=2", "competitorBytes=4k"]
+    settings.append(f"directories={disks[0]}:{disks[1]}")
+    flags = [f"--set={each}" for each in settings]
+    iorig("run", RECIPE, *SMALL, *flags, "--no-report", "--out", tmp_path / "run")
+    placed = tmp_path / "run/launches/point-0/round-1.1-arm-1"
+    assert (placed / "stdout").read_text().endswith("files per directory: 0=1 1=1\n")
+    assert len(re.findall(r"competitor \d created [1-9]", (placed / "stderr").read_text())) == 2
+    assert [list(disk.iterdir()) for disk in disks] == [[], []]
+
+
+def test_a_launch_that_could_not_place_is_flagged(tmp_path):
+    flags = ["--set=arm=default,BPIO", "--set=interface=POSIX", "--set=placement=--min-free=100%"]
+    iorig("run", RECIPE, *SMALL, *flags, "--no-report", "--out", tmp_path / "run")
+    rows = exported(tmp_path / "run")
+    assert {row["arm"] for row in rows if "unplaced" in row["flags"]} == {"BPIO"}
+
+
+@pytest.mark.cluster
+def test_ranks_on_two_nodes_agree_under_slurm(testbed, tmp_path):
+    place = ["--site=testbed", "--scale=testbed", "--set=nodes=2", "--out", tmp_path / "run"]
+    iorig("run", RECIPE, *SMALL, "--set=arm=default,BPIO,ADIOS2+BPIO", *place, "--no-report")
+    balance = balance_by_arm(iorig_json("report", tmp_path / "run"))
+    assert balance["POSIX", "BPIO"] == balance["MPIIO", "BPIO"] == [1, 1, 1, 1]
+    assert balance["POSIX", "ADIOS2+BPIO"] == [1, 1, 1, 1]
+    assert balance["MPIIO", "ADIOS2+BPIO"] == [0, 0, 1, 1]
+
+
+def test_the_full_scale_is_as_published():
+    request = Request(RECIPE, "slurm", ["arm=default,BPIO", "interface=POSIX"], {"scale": "full"})
+    found = list(plan_experiment(request).plan.configurations())
+    assert {each.tasks for each in found} == {each.nodes for each in found}
+    assert {each.nodes for each in found} == {2**power for power in range(3, 13)}
+    assert {(each.block_bytes, each.transfer_bytes, each.repetitions) for each in found} == {
+        (4 * GIB, MIB, 3)
+    }
+
+
+@dataclass
+class SimulatedPlacement(Simulation):
+    loads: dict = field(default_factory=dict)
+
+    def _output(self, configuration, chance):
+        files = self.loads.get(configuration.arm, [1, 1, 1, 1])
+        counts = " ".join(f"{index}={n}" for index, n in enumerate(files))
+        return f"{super()._output(configuration, chance)}iorig-placement: files per OST: {counts}\n"
+
+
+def simulated_answer(path, slowdowns, **more):
+    simulation = SimulatedPlacement(
+        matrix={"nodes": ["2", "4"], "interface": ["POSIX"]},
+        arms={name: Arm(slowdown=slowdown) for name, slowdown in slowdowns.items()},
+        parameters={"answer": "placement"},
+        **more,
+    )
+    return report_page(analyse(load_results(simulation.run_into(path / "run")))).answer
+
+
+def test_improvement_is_in_bandwidth_and_against_the_same_library(tmp_path):
+    slowdowns = {"default": 1.5, "BPIO": 1, "ADIOS2": 2.4, "ADIOS2+BPIO": 2}
+    loads = {"default": [3, 0, 1, 0], "ADIOS2": [2, 0, 2, 0]}
+    answer = simulated_answer(tmp_path, slowdowns, loads=loads)
+    for gain in answer.data["improvements"]:
+        baseline, truth = {"BPIO": ("default", 50), "ADIOS2+BPIO": ("ADIOS2", 20)}[gain.arm]
+        assert (gain.baseline, gain.verdict) == (baseline, "faster")
+        assert gain.low < gain.percent < gain.high
+        assert gain.percent == pytest.approx(truth, abs=3)
+    default = answer.data["balance"][0]
+    assert (default.max_over_mean, default.least_possible) == (3, 1)
+    assert default.histogram == {0: 2, 1: 1, 3: 1}
+    assert re.fullmatch(
+        r"With 4 tasks, placement changes write bandwidth by \+\d\d\.\d% \(95% interval .*\) for "
+        r"POSIX and .* for ADIOS2 over POSIX; max over mean files per OST is 2.00 to 3.00 without "
+        r"and 1.00 with placement",
+        answer.sentence,
+    )
+
+
+def test_an_idle_file_system_is_said_to_be_balanced_already(tmp_path):
+    answer = simulated_answer(tmp_path, {"default": 1, "BPIO": 1})
+    assert "equivalent with and without placement" in answer.sentence
+    assert "--set competitors=2" in answer.sections[0].blocks[-1]
+
+
+def test_a_gain_that_the_interval_does_not_support_is_not_claimed(tmp_path):
+    answer = simulated_answer(tmp_path, {"default": 1.02, "BPIO": 1}, noise=0.3, rounds=6)
+    assert "placement was not shown to change write bandwidth" in answer.sentence
