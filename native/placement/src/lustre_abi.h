@@ -14,6 +14,7 @@
 
 #define LUSTRE_SET_LAYOUT _IOW('f', 154, long)
 #define LUSTRE_TARGET_STATUS _IOWR('f', 164, void *)
+#define LUSTRE_TARGET_COUNT _IOR('f', 168, long)
 #define LUSTRE_CLIENT_NAME _IOR('f', 127, char[LUSTRE_NAME_BYTES])
 
 enum {
@@ -74,7 +75,7 @@ typedef struct {
 /* obd_ioctl_data, followed by the two arguments that the status request carries. */
 typedef struct {
     uint32_t length, version;
-    uint64_t unused[58];
+    uint64_t unused[59];
     struct {
         uint32_t length;
         void *address;

@@ -22,7 +22,7 @@ static int open_file_system(const settings *chosen, problem *found) {
     return descriptor;
 }
 
-/* Returns 0 or an errno: ENODEV past the last index, EAGAIN for one that is not in use, and
+/* Returns 0 or an errno: EAGAIN for an index that is not in use, ENODEV past the last, and
  * others for a target that does not answer. */
 static int ask(int descriptor, int index, lustre_status *status) {
     char uuid[40];
@@ -72,11 +72,14 @@ bool lustre_discover(const settings *chosen, topology *map, problem *found) {
         return false;
     char client[LUSTRE_NAME_BYTES] = "", server[128];
     ioctl(descriptor, LUSTRE_CLIENT_NAME, client);
-    bool sound = true;
-    for (int index = 0; sound && index <= MAX_TARGET_INDEX; index++) {
+    /* Going in, 0 asks about OSTs. Indices may have gaps, which older clients count too. */
+    int most = 0;
+    bool sound = ioctl(descriptor, LUSTRE_TARGET_COUNT, &most) == 0 ||
+                 fail(found, "Lustre does not tell its number of OSTs: %s", strerror(errno));
+    for (int index = 0; sound && map->target_count < most && index <= MAX_TARGET_INDEX; index++) {
         lustre_status status = {0};
         int error = ask(descriptor, index, &status);
-        if (error == ENODEV || error == ENOTTY)
+        if (error == ENODEV)
             break;
         if (error == EAGAIN)
             continue;

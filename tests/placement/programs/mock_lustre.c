@@ -1,5 +1,5 @@
 /* A test double for Lustre's client, so that failures can be staged. It shares no definition with
- * the library. test_on_lustre.py checks the same behaviour on the real thing.
+ * the library. tests/lustre/test_placement.py has the real thing.
  *
  * In the folder MOCK_LUSTRE: ost-N holds "ERRNO STATE PERCENT_FREE", ost-N.nid the server's
  * address, and layout-INODE a file's lustre.lov. */
@@ -18,7 +18,7 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
-enum { DEFAULT_OST = 99, MOST_OSTS = 64, DELAY = O_NOCTTY | FASYNC };
+enum { OSTS = 8, DEFAULT_OST = 99, MOST_OSTS = 64, DELAY = O_NOCTTY | FASYNC };
 
 #define AT(type, bytes, offset) (*(type *)((char *)(bytes) + (offset)))
 
@@ -99,18 +99,18 @@ int unlink(const char *path) {
 }
 
 static int target_status(void *request) {
-    if (AT(uint32_t, request, 0) != 584 || AT(uint32_t, request, 4) != 0x00010004 ||
-        AT(uint32_t, request, 472) != 144 || AT(uint32_t, request, 488) != 40 ||
-        AT(uint32_t, request, 504) != 4 || AT(uint32_t, request, 520) != 4 ||
-        !(AT(uint32_t, request, 568) & 2))
+    if (AT(uint32_t, request, 0) != 592 || AT(uint32_t, request, 4) != 0x00010004 ||
+        AT(uint32_t, request, 480) != 144 || AT(uint32_t, request, 496) != 40 ||
+        AT(uint32_t, request, 512) != 4 || AT(uint32_t, request, 528) != 4 ||
+        !(AT(uint32_t, request, 576) & 2))
         return failing(EINVAL);
-    uint32_t index = AT(uint32_t, request, 576);
+    uint32_t index = AT(uint32_t, request, 584);
     char text[64] = "";
     unsigned error, state, free_percent;
     if (load("%s/ost-%lu", index, text, sizeof text - 1) < 0)
         return failing(index < MOST_OSTS ? EAGAIN : ENODEV);
     sscanf(text, "%u %u %u", &error, &state, &free_percent);
-    void *status = AT(void *, request, 480);
+    void *status = AT(void *, request, 488);
     AT(uint64_t, status, 8) = 100;
     AT(uint64_t, status, 24) = free_percent;
     AT(uint32_t, status, 88) = 1 << 20;
@@ -142,6 +142,8 @@ int ioctl(int file, unsigned long command, ...) {
         return set_layout(file, argument);
     case 0xc00866a4:
         return target_status(argument);
+    case 0x800866a8:
+        return !(*(int *)argument = OSTS);
     case 0x8080667f:
         return !strcpy(argument, "my-fs-clilov-ffff01");
     default:
