@@ -25,7 +25,7 @@ def test_arms_run_in_adjacent_shuffled_rounds_fixed_by_the_seed(study):
 
 def test_more_rounds_are_added_and_none_is_repeated_or_hidden(study):
     study.run("--rounds", 2)
-    study.run("--rounds", 3, "--timeout", 99, "--set", "max_nodes=4")
+    study.run("--rounds", 3, "--timeout", 99, "--margin", 0, "--set", "max_nodes=4")
     study.run("--rounds", 1)
     assert len(study.launched()) == len(set(study.launched())) == 12
     assert study.status() == dict(planned=12, done=12, failed=0, skipped=0, pending=0)

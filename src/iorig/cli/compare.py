@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from iorig.cli.options import checked_percentage
 from iorig.cli.output import JsonFlag, note, print_json, warn
-from iorig.cli.report import checked_percentage
 from iorig.cli.runs import open_run
 from iorig.errors import InputError
 

@@ -1,4 +1,4 @@
-"""The options that `plan` and `run` share. One left out is None, for a stored run to fill."""
+"""The options that commands share. One left out is None, for a stored run to fill."""
 
 import math
 from enum import Enum
@@ -24,6 +24,12 @@ class EngineChoice(str, Enum):
 def _positive(value: float | None) -> float | None:
     if value is not None and not (math.isfinite(value) and value > 0):
         raise typer.BadParameter("give a number above 0")
+    return value
+
+
+def checked_percentage(value: float | None) -> float | None:
+    if value is not None and not (math.isfinite(value) and value >= 0):
+        raise typer.BadParameter("give a percentage of 0 or more, such as 5.")
     return value
 
 
@@ -73,7 +79,7 @@ Margin = Annotated[
     float | None,
     typer.Option(
         metavar="PCT",
-        callback=_positive,
+        callback=checked_percentage,
         help="A difference within this many per cent is equivalent. [default: 5]",
     ),
 ]

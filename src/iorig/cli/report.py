@@ -1,10 +1,10 @@
 """`iorig report`: the answer in a few lines, and as a page."""
 
-import math
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from iorig.cli.options import checked_percentage
 from iorig.cli.output import JsonFlag, print_json, warn
 from iorig.cli.runs import RunArgument, open_run
 from iorig.errors import InputError
@@ -15,12 +15,6 @@ if TYPE_CHECKING:
 
 def register(app: typer.Typer) -> None:
     app.command()(report)
-
-
-def checked_percentage(value: float | None) -> float | None:
-    if value is not None and not (math.isfinite(value) and value >= 0):
-        raise typer.BadParameter("give a percentage of 0 or more, such as 5.")
-    return value
 
 
 def report(
