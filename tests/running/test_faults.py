@@ -10,7 +10,9 @@ import psutil
 import pytest
 from support import exported, iorig, wait_until
 
+from iorig.errors import InputError
 from iorig.model.rundir import RunDirectory
+from iorig.running.ownership import own
 
 
 def ranks_under(scratch):
@@ -115,6 +117,13 @@ def test_a_second_run_on_the_same_directory_is_refused(study, tmp_path):
     first.communicate()
     assert first.returncode == 0
     assert len(study.launched()) == 4
+
+
+def test_a_rival_is_told_of_the_owners_jobs(tmp_path):
+    with own(tmp_path) as claim:
+        claim.set_jobs(["41", "42"])
+        with pytest.raises(InputError, match="submitted job 41, 42"), own(tmp_path):
+            pass
 
 
 @pytest.fixture

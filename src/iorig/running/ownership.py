@@ -31,6 +31,7 @@ class Owner(msgspec.Struct, frozen=True, kw_only=True):
     process_start: float
     """Seconds after boot. It tells this process from a later one with its pid."""
     jobs: list[str] = []
+    """For the message to a rival. Whether they still run is the scheduler's to say."""
 
 
 @dataclass
@@ -86,14 +87,15 @@ def _refuse_if_alive(record: Path) -> None:
     if not record.is_file():
         return
     owner = read_record(record, Owner)
-    in_use = f"{record.parents[2]} is in use by"
+    in_use = f"{record.parents[2]} is in use by process {owner.pid}"
+    jobs = f" It submitted job {', '.join(owner.jobs)}." if owner.jobs else ""
     if owner.host != socket.gethostname():
         raise InputError(
-            f"{in_use} process {owner.pid} on {owner.host}, as far as can be told from here. "
+            f"{in_use} on {owner.host}, as far as can be told from here.{jobs} "
             f"Run the command there; or, if that process is gone, delete {record}."
         )
     if _is_alive(owner.pid, owner.process_start):
-        raise InputError(f"{in_use} process {owner.pid}. Wait for it to end, or stop it.")
+        raise InputError(f"{in_use}.{jobs} Wait for it to end, or stop it.")
 
 
 def _start_of(process: psutil.Process) -> float:
