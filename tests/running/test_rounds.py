@@ -92,6 +92,13 @@ def test_resume_refuses_another_experiment_and_shows_the_difference(study, tmp_p
     assert study.status()["done"] == 8
 
 
+def test_resume_refuses_other_hints_and_takes_other_variables(study):
+    hinted = os.environ | {"IOR_HINT__MPI__romio_cb_write": "enable"}
+    study.run("--rounds", 1, env=hinted)
+    assert "romio_cb_write: was enable, is now none" in study.run("--rounds", 2, status=2).stderr
+    study.run("--rounds", 2, env=hinted | {"HDF5_USE_FILE_LOCKING": "FALSE"})
+
+
 def test_a_folder_of_other_files_is_not_taken_over(study):
     study.out.mkdir()
     (study.out / "thesis.tex").touch()

@@ -1,6 +1,7 @@
 """Decides whether an experiment is the one that a run directory holds."""
 
 import difflib
+import re
 from collections.abc import Iterator, Mapping
 from itertools import islice
 
@@ -12,6 +13,11 @@ from iorig.planning.experiment import Experiment
 from iorig.planning.sources import RECIPE_FOLDER
 
 _LINES_SHOWN = 24
+# Of the recorded variables, those that choose the I/O path. Others may be what mends a failure.
+_SHAPES_IO = re.compile(
+    r"IOR_HINT__|ROMIO_|MPICH_MPIIO_HINTS$|PNETCDF_HINTS$|LD_PRELOAD$"
+    r"|OMPI_MCA_(?:io|fs|fcoll|fbtl)(?:_|$)"
+)
 
 
 def refuse_other_experiment(run: RunDirectory, new: Experiment, *, measured: bool) -> None:
@@ -51,7 +57,7 @@ def _identity(stack: Stack) -> dict[str, object]:
         "spack.lock's SHA-256": stack.spack_lock_sha256,
         "file system": f"{stack.filesystem} at {stack.mount_point}",
         "each OST's limit in bytes/s": stack.ost_bytes_per_s or None,
-    }
+    } | {name: text for name, text in stack.environment.items() if text and _SHAPES_IO.match(name)}
 
 
 def _launch_lines(plan: Plan, with_commands: bool) -> list[str]:
