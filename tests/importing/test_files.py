@@ -143,3 +143,12 @@ def test_the_summary_of_one_repetition_is_that_repetition(imported):
 def test_too_many_columns_are_refused(imported):
     with pytest.raises(InputError, match="more than 500 different columns"):
         imported("".join(f"label{number},WRbw\n1,2\n" for number in range(501)))
+
+
+def test_a_table_of_bandwidths_alone_is_reported_and_compared(tmp_path, imported):
+    imported("api,tasks,WRbw\nPOSIX,2,200\nMPIIO,2,100\n")
+    run = tmp_path / "run"
+    report = iorig_json("report", run)
+    assert [each["ratio"] for each in report["verdicts"]] == [2]
+    assert "MPIIO takes +100% time" in report["answer"]["sentence"]
+    assert [each["ratio"] for each in iorig_json("compare", run, run)["changes"]] == [1, 1]

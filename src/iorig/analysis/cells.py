@@ -33,6 +33,8 @@ class Cell(Struct, frozen=True, kw_only=True):
     """The arm that this point's others are judged against."""
     timings: dict[int, Timing]
     """By round. A launch that did the wrong work, or reported impossible times, has none."""
+    untimed_mib_s: tuple[float, ...] = ()
+    """Of the valid launches that state a bandwidth and no time, as many imported tables do."""
     printed_mib_s: float | None
     """The median of all its rows, whether or not they count."""
     best_mib_s: float | None
@@ -48,7 +50,8 @@ class Cell(Struct, frozen=True, kw_only=True):
 
     @property
     def bandwidths(self) -> list[float]:
-        return [timing.bw_mib_s for timing in self.timings.values() if timing.bw_mib_s]
+        timed = (timing.bw_mib_s for timing in self.timings.values() if timing.bw_mib_s)
+        return [*timed, *self.untimed_mib_s]
 
     @property
     def bandwidth(self) -> float | None:
@@ -105,6 +108,7 @@ def _cell(rows: list[Row], baseline: str, results: Results) -> Cell:
         arm=rows[0].arm,
         baseline=baseline,
         timings={n: timing for n, launch in by_round.items() if (timing := _timing(launch))},
+        untimed_mib_s=tuple(filter(None, map(_untimed_bandwidth, by_round.values()))),
         printed_mib_s=_median_known(row.bw_mib_s for row in rows),
         best_mib_s=max((r.bw_mib_s for r in rows if r.bw_mib_s and is_valid(r)), default=None),
         sample=rows[0],
@@ -128,6 +132,12 @@ def _timing(repetitions: list[Row]) -> Timing | None:
         ),
         launch_s=repetitions[0].launch_s,
     )
+
+
+def _untimed_bandwidth(repetitions: list[Row]) -> float | None:
+    if all(row.total_s is None and is_valid(row) for row in repetitions):
+        return _median_known(row.bw_mib_s for row in repetitions)
+    return None
 
 
 def _median_known(values: Iterable[float | None]) -> float | None:

@@ -131,8 +131,8 @@ def tally(verdicts: Sequence[Verdict]) -> Tally:
 
 
 def _ratio_of_medians(contrast: Contrast) -> Estimate | None:
-    own, other = (
-        [timing.total_s for timing in cell.timings.values()]
-        for cell in (contrast.arm, contrast.baseline)
-    )
+    arm, baseline = contrast.arm, contrast.baseline
+    if (arm.untimed_mib_s or baseline.untimed_mib_s) and arm.bandwidth and baseline.bandwidth:
+        return Estimate(baseline.bandwidth / arm.bandwidth)
+    own, other = ([timing.total_s for timing in cell.timings.values()] for cell in (arm, baseline))
     return Estimate(median(own) / median(other)) if own and other else None

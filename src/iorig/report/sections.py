@@ -135,7 +135,7 @@ def _entry(cell: Cell, verdict: Verdict | None, baseline: Cell | None) -> dict[s
 
 
 def _bandwidth(cell: Cell) -> str:
-    if cell.timings or cell.printed_mib_s is None:
+    if cell.timings or cell.bandwidths or cell.printed_mib_s is None:
         return number(cell.bandwidth)
     return f"{number(cell.printed_mib_s)} (not counted)"
 

@@ -57,7 +57,7 @@ def report_page(findings: Findings) -> Page:
 
 def _answer(findings: Findings, kind: str) -> Answer:
     function = answer_function(kind)
-    if any(cell.timings for cell in findings.cells):
+    if any(cell.timings or cell.bandwidths for cell in findings.cells):
         return function(findings)
     results = findings.results
     if results.status.failed and not results.status.done:
