@@ -65,6 +65,12 @@ def test_a_run_directory(home, imported, directory):
     assert warnings == []
 
 
+def test_a_run_named_beside_its_outpath_is_not_a_repeat(home, imported):
+    rows, warnings = imported(home / "out", home / "out/000000")
+    assert len(rows) == 4
+    assert "named twice" in warnings[0]
+
+
 @pytest.mark.parametrize("style", ["csv", "pretty", "aligned"])
 def test_a_result_table(home, imported, style):
     rows, _ = imported(jube(home, "result", "out", "--analyse", "--style", style))

@@ -22,10 +22,14 @@ _OTHER_FORMATS = (
 
 @dataclass
 class Offered:
-    name: str
+    path: Path
     stdout: bytes
     stderr: bytes = b""
     parameters: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def name(self) -> str:
+        return display_name(self.path)
 
     @cached_property
     def output(self) -> Output:

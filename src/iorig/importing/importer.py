@@ -54,21 +54,21 @@ def import_results(paths: list[Path], run: RunDirectory) -> Imported:
 
 
 def _gather(paths: list[Path], warnings: list[str]) -> list[Offered]:
-    files: list[Offered] = []
+    files: dict[Path, Offered] = {}
     refusals: list[str] = []
-    seen: set[Path] = set()
     for path in paths:
-        if path.resolve() in seen:
-            warnings.append(f"{display_name(path)} is named twice, and was imported once.")
-        elif path.is_dir():
-            files += jube.read_directory(path, warnings)
+        if path.is_dir():
+            found = jube.read_directory(path, warnings)
         else:
-            files.append(Offered(display_name(path), read_bytes(path)))
-            refusals += filter(None, [files[-1].refusal()])
-        seen.add(path.resolve())
+            found = [Offered(path, read_bytes(path))]
+            refusals += filter(None, [found[0].refusal()])
+        # By file, since a JUBE run may be named both by itself and through its `outpath`.
+        for file in found:
+            if files.setdefault(file.path.resolve(), file) is not file:
+                warnings.append(f"{file.name} is named twice, and was imported once.")
     if refusals:
-        raise InputError("\n".join(refusals) + " Nothing was imported.")
-    return files
+        raise InputError("\n".join(dict.fromkeys(refusals)) + " Nothing was imported.")
+    return list(files.values())
 
 
 def _source(number: int, file: Offered) -> Source:

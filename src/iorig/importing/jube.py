@@ -49,9 +49,7 @@ def _read_run(run: Path, warnings: list[str]) -> Iterator[Offered]:
         for file in filter(_is_text, sorted((folder / "work").iterdir())):
             errors = file.with_name("stderr" if file.name == "stdout" else f"{file.stem}.err")
             stderr = read_bytes(errors) if errors != file and _is_text(errors) else b""
-            offered = Offered(
-                display_name(file), read_bytes(file), stderr, parameters.get(str(number), {})
-            )
+            offered = Offered(file, read_bytes(file), stderr, parameters.get(str(number), {}))
             # `tee` leaves the same output twice.
             if offered.stdout not in seen and any(each.engine for each in offered.output.runs):
                 seen.add(offered.stdout)
