@@ -152,3 +152,12 @@ def test_a_table_of_bandwidths_alone_is_reported_and_compared(tmp_path, imported
     assert [each["ratio"] for each in report["verdicts"]] == [2]
     assert "MPIIO takes +100% time" in report["answer"]["sentence"]
     assert [each["ratio"] for each in iorig_json("compare", run, run)["changes"]] == [1, 1]
+
+
+def test_a_comparison_is_written_through_a_link_and_not_over_it(tmp_path, imported):
+    imported(ior_text())
+    link = tmp_path / "link"
+    link.symlink_to("page.html")
+    iorig_json("compare", tmp_path / "run", tmp_path / "run", "--out", link)
+    assert link.is_symlink()
+    assert "<html" in (tmp_path / "page.html").read_text()

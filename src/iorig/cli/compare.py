@@ -60,7 +60,7 @@ def compare(
             "nothing of PDI. Run both with the same kind, or pass --allow-stand-in."
         )
 
-    from iorig.model.files import publish
+    from iorig.model.files import publish, write_output
     from iorig.report.comparison import comparison_lines, comparison_page
     from iorig.report.document import comparison_document
     from iorig.report.page import render
@@ -69,7 +69,7 @@ def compare(
     page = comparison_page(comparison, first, second, joint)
     file = (out or second / "comparison.html").absolute()
     try:
-        publish(file, render(page))
+        (write_output if out else publish)(file, render(page))
     except OSError as error:
         raise InputError(
             f"cannot write {file}: {error.strerror}. Name another with --out."

@@ -114,6 +114,8 @@ def _folder(path: Path, given_as: str) -> str:
 def _check_destination(out: Path, force: bool) -> None:
     if out.is_dir():
         raise InputError(f"{out} is a folder. Give --out a file name, such as {out / 'iorig.sif'}.")
+    if out.exists() and not out.is_file():
+        raise InputError(f"{out} is a device or a pipe. Give --out a file name.")
     if out.exists() and not force:
         raise InputError(
             f"{out} exists, and runs may depend on it. Give another --out, or --force."

@@ -28,6 +28,14 @@ def publish(path: Path, content: bytes, *, durable: bool = False) -> None:
         raise OSError(error.errno, error.strerror, str(path)) from error
 
 
+def write_output(path: Path, content: bytes) -> None:
+    """For a path that the user named: a rename would destroy a link, a pipe or /dev/null."""
+    if path.is_symlink() or (path.exists() and not path.is_file()):
+        path.write_bytes(content)
+    else:
+        publish(path, content)
+
+
 def write_record(path: Path, record: object, *, durable: bool = False) -> None:
     publish(path, msgspec.json.format(msgspec.json.encode(record)) + b"\n", durable=durable)
 

@@ -11,7 +11,7 @@ import jinja2
 from markupsafe import Markup
 
 from iorig.errors import InputError
-from iorig.model.files import publish
+from iorig.model.files import write_output
 from iorig.replay import pattern as patterns
 from iorig.replay import shapes
 from iorig.replay.description import describe, printable
@@ -34,7 +34,7 @@ def write_recipe(pattern: Pattern, path: Path) -> None:
             f"--out {path} exists, and is no recipe written by `iorig replay`. "
             "Name a new file, such as replay.xml."
         )
-    publish(path, recipe_text(pattern).encode())
+    write_output(path, recipe_text(pattern).encode())
 
 
 def recipe_text(pattern: Pattern) -> str:
