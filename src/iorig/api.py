@@ -13,8 +13,12 @@ def read_rows(
     """
     from pathlib import Path
 
+    from iorig.errors import InputError
     from iorig.model.rundir import RunDirectory
     from iorig.results.export import records
     from iorig.results.load import load_results
 
-    return list(records(load_results(RunDirectory(Path(directory)), summaries=summaries)))
+    try:
+        return list(records(load_results(RunDirectory(Path(directory)), summaries=summaries)))
+    except OSError as error:
+        raise InputError(f"cannot read {error.filename or directory}: {error.strerror}") from error

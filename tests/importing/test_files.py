@@ -5,6 +5,7 @@ import pytest
 from results.samples import ior_json, ior_text
 from support import iorig, iorig_json
 
+from iorig import read_rows
 from iorig.errors import InputError
 from iorig.importing import importer
 from iorig.importing.files import LARGEST_FILE_BYTES
@@ -161,3 +162,10 @@ def test_a_comparison_is_written_through_a_link_and_not_over_it(tmp_path, import
     iorig_json("compare", tmp_path / "run", tmp_path / "run", "--out", link)
     assert link.is_symlink()
     assert "<html" in (tmp_path / "page.html").read_text()
+
+
+def test_the_api_raises_its_own_error_for_a_lost_file(tmp_path, imported):
+    imported(ior_text())
+    (tmp_path / "run/plan.json").unlink()
+    with pytest.raises(InputError, match=r"plan\.json"):
+        read_rows(tmp_path / "run")

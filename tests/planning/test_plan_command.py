@@ -70,6 +70,7 @@ def test_direct_io_and_striping_reach_both_arms_alike():
     [
         (["pdi-overhed"], "Did you mean 'pdi-overhead'?"),
         (["nowhere/recipe.xml"], "there is no recipe file"),
+        (["~no-such-user/recipe.xml"], "there is no recipe file"),
         (["pdi-overhead", "--site", "locl"], "Did you mean 'local'?"),
         (["pdi-overhead", "--scale", "ful"], "Did you mean 'full'?"),
         (["pdi-overhead", "--set", "transfersize=1m"], "Did you mean 'transferSize'?"),

@@ -147,3 +147,12 @@ def test_an_engine_without_adios2_says_where_to_get_it(tmp_path):
     done = iorig(*run, "--set", "api=POSIX,ADIOS2", "--engine", "ior", status=2, env=without)
     assert "lacks ADIOS2" in done.stderr
     assert "environments/current" in done.stderr
+
+
+def test_a_prologue_may_be_all_comments_but_may_not_exit(study):
+    assert "leaves no PATH" in study.run("--set", "prologue=exit 0", status=2).stderr
+    study.run("--rounds", 1, "--set", "prologue=# module load openmpi")
+
+
+def test_a_scratch_path_that_cannot_be_recorded_is_refused(study, tmp_path):
+    assert "is not UTF-8" in study.run("--scratch", tmp_path / "caf\udce9", status=2).stderr

@@ -4,6 +4,8 @@ Commands import what they need when called, so that `iorig --help` stays quick.
 """
 
 import errno
+import io
+import os
 import sys
 from typing import Annotated
 
@@ -63,10 +65,15 @@ for _commands in (
 
 
 def main() -> None:
+    os.environ.setdefault("PATH", os.defpath)
+    if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.errors == "strict":
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app()
     except InputError as error:
         _stop(str(error))
+    except UnicodeEncodeError as error:
+        _stop(f"{error.object[:200]!r} is not UTF-8, and cannot be recorded. Use another name.")
     except OSError as error:
         place = f"{error.filename}: " if error.filename else ""
         full = error.errno in (errno.ENOSPC, errno.EDQUOT)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from iorig.paths import typed_path
 from iorig.planning.catalogue import SCALES, shipped_recipes, shipped_sites
 
 if TYPE_CHECKING:
@@ -124,4 +125,4 @@ def request_from(context: typer.Context) -> "Request":
 
 
 def _absolute(path: str | Path | None) -> str | None:
-    return None if path is None else str(Path(path).expanduser().absolute())
+    return None if path is None else str(typed_path(path).absolute())

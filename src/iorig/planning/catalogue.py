@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from iorig.errors import InputError, unknown_name
+from iorig.paths import typed_path
 from iorig.resources import project_root
 
 PLATFORM_FILE = "platform.xml"
@@ -21,7 +22,7 @@ def shipped_sites() -> dict[str, Path]:
 def find_recipe(name: str) -> Path:
     if shipped := shipped_recipes().get(name.lower()):
         return shipped
-    path = Path(name).expanduser()
+    path = typed_path(name)
     if path.is_file():
         return path.absolute()
     if path.suffix or len(path.parts) > 1:
@@ -32,7 +33,7 @@ def find_recipe(name: str) -> Path:
 def find_site(name: str) -> Path:
     if shipped := shipped_sites().get(name.lower()):
         return shipped
-    path = Path(name).expanduser()
+    path = typed_path(name)
     folder = path.parent if path.name == PLATFORM_FILE else path
     if (folder / PLATFORM_FILE).is_file():
         return folder.resolve()

@@ -3,10 +3,10 @@
 import hashlib
 import math
 import re
-from pathlib import Path
 from xml.etree.ElementTree import Element
 
 from iorig.errors import InputError, unknown_name
+from iorig.paths import typed_path
 from iorig.planning.definitions import definitions_by_name, is_shell_text
 from iorig.planning.sources import RECIPE_FOLDER, RECIPE_HOME, Sources, read_input
 from iorig.units import parse_size, short_size
@@ -119,7 +119,7 @@ def _stored_file(value: str, sources: Sources) -> str:
     """A file is copied into the run under a plain name that changes with its content."""
     if value.startswith(f"{RECIPE_HOME}/"):
         return value
-    path = Path(value).expanduser()
+    path = typed_path(value)
     if not path.is_file():
         raise ValueError(f"there is no file {path}")
     content = read_input(path)

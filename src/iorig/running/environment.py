@@ -14,7 +14,8 @@ _PROBE_TIMEOUT_S = 120
 
 
 def site_environment(site: Site) -> Environment:
-    script = f"set -e\n{{\n{site.prologue or ':'}\n}} >&2\nenv -0"
+    # The colon keeps the braces valid around a prologue that is empty, or all comments.
+    script = f"set -e\n{{ :\n{site.prologue}\n}} >&2\nenv -0"
     done = subprocess.run(
         [SHELL, "-c", script], stdin=subprocess.DEVNULL, capture_output=True, check=False
     )
@@ -23,6 +24,10 @@ def site_environment(site: Site) -> Environment:
         raise InputError(f"the prologue of site {site.name} failed: {cause}")
     entries = (entry.partition("=") for entry in os.fsdecode(done.stdout).split("\0") if entry)
     environment = {name: value for name, _, value in entries}
+    if "PATH" not in environment:
+        raise InputError(
+            f"the prologue of site {site.name} leaves no PATH. Remove its `exit` or `unset`."
+        )
     # Our own programs are found even if this iorig's virtual environment is not active.
     environment["PATH"] = os.pathsep.join([environment["PATH"], sysconfig.get_path("scripts")])
     return environment

@@ -11,6 +11,7 @@ import psutil
 
 from iorig.errors import InputError
 from iorig.model.manifest import Manifest
+from iorig.paths import typed_path
 from iorig.running.environment import Environment
 from iorig.units import format_size
 
@@ -24,7 +25,7 @@ _NOT_IN_A_DATA_PATH = {
 def scratch_path(manifest: Manifest, environment: Environment) -> Path:
     """--scratch as it is, or the site's with its variables filled in, or a temporary folder."""
     if manifest.settings.scratch:
-        return Path(manifest.settings.scratch).expanduser().resolve()
+        return typed_path(manifest.settings.scratch).resolve()
     if not manifest.site.scratch:
         return Path(tempfile.gettempdir(), f"iorig-scratch-{os.getuid()}").resolve()
     expanded = string.Template(manifest.site.scratch).safe_substitute(environment)
@@ -33,7 +34,7 @@ def scratch_path(manifest: Manifest, environment: Environment) -> Path:
             f"the scratch path of site {manifest.site.name} uses {unset[0]}, which is not set. "
             "Set it, or give --scratch."
         )
-    return Path(expanded).expanduser().resolve()
+    return typed_path(expanded).resolve()
 
 
 def check_scratch(scratch: Path, run_path: Path | None) -> None:

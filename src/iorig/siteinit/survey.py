@@ -10,6 +10,7 @@ import psutil
 
 from iorig import lustre
 from iorig.errors import InputError, unknown_name
+from iorig.paths import typed_path
 from iorig.siteinit.externals import (
     Externals,
     found_by_spack,
@@ -72,7 +73,7 @@ def _choose_scratch(machine: Machine, given: str | None) -> None:
             f"Set `scratch` in platform.xml to a folder on the file system under test.{hint}"
         )
         return
-    path = Path(os.path.expandvars(scratch)).expanduser().absolute()
+    path = typed_path(os.path.expandvars(scratch)).absolute()
     if not scratch.isprintable():
         raise InputError(f"the scratch path {scratch!r} holds a character that XML cannot store")
     if not (path if path.exists() else path.parent).is_dir():
