@@ -169,3 +169,23 @@ def test_the_full_scale_is_expanded_in_halves_that_make_the_whole(tmp_path, firs
     plan = plan_experiment(Request(str(recipe), settings={"scale": "full"})).plan
     arms = ["a", "b", "c"] if "full" in first_list else ["a"]
     assert [[each.arm for each in point.configurations] for point in plan.points] == [arms] * 2
+
+
+def test_a_plan_says_what_it_cannot_know(tmp_path):
+    recipe = write_recipe(tmp_path / "unsized.xml", tasks=2, blockSize="1m")
+    typed = ["--set", "peak_mib_s=-5", "--set", "scratch=$$EMPTY/data"]
+    plan = iorig_json("plan", recipe, *typed, env=os.environ | {"EMPTY": ""})
+    assert plan["node_hours"] is None
+    sizes, scratch = plan["warnings"]
+    assert "leave out 2 configuration(s)" in sizes
+    assert "$EMPTY, which is not set" in scratch
+
+
+def test_one_include_is_not_taken_for_another_of_its_name(tmp_path):
+    for folder in ("a", "b", "study"):
+        (tmp_path / folder).mkdir()
+        write_recipe(tmp_path / folder / "set.xml", size=folder)
+    recipe = tmp_path / "study/set.xml"
+    uses = '<use from="../a/set.xml">study</use><use from="../b/set.xml">study</use>'
+    recipe.write_text(recipe.read_text().replace("<use>study</use>", uses))
+    assert "Rename one" in iorig("plan", recipe, status=2).stderr

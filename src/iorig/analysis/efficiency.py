@@ -22,8 +22,7 @@ class Efficiency(Struct, frozen=True, kw_only=True):
 
 
 def stated_peak(findings: Findings) -> float | None:
-    peak = findings.results.manifest.site.peak_mib_s
-    return peak if peak and 0 < peak < math.inf else None
+    return findings.results.manifest.site.usable_peak_mib_s
 
 
 def bandwidth_over(cell: Cell, unit_mib_s: float = 1) -> Estimate:

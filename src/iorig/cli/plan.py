@@ -47,7 +47,7 @@ def plan(
     """Say what a run would launch and write."""
     import msgspec
 
-    from iorig.planning.estimate import estimate, plan_warnings
+    from iorig.planning.estimate import estimate, plan_warnings, size_warnings
     from iorig.planning.experiment import plan_experiment
     from iorig.running.scratch import space_warnings
 
@@ -55,7 +55,7 @@ def plan(
     manifest = experiment.manifest
     cost = estimate(experiment.plan, manifest.site, manifest.settings)
     warnings = plan_warnings(experiment.plan, manifest.site)
-    warnings += space_warnings(manifest, cost.peak_bytes)
+    warnings += size_warnings(experiment.plan) + space_warnings(manifest, cost.peak_bytes)
     for warning in warnings:
         warn(warning)
     if as_json:

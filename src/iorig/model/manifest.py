@@ -1,5 +1,6 @@
 """What was run, on what, and with which settings."""
 
+import math
 from typing import Literal
 
 from msgspec import Struct
@@ -30,6 +31,10 @@ class Site(Struct, frozen=True, kw_only=True):
     peak_mib_s: float | None = None
     parameters: dict[str, str] = {}
     """Every parameter of the site that is the same for all configurations."""
+
+    @property
+    def usable_peak_mib_s(self) -> float | None:
+        return self.peak_mib_s if self.peak_mib_s and 0 < self.peak_mib_s < math.inf else None
 
 
 class Engine(Struct, frozen=True, kw_only=True):

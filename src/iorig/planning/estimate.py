@@ -29,6 +29,7 @@ def estimate(plan: Plan, site: Site, settings: Settings) -> Estimate:
 
     # Each byte is written and read; the peak makes this the least that the run can take.
     node_bytes = sum(2 * written(each) * (each.nodes or 1) for each in configurations)
+    peak = site.usable_peak_mib_s
     return Estimate(
         bytes_total=sum(map(written, configurations)),
         bytes_per_pass=sum(each.bytes_per_pass or 0 for each in configurations),
@@ -36,7 +37,7 @@ def estimate(plan: Plan, site: Site, settings: Settings) -> Estimate:
         launches=len(configurations) * settings.rounds,
         jobs=len({point.nodes for point in plan.points}),
         peak_bytes=peak_bytes(configurations * settings.rounds, keep=settings.keep),
-        node_hours=node_bytes / MIB / site.peak_mib_s / 3600 if site.peak_mib_s else None,
+        node_hours=node_bytes / MIB / peak / 3600 if peak else None,
     )
 
 
@@ -44,6 +45,15 @@ def peak_bytes(launches: list[Configuration], *, keep: bool) -> int:
     """The scratch space that these launches need. Repetitions overwrite one another."""
     sizes = [configuration.bytes_per_pass or 0 for configuration in launches]
     return sum(sizes) if keep else max(sizes, default=0)
+
+
+def size_warnings(plan: Plan) -> list[str]:
+    unsized = sum(each.bytes_per_pass is None for each in plan.configurations())
+    warning = (
+        f"the sizes leave out {unsized} configuration(s) whose recipe does not state all of "
+        "tasks, blockSize and segmentCount"
+    )
+    return [warning] if unsized else []
 
 
 def plan_warnings(plan: Plan, site: Site) -> list[str]:

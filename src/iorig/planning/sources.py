@@ -83,7 +83,12 @@ class Sources:
                     self.add(name, read_input(found))
 
     def _add_document(self, name: str, path: Path) -> None:
-        if name in self.documents:
+        if known := self.documents.get(name):
+            if known.content != read_input(path):
+                raise InputError(
+                    f"the includes {known.origin} and {path} would both be stored as {name}. "
+                    "Rename one."
+                )
             return
         document = read_document(path)
         self.add(name, document.content)

@@ -28,7 +28,9 @@ def scratch_path(manifest: Manifest, environment: Environment) -> Path:
         return typed_path(manifest.settings.scratch).resolve()
     if not manifest.site.scratch:
         return Path(tempfile.gettempdir(), f"iorig-scratch-{os.getuid()}").resolve()
-    expanded = string.Template(manifest.site.scratch).safe_substitute(environment)
+    # An empty $SCRATCH would put the data in the working directory, or in the root.
+    filled = {name: value for name, value in environment.items() if value}
+    expanded = string.Template(manifest.site.scratch).safe_substitute(filled)
     if unset := re.search(r"\$\{?\w+\}?", expanded):
         raise InputError(
             f"the scratch path of site {manifest.site.name} uses {unset[0]}, which is not set. "
@@ -81,6 +83,9 @@ def space_warnings(manifest: Manifest, needed: int) -> list[str]:
     """For a plan, which may be made far from the site: what can be told from this machine."""
     if manifest.site.scheduler != "local":
         return []
-    scratch = scratch_path(manifest, dict(os.environ))
+    try:
+        scratch = scratch_path(manifest, dict(os.environ))
+    except InputError as error:  # A plan does not run the prologue, which may set the variable.
+        return [str(error)]
     shortfall = scratch.parent.is_dir() and space_shortfall(scratch, needed)
     return [shortfall] if shortfall else []
