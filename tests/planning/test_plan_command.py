@@ -189,3 +189,13 @@ def test_one_include_is_not_taken_for_another_of_its_name(tmp_path):
     uses = '<use from="../a/set.xml">study</use><use from="../b/set.xml">study</use>'
     recipe.write_text(recipe.read_text().replace("<use>study</use>", uses))
     assert "Rename one" in iorig("plan", recipe, status=2).stderr
+
+
+@pytest.mark.parametrize(("scale", "prepare"), [("quick", ""), ("testbed", "sync")])
+def test_a_set_counts_only_where_it_is_used(tmp_path, scale, prepare):
+    recipe = write_recipe(tmp_path / "sets.xml")
+    more = '<parameterset name="more"><parameter name="prepare">sync</parameter></parameterset>'
+    text = recipe.read_text().replace("<step", f"{more}<step")
+    recipe.write_text(text.replace("<do>", '<use tag="testbed">more</use><do>'))
+    plan = plan_experiment(Request(str(recipe), settings={"scale": scale})).plan
+    assert {each.prepare for each in plan.configurations()} == {prepare}

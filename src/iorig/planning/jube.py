@@ -109,16 +109,29 @@ def _take_constants(sources: Sources) -> dict[str, str]:
         for text in (element.text, *element.attrib.values())
         for name in references(text)
     }
-    tagged = {each for element in elements if element.get("tag") for each in element.iter()}
+    in_force = _always_in_force(elements)
     constants = {
         name: definitions[0]
         for name, definitions in definitions_by_name(sources).items()
-        if name not in mentioned and len(definitions) == 1 and definitions[0] not in tagged
+        if name not in mentioned and len(definitions) == 1 and definitions[0] in in_force
         if _is_plain_text(definitions[0])
     }
     for parent in elements:
         parent[:] = [child for child in parent if child not in constants.values()]
     return {name: (element.text or "").strip() for name, element in constants.items()}
+
+
+def _always_in_force(elements: list[Element]) -> set[Element]:
+    """The parameters that a step uses whatever the tags. JUBE decides about all others."""
+    tagged = {each for element in elements if element.get("tag") for each in element.iter()}
+    untagged = [each for each in elements if each not in tagged]
+    sets = [each for each in untagged if each.tag == "parameterset"]
+    uses = (each.text or "" for each in untagged if each.tag == "use")
+    used = {name.strip() for text in uses for name in text.split(",")}
+    used |= {
+        each.get("init_with", "").partition(":")[2] for each in sets if each.get("name") in used
+    }
+    return {parameter for each in sets if each.get("name") in used for parameter in each} - tagged
 
 
 def _is_plain_text(parameter: Element) -> bool:
