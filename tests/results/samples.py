@@ -6,6 +6,7 @@ from iorig.model.manifest import Engine, Manifest, Settings, Site, Stack
 from iorig.model.outcome import Allocation, Outcome
 from iorig.model.plan import Configuration, Plan, Point
 from iorig.model.rundir import RunDirectory
+from iorig.results.flags import FLAGS
 from iorig.units import GIB, MIB
 
 HEADER = (
@@ -165,3 +166,7 @@ class SampleRun:
         if outcome["state"]:
             self.directory.save_outcome(folder, Outcome(**outcome))
         return self
+
+
+def counts_in_verdict(row):
+    return not any(FLAGS[code].excludes for code in row.flags)

@@ -1,11 +1,11 @@
 import re
 
 import pytest
-from results.samples import BOTH, SampleRun, ior_text
+from results.samples import BOTH, SampleRun, counts_in_verdict, ior_text
 from support import CHECKOUT, iorig_json
 
 from iorig.model.outcome import Layout
-from iorig.results.flags import FLAGS, counts_in_verdict, is_valid
+from iorig.results.flags import FLAGS, is_valid
 from iorig.results.load import load_results
 from iorig.units import GIB, KIB, MIB
 

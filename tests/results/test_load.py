@@ -1,9 +1,9 @@
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from results.samples import SampleRun, ior_text
+from results.samples import SampleRun, counts_in_verdict, ior_text
 
-from iorig.results.flags import counts_in_verdict, is_valid
+from iorig.results.flags import is_valid
 from iorig.results.load import load_results
 from iorig.results.parsing import parse_output
 from iorig.results.timing import moved_bytes, total_seconds

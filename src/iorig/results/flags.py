@@ -125,13 +125,7 @@ FLAGS: dict[str, Flag] = {
 }
 """Every flag above by its code, in the order in which a row lists them."""
 
-_EXCLUDING = frozenset(code for code, flag in FLAGS.items() if flag.excludes)
-_INVALIDATING = _EXCLUDING - {UNPAIRED.code}
-
-
-def counts_in_verdict(row: Row) -> bool:
-    """The row is valid and paired. A pair counts when all its rows for that access do."""
-    return _EXCLUDING.isdisjoint(row.flags)
+_INVALIDATING = frozenset(code for code, flag in FLAGS.items() if flag.excludes) - {UNPAIRED.code}
 
 
 def is_valid(row: Row) -> bool:
