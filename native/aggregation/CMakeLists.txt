@@ -36,6 +36,7 @@ add_library(
   src/interpose.c
   src/rounds.c
   src/settings.c
+  src/sieve.c
   src/storage.c
   src/tally.c
   src/team.c

@@ -55,6 +55,23 @@ def test_the_summary_says_what_was_passed_on_and_why(openmpi, tmp_path, flags, s
     assert done.stderr.count(summary) == 2
 
 
+@pytest.mark.parametrize(
+    ("ranks", "hint", "directly"),
+    [
+        (2, "mode=auto", True),
+        (2, "direct_reads=off", False),
+        (2, "mode=always", False),
+        (3, "mode=auto", False),
+    ],
+)
+def test_two_ranks_of_a_node_read_for_themselves(openmpi, tmp_path, ranks, hint, directly):
+    flags = ["--aggregate", "--region-count=32k", "--hint", f"iorig_aggregation_{hint}"]
+    done = openmpi.run("iorig-hpio", *flags, ranks=ranks, env=SUMMARY, cwd=tmp_path)
+    reading = done.stderr.splitlines()[-1]
+    assert "took 1, passed on 0" in reading
+    assert ("direct reads" in reading, "aggregators" in reading) == (directly, not directly)
+
+
 def test_a_bad_variable_is_named(openmpi, tmp_path):
     env = {"IORIG_AGGREGATION_BUFFER_SIZE": "1.5m"}
     done = openmpi.run("iorig-hpio", "--aggregate", ranks=1, env=env, status=1, cwd=tmp_path)

@@ -31,6 +31,12 @@ enum outcome weigh(struct pattern pattern, struct situation situation) {
     return pattern.reach - width < width / 2 ? NOT_INTERLEAVED : TAKEN;
 }
 
+/* Two phases copy each byte twice: from the cache, and from one core to another. Reading it from
+ * the cache twice costs less. */
+bool is_quicker_directly(struct pattern pattern, struct situation situation) {
+    return situation.one_node && pattern.reach / 2 <= pattern.hull.end - pattern.hull.start;
+}
+
 bool repays_setup(enum direction direction, int64_t regions) {
     return regions >= limits[direction].setup_regions;
 }

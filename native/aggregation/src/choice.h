@@ -33,9 +33,13 @@ struct pattern {
 struct situation {
     int64_t stripe; /* if nodes would otherwise compete for the file's stripes, else 0 */
     int64_t largest_gap;
+    bool one_node;
 };
 
 enum outcome weigh(struct pattern pattern, struct situation situation);
+
+/* Whether a read that is worth taking is quicker still if each rank reads for itself. */
+bool is_quicker_directly(struct pattern pattern, struct situation situation);
 
 /* Whether taking calls with these many regions in all would have repaid setting up the buffers. */
 bool repays_setup(enum direction direction, int64_t regions);

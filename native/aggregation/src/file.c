@@ -32,7 +32,8 @@ static struct decisions decide(const iorig_aggregation *file, bool several_nodes
     settings.stripe_size =
         stripe ? stripe : round_up(DEFAULT_STRIPE, storage_block_size(&file->storage));
     settings.stripe_count = settings.stripe_count ? settings.stripe_count : larger(real.count, 1);
-    return (struct decisions){settings, {several_nodes ? stripe : 0, settings.largest_gap}};
+    return (struct decisions){settings,
+                              {several_nodes ? stripe : 0, settings.largest_gap, !several_nodes}};
 }
 
 /* Rank 0 decides for all, since a launcher may not pass the environment to other nodes. */
@@ -49,6 +50,7 @@ static void share_settings(iorig_aggregation *file, bool several_nodes) {
 
 static void release(iorig_aggregation *file) {
     team_free(file->team);
+    free(file->sieve);
     layout_release(file->view.layout);
     free(file->path);
     PMPI_Comm_free(&file->comm);
@@ -125,6 +127,8 @@ static void print_summary(const iorig_aggregation *file) {
                  file->team->domains.aggregators, file->team->nodes,
                  order_name(file->settings.order), file->team->domains.stripe,
                  file->team->domains.targets);
+    if (file->sieve)
+        strcat(team, "; direct reads");
     fprintf(stderr, "iorig-aggregation: %s: took %lld, passed on %lld%s%s%s\n", file->path,
             file->outcomes[TAKEN], passed_on, reasons, used ? ")" : "", team);
 }

@@ -19,7 +19,8 @@ struct iorig_aggregation {
     struct situation situation;
     struct storage storage;
     struct view view;
-    struct team *team;      /* once a call is taken */
+    struct team *team;      /* once a call is taken in two phases */
+    char *sieve;            /* once a read is taken directly */
     enum outcome standing;  /* TAKEN, or why every call is passed on */
     int64_t missed_regions; /* in calls passed on only for want of a team */
 

@@ -28,6 +28,7 @@ struct setting {
 
 static const struct setting table[] = {
     {FIELD(mode), MODE_AUTO, 0, MODE_OFF, modes},
+    {FIELD(direct_reads), MODE_AUTO, 0, MODE_OFF, modes},
     {FIELD(order), ORDER_ND_RANK_SHIFT, 0, ORDER_ND_RANK_SHIFT, orders},
     {FIELD(aggregators), 0, 0, INT_MAX, NULL},
     {FIELD(target_writers), 0, 0, INT_MAX, NULL},

@@ -51,6 +51,8 @@ bool storage_find(struct storage *storage, const char *path) {
 }
 
 bool storage_open(struct storage *storage, bool writable) {
+    if (storage->descriptor >= 0)
+        return true;
     /* Even a write-only file is read, for its gaps. */
     storage->descriptor =
         open(path_of_anchor(storage).text, (writable ? O_RDWR : O_RDONLY) | O_CLOEXEC);

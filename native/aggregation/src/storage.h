@@ -7,7 +7,7 @@
 
 struct storage {
     int anchor;     /* keeps hold of the file through a rename or a change of directory */
-    int descriptor; /* on aggregators, once a call is taken */
+    int descriptor; /* on ranks that read or write, once a call is taken */
     int64_t largest_gap;
     bool dirty;
 };

@@ -1,7 +1,10 @@
 /* From a call's arguments, through the vote, to the rounds. */
+#include <stdlib.h>
+
 #include "file.h"
 #include "flatten.h"
 #include "rounds.h"
+#include "sieve.h"
 
 /* Far beyond any file, and low enough that sums of offsets cannot overflow. */
 #define LARGEST_OFFSET (INT64_C(1) << 60)
@@ -100,6 +103,13 @@ static struct vote hold_vote(iorig_aggregation *file, const struct request *requ
     };
 }
 
+static bool goes_directly(const iorig_aggregation *file, struct pattern pattern) {
+    const struct settings *settings = &file->settings;
+    if (pattern.direction != READING || settings->direct_reads != MODE_AUTO)
+        return pattern.direction == READING && settings->direct_reads == MODE_ALWAYS;
+    return settings->mode == MODE_AUTO && is_quicker_directly(pattern, file->situation);
+}
+
 static enum outcome weigh_and_pause(iorig_aggregation *file, struct pattern pattern) {
     struct pause *pause = &file->pauses[pattern.direction];
     enum outcome outcome = weigh(pattern, file->situation);
@@ -109,10 +119,23 @@ static enum outcome weigh_and_pause(iorig_aggregation *file, struct pattern patt
         return outcome;
     }
     pause->length = 0;
-    if (file->team || file->situation.stripe)
+    if (file->team || file->situation.stripe || goes_directly(file, pattern))
         return TAKEN;
     file->missed_regions += smaller(pattern.regions, INT32_MAX);
     return repays_setup(pattern.direction, file->missed_regions) ? TAKEN : TOO_SMALL;
+}
+
+/* Collective the first time, and false on all ranks if any lacks something. */
+static bool equip(iorig_aggregation *file, bool directly) {
+    bool writable = !(file->amode & MPI_MODE_RDONLY);
+    if (!directly && !file->team)
+        file->team = team_create(file->comm, &file->settings, &file->storage, writable);
+    if (!directly)
+        return file->team;
+    if (file->sieve)
+        return true;
+    file->sieve = malloc(SIEVE_BYTES);
+    return !agree_on_error(!file->sieve || !storage_open(&file->storage, writable), file->comm);
 }
 
 static enum outcome count_vote(iorig_aggregation *file, struct vote vote) {
@@ -126,13 +149,17 @@ static enum outcome count_vote(iorig_aggregation *file, struct vote vote) {
         return PAST_THE_END;
     enum outcome outcome =
         file->settings.mode == MODE_ALWAYS ? TAKEN : weigh_and_pause(file, vote.pattern);
-    if (outcome == TAKEN && !file->team) {
-        bool writable = !(file->amode & MPI_MODE_RDONLY);
-        file->team = team_create(file->comm, &file->settings, &file->storage, writable);
-        if (!file->team)
-            return file->standing = NO_RESOURCES;
-    }
+    if (outcome == TAKEN && !equip(file, goes_directly(file, vote.pattern)))
+        return file->standing = NO_RESOURCES;
     return outcome;
+}
+
+static int carry_out(iorig_aggregation *file, const struct request *request,
+                     struct pattern pattern) {
+    if (!goes_directly(file, pattern))
+        return run_rounds(file->team, &file->storage, request, pattern.hull.start);
+    int64_t bytes = smaller(SIEVE_BYTES, file->settings.buffer_size);
+    return agree_on_error(sieve_read(&file->storage, request, file->sieve, bytes), file->comm);
 }
 
 int file_transfer(iorig_aggregation *file, struct transfer *transfer) {
@@ -142,9 +169,8 @@ int file_transfer(iorig_aggregation *file, struct transfer *transfer) {
     struct vote vote = hold_vote(file, &request, supported, transfer->pointer_nanoseconds);
     enum outcome outcome = count_vote(file, vote);
     record(file, outcome);
-    int result = outcome == TAKEN
-                     ? run_rounds(file->team, &file->storage, &request, vote.pattern.hull.start)
-                     : IORIG_AGGREGATION_DECLINED;
+    int result =
+        outcome == TAKEN ? carry_out(file, &request, vote.pattern) : IORIG_AGGREGATION_DECLINED;
     transfer->bytes = request.bytes;
     layout_release(memory);
     return result;

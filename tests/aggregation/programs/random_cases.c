@@ -143,6 +143,7 @@ static MPI_Info random_settings(const struct scenario *s, dice *state) {
         if (rank == s->rank)
             set_number(info, "iorig_aggregation_node", node);
     }
+    MPI_Info_set(info, "iorig_aggregation_direct_reads", roll(state, 0, 3) ? "off" : "always");
     /* Stock ROMIO would otherwise allocate 16 MiB for each call. */
     MPI_Info_set(info, "cb_buffer_size", "262144");
     return info;
