@@ -1,4 +1,5 @@
 import csv
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -108,3 +109,13 @@ def test_an_installation_can_be_moved(openmpi, tmp_path):
     assert "Aggregation" in openmpi.run(program, "--aggregate", ranks=1, cwd=tmp_path).stdout
     library.unlink()
     assert "install iorig again" in openmpi.run(program, "--aggregate", status=2).stderr
+
+
+def test_the_engines_strided_collective_calls_are_taken(openmpi, tmp_path):
+    """What IOR does with -c: a transfer from each rank in every call."""
+    engine = shutil.which("iorig-bench")
+    flags = ["-a", "MPIIO", "-c", "-V", "-t", "4k", "-b", "4k", "-s", 50, "-w", "-r", "-R"]
+    env = SUMMARY | {"IORIG_AGGREGATION_MODE": "always", "LD_PRELOAD": openmpi.library}
+    done = openmpi.run(engine, *flags, "-o", tmp_path / "data", ranks=2, env=env)
+    assert done.stderr.count("took 50, passed on 0") == 2
+    assert "incorrect data" not in done.stdout

@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 
+import pytest
 from support import CHECKOUT, exported, iorig, iorig_json
 
 
@@ -156,3 +157,9 @@ def test_a_prologue_may_be_all_comments_but_may_not_exit(study):
 
 def test_a_scratch_path_that_cannot_be_recorded_is_refused(study, tmp_path):
     assert "is not UTF-8" in study.run("--scratch", tmp_path / "caf\udce9", status=2).stderr
+
+
+@pytest.mark.parametrize("command", ["status", "report"])
+def test_a_loop_of_links_is_bad_input(tmp_path, command):
+    (tmp_path / "loop").symlink_to("loop")
+    assert "loop" in iorig(command, tmp_path / "loop", status=2).stderr

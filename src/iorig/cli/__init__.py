@@ -79,6 +79,11 @@ def main() -> None:
         full = error.errno in (errno.ENOSPC, errno.EDQUOT)
         cure = " Free some space, and give the same command again." if full else ""
         _stop(f"{place}{error.strerror or error}.{cure}")
+    except RuntimeError as error:
+        # Before Python 3.13, this is how Path.resolve reports a loop of links.
+        if not (isinstance(cause := error.__context__, OSError) and cause.errno == errno.ELOOP):
+            raise
+        _stop(f"{cause.filename}: {cause.strerror}.")
 
 
 def _stop(message: str) -> None:
