@@ -133,7 +133,7 @@ static void require_layout(const bp_file *file, const IOR_param_t *params) {
 
 /* ADIOS2 2.9 reads for ever at the end of a subfile that was cut short. */
 static void require_whole(const bp_file *file, const IOR_param_t *params) {
-    IOR_offset_t found = subfile_bytes(file->path);
+    IOR_offset_t found = measure_subfiles(file->path).bytes;
     IOR_offset_t needed = file->segment_bytes * params->segmentCount;
     if (found < needed)
         iorig_fail("the subfiles of \"%s\" hold only %lld of %lld bytes", file->path, found,
@@ -214,10 +214,13 @@ static void ADIOS2_Delete(char *path, IOR_param_t *params) {
 }
 
 static IOR_offset_t ADIOS2_GetFileSize(IOR_param_t *params, MPI_Comm ranks, char *path) {
-    IOR_offset_t size = params->filePerProc || rank == 0 ? subfile_bytes(path) : 0;
-    MPI_Allreduce(MPI_IN_PLACE, &size, 1, MPI_LONG_LONG, MPI_SUM, ranks);
-    /* Subfiles are padded. Only a shortfall deserves IOR's warning. */
-    return size < params->expectedAggFileSize ? size : params->expectedAggFileSize;
+    subfile_total total = {0, 0};
+    if (params->filePerProc || rank == 0)
+        total = measure_subfiles(path);
+    MPI_Allreduce(MPI_IN_PLACE, &total, 2, MPI_LONG_LONG, MPI_SUM, ranks);
+    /* Subfiles are padded. Only a known shortfall deserves IOR's warning. */
+    bool is_short = total.bytes < params->expectedAggFileSize && !total.out_of_sight;
+    return is_short ? total.bytes : params->expectedAggFileSize;
 }
 
 /* Asks the library that was loaded, not its header. */

@@ -48,19 +48,28 @@ static inline const char *path_in(const char *folder, const char *name) {
     return path;
 }
 
-static inline IOR_offset_t subfile_bytes(const char *dataset) {
-    IOR_offset_t bytes = 0;
+typedef struct {
+    IOR_offset_t bytes;
+    IOR_offset_t out_of_sight; /* Links that lead nowhere from here, as to another node's disk. */
+} subfile_total;
+
+static inline subfile_total measure_subfiles(const char *dataset) {
+    subfile_total total = {0, 0};
     DIR *folder = open_folder(dataset);
     for (const char *name; (name = next_name(folder)) != NULL;) {
         struct stat status;
         if (!is_numbered(name, "data."))
             continue;
-        if (stat(path_in(dataset, name), &status) != 0)
-            iorig_fail_call("stat", path_in(dataset, name), errno);
-        bytes += status.st_size;
+        const char *path = path_in(dataset, name);
+        if (stat(path, &status) == 0)
+            total.bytes += status.st_size;
+        else if (errno == ENOENT && lstat(path, &status) == 0)
+            total.out_of_sight++;
+        else
+            iorig_fail_call("stat", path, errno);
     }
     closedir(folder);
-    return bytes;
+    return total;
 }
 
 /* Also removes a plain file, which another API may have left under that name. */

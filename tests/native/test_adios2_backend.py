@@ -112,6 +112,18 @@ def test_damage_to_a_subfile_is_noticed(engine):
     assert "hold only 52768 of 65536" in engine(f"{flags} -r", tasks=2, status=1).stderr
 
 
+def test_subfiles_may_be_placed_on_disks_that_rank_0_cannot_see(engine):
+    """Through /proc/self/cwd, the same link leads each rank to a disk of its own."""
+    for rank in range(2):
+        (engine.folder / f"node{rank}/disk").mkdir(parents=True)
+    placed = ["iorig-placement", "run", "--min-free=0", "--directories=/proc/self/cwd/disk"]
+    on_its_node = ["sh", "-c", 'cd node$OMPI_COMM_WORLD_RANK && exec "$@"', "sh"]
+    under = [*on_its_node, *placed, engine.folder, "--"]
+    done = engine(f"{SIZES} -w -e -k -o {engine.folder}/data", tasks=2, under=under)
+    assert "WARNING" not in done.stdout
+    assert len(list(engine.folder.glob("node1/disk/*.data.1"))) == 1
+
+
 @pytest.mark.parametrize("other", ["-s 3", "-b 64"])
 def test_a_dataset_of_another_shape_is_not_read(engine, other):
     engine(f"{SIZES} -w -k")
