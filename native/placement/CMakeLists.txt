@@ -43,8 +43,8 @@ add_library(iorig::placement ALIAS iorig_placement)
 target_include_directories(iorig_placement PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                            PRIVATE src)
 target_link_libraries(iorig_placement PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
-# Programs that load it keep its hooks, so it must stay.
-target_link_options(iorig_placement PRIVATE LINKER:-z,nodelete)
+# Programs that load it keep its hooks, so it must stay. Binding on first use takes much stack.
+target_link_options(iorig_placement PRIVATE LINKER:-z,nodelete,-z,now)
 
 add_executable(iorig-placement tool/files.c tool/main.c tool/run.c tool/topology.c)
 add_dependencies(iorig-placement iorig_placement)

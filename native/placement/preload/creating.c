@@ -51,6 +51,11 @@ static const char *prepare_stream(const char *path, const char *mode, char *rela
 }
 
 #define INTERCEPT(suffix, large_file)                                                              \
+    HIDES(open##suffix)                                                                            \
+    HIDES(openat##suffix)                                                                          \
+    HIDES(creat##suffix)                                                                           \
+    HIDES(fopen##suffix)                                                                           \
+    HIDES(freopen##suffix)                                                                         \
     EXPORTED int open##suffix(const char *path, int flags, ...) {                                  \
         mode_t mode = MODE_AFTER(flags);                                                           \
         int descriptor = placed(AT_FDCWD, path, flags | large_file, mode);                         \

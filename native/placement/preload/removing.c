@@ -7,6 +7,15 @@
 #include "next.h"
 #include "watch.h"
 
+HIDES(unlink)
+HIDES(unlinkat)
+HIDES(remove)
+HIDES(rename)
+HIDES(renameat)
+HIDES(renameat2)
+HIDES(symlink)
+HIDES(symlinkat)
+
 #define REMOVING(directory, path, call)                                                            \
     ({                                                                                             \
         const settings *chosen = watched_settings();                                               \
@@ -15,7 +24,7 @@
             link_note(chosen, directory, path, &name);                                             \
         int result = call;                                                                         \
         if (chosen && result == 0)                                                                 \
-            link_release(chosen, &name);                                                           \
+            link_release(&name);                                                                   \
         result;                                                                                    \
     })
 

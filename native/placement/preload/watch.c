@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -19,22 +20,24 @@ enum { MOST_COMPLAINTS = 3 };
 _Thread_local collective_open current_open __attribute__((tls_model("initial-exec")));
 
 static struct {
-    pthread_once_t once;
     pthread_mutex_t lock;
-    iorig_placement *placer;
+    iorig_placement *_Atomic placer;
     char real_root[PATH_MAX];
     struct stat standard_error;
     long unplaced;
-} watch = {.once = PTHREAD_ONCE_INIT, .lock = PTHREAD_MUTEX_INITIALIZER};
+} watch = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 static bool is_same_file(const struct stat *one, const struct stat *other) {
     return one->st_dev == other->st_dev && one->st_ino == other->st_ino;
 }
 
-/* A program that has closed its standard error may have data under that number. */
+/* A program that has closed its standard error may have data under that number, and a pipe that
+ * has lost its reader would kill it. */
 static bool may_print(void) {
     struct stat now;
-    return fstat(STDERR_FILENO, &now) == 0 && is_same_file(&now, &watch.standard_error);
+    struct pollfd broken = {.fd = STDERR_FILENO};
+    return fstat(STDERR_FILENO, &now) == 0 && is_same_file(&now, &watch.standard_error) &&
+           poll(&broken, 1, 0) == 0;
 }
 
 static void lock(void) {
@@ -50,7 +53,9 @@ static void after_fork(void) {
     unlock();
 }
 
-static void begin(void) {
+/* Before the program can change its directory or its environment, and never from a hook, whose
+ * caller may be the allocator. */
+__attribute__((constructor)) static void begin(void) {
     const char *under = getenv(SETTING_PREFIX "UNDER");
     if (!under || !*under)
         return;
@@ -61,22 +66,16 @@ static void begin(void) {
         pthread_atfork(lock, unlock, after_fork);
         watch.placer = placer;
     } else {
-        dprintf(STDERR_FILENO, "iorig-placement: not placed: anything: cannot resolve %s\n", under);
+        if (may_print())
+            dprintf(STDERR_FILENO, "iorig-placement: not placed: anything: cannot resolve %s\n",
+                    under);
         iorig_placement_free(placer);
     }
     errno = error;
 }
 
 const settings *watched_settings(void) {
-    if (inside_library)
-        return NULL;
-    pthread_once(&watch.once, begin);
-    return watch.placer ? &watch.placer->chosen : NULL;
-}
-
-/* Before the program can change its directory or its environment. */
-__attribute__((constructor)) static void begin_early(void) {
-    watched_settings();
+    return watch.placer && !inside_library ? &watch.placer->chosen : NULL;
 }
 
 __attribute__((destructor)) static void sum_up(void) {
@@ -96,12 +95,14 @@ static bool directory_name(int directory, char *name) {
 }
 
 /* By its name alone, which is quick. Asking /proc for a descriptor's name is not, so the last
- * directory that proved to be elsewhere is remembered. */
-static bool seems_watched(const creation *file, const settings *chosen, char *absolute) {
+ * directory that proved to be elsewhere is remembered. Inlined, it would keep its buffer on the
+ * stack while the file is placed, and a thread may have only 16 KiB. */
+__attribute__((noinline)) static bool seems_watched(const creation *file, const settings *chosen) {
     static _Thread_local struct {
         dev_t device;
         ino_t inode;
-    } elsewhere;
+    } elsewhere __attribute__((tls_model("initial-exec")));
+    char absolute[PATH_MAX];
     struct stat status;
     bool is_relative = *file->path != '/';
     bool is_entry = file->directory != AT_FDCWD && !strchr(file->path, '/') &&
@@ -122,14 +123,15 @@ static bool seems_watched(const creation *file, const settings *chosen, char *ab
 
 /* A link inside the watched directory may lead out of it. */
 static bool is_really_watched(const creation *file, char *absolute) {
-    char parent[PATH_MAX];
+    char *parent;
     const char *name = base_name(file->path);
     *absolute = '\0';
-    return (*file->path == '/' || directory_name(file->directory, absolute)) &&
-           snprintf(parent, sizeof parent, "%s/%.*s", absolute, (int)(name - file->path),
-                    file->path) < PATH_MAX &&
-           realpath(parent, absolute) && append_path(absolute, name) &&
-           is_below(absolute, watch.real_root);
+    if ((*file->path != '/' && !directory_name(file->directory, absolute)) ||
+        asprintf(&parent, "%s/%.*s", absolute, (int)(name - file->path), file->path) < 0)
+        return false;
+    bool is_resolved = realpath(parent, absolute) && append_path(absolute, name);
+    free(parent);
+    return is_resolved && is_below(absolute, watch.real_root);
 }
 
 /* ROMIO takes a driver's prefix, such as "ufs:", off the name. */
@@ -138,7 +140,7 @@ static bool is_named_by(const char *given, const char *path) {
     return strcmp(base_name(given), base_name(path)) == 0 || (colon && !strcmp(colon + 1, path));
 }
 
-static claim claim_of(const settings *chosen, const char *absolute) {
+static claim claim_of(const settings *chosen, const char *absolute, int subfile) {
     if (current_open.path && current_open.ranks > 1)
         return (claim){.sharers = current_open.ranks};
     if (is_declared_shared(chosen, absolute)) {
@@ -146,7 +148,7 @@ static claim claim_of(const settings *chosen, const char *absolute) {
         return (claim){.sharers = ranks, .by_name = base_name(absolute)};
     }
     /* Only some ranks make ADIOS2's subfiles, and their ranks may all fall on the same targets. */
-    return (claim){.slot = subfile_number(absolute)};
+    return (claim){.slot = subfile, .process = getpid()};
 }
 
 static void report(const char *path, bool was_created) {
@@ -163,21 +165,30 @@ static void report(const char *path, bool was_created) {
     }
 }
 
-static int create_watched(const creation *file, const settings *chosen, char *absolute) {
+static int place(const creation *file, const settings *chosen, const char *absolute) {
+    /* It takes a lock of the loader's, which must not be waited for under ours. */
+    int subfile = subfile_number(absolute);
+    lock();
+    int descriptor = placer_create(watch.placer, file, claim_of(chosen, absolute, subfile));
+    report(absolute, descriptor >= 0);
+    unlock();
+    return descriptor;
+}
+
+static int create_watched(const creation *file, const settings *chosen) {
     /* A shared file may exist and still be waiting for its layout. */
     if (!chosen->shared.count && faccessat(file->directory, file->path, F_OK, AT_EACCESS) == 0)
         return -1;
     /* Inside MPI_File_open, any other file is the MPI library's own. */
-    if ((current_open.path && !is_named_by(current_open.path, file->path)) ||
-        !is_really_watched(file, absolute) || is_ignored(chosen, absolute))
+    if (current_open.path && !is_named_by(current_open.path, file->path))
         return -1;
     int cancellation;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);
     inside_library = true;
-    lock();
-    int descriptor = placer_create(watch.placer, file, claim_of(chosen, absolute));
-    report(absolute, descriptor >= 0);
-    unlock();
+    char *absolute = malloc(PATH_MAX);
+    bool is_ours = absolute && is_really_watched(file, absolute) && !is_ignored(chosen, absolute);
+    int descriptor = is_ours ? place(file, chosen, absolute) : -1;
+    free(absolute);
     inside_library = false;
     pthread_setcancelstate(cancellation, NULL);
     return descriptor;
@@ -189,10 +200,8 @@ int watch_create(const creation *file) {
     if (!chosen || !file->path || file->flags & (O_PATH | O_DIRECTORY) ||
         (file->flags & LUSTRE_DELAY_LAYOUT) == LUSTRE_DELAY_LAYOUT)
         return -1;
-    char absolute[PATH_MAX];
     int error = errno;
-    int descriptor =
-        seems_watched(file, chosen, absolute) ? create_watched(file, chosen, absolute) : -1;
+    int descriptor = seems_watched(file, chosen) ? create_watched(file, chosen) : -1;
     errno = error;
     return descriptor;
 }

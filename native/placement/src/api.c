@@ -73,7 +73,7 @@ int iorig_placement_remove(iorig_placement *self, const char *path) {
     *self->last.text = '\0';
     link_note(&self->chosen, AT_FDCWD, path, &name);
     int result = unlink(path);
-    link_release(&self->chosen, &name);
+    link_release(&name);
     return result;
 }
 

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/random.h>
 #include <sys/stat.h>
@@ -54,15 +55,25 @@ static bool name_data(const char *directory, const char *path, char *data) {
                     base_name(path)) < PATH_MAX;
 }
 
-static bool leads_to(const creation *file, int descriptor) {
-    struct stat named, opened;
-    return fstatat(file->directory, file->path, &named, 0) == 0 &&
-           fstat(descriptor, &opened) == 0 && named.st_dev == opened.st_dev &&
-           named.st_ino == opened.st_ino;
+/* Makes the link and reads it back. A mount may forbid following it, and a path may have too many
+ * links already. If it is just gone, a peer has removed the file, as it may any. */
+static bool link_to(const char *data, const creation *file, problem *found) {
+    if (symlinkat(data, file->directory, file->path)) {
+        /* The program's own open will meet the same, and tell the program. */
+        if (errno != EEXIST && errno != ENOENT && errno != EACCES && errno != EROFS)
+            fail(found, "cannot make a link: %s", strerror(errno));
+        return false;
+    }
+    struct stat status;
+    if (fstatat(file->directory, file->path, &status, 0) == 0 || errno == ENOENT)
+        return true;
+    fail(found, "its link cannot be followed: %s", strerror(errno));
+    unlinkat(file->directory, file->path, 0);
+    return false;
 }
 
-static int create(const settings *chosen, const creation *file, layout wanted, problem *found) {
-    char data[PATH_MAX];
+static int create_using(char data[PATH_MAX], const settings *chosen, const creation *file,
+                        layout wanted, problem *found) {
     struct stat status;
     if (fstatat(file->directory, file->path, &status, AT_SYMLINK_NOFOLLOW) == 0) {
         if (link_read(chosen, file->directory, file->path, data) != NONE && access(data, F_OK))
@@ -72,7 +83,8 @@ static int create(const settings *chosen, const creation *file, layout wanted, p
                  data);
         return -1;
     }
-    if (errno != ENOENT)
+    /* A file without permissions holds a name, as for a link that tar will make if lstat agrees. */
+    if (errno != ENOENT || !(file->mode & ACCESSPERMS))
         return -1;
     if (file->flags & O_NOFOLLOW) {
         fail(found, "the program follows no links (O_NOFOLLOW)");
@@ -95,17 +107,23 @@ static int create(const settings *chosen, const creation *file, layout wanted, p
             unlink(data);
         return -1;
     }
-    if (symlinkat(data, file->directory, file->path) == 0) {
-        if (!leads_to(file, descriptor))
-            fail(found, "its link does not lead to %s", data);
+    if (link_to(data, file, found))
         return descriptor;
-    }
-    /* The program's own open will meet the same, and tell the program. */
-    if (errno != EEXIST && errno != ENOENT && errno != EACCES && errno != EROFS)
-        fail(found, "cannot make a link: %s", strerror(errno));
     close(descriptor);
     unlink(data);
     return -1;
+}
+
+static int create(const settings *chosen, const creation *file, layout wanted, problem *found) {
+    /* The caller's stack may be small. */
+    char *data = malloc(PATH_MAX);
+    if (!data) {
+        out_of_memory(found);
+        return -1;
+    }
+    int descriptor = create_using(data, chosen, file, wanted, found);
+    free(data);
+    return descriptor;
 }
 
 /* A file that was not placed counts for the first directory on its device, if there is one. */

@@ -41,13 +41,15 @@ void link_note(const settings *chosen, int directory, const char *path, doomed_n
     errno = error;
 }
 
-void link_release(const settings *chosen, const doomed_name *name) {
+void link_release(const doomed_name *name) {
     if (!*name->data)
         return;
     int error = errno;
-    char now[PATH_MAX];
-    link_read(chosen, name->directory, name->path, now);
-    if (strcmp(now, name->data) && has_one_name(AT_FDCWD, name->data))
+    size_t length = strlen(name->data);
+    char now[length + 1];
+    bool remains = readlinkat(name->directory, name->path, now, sizeof now) == (ssize_t)length &&
+                   memcmp(now, name->data, length) == 0;
+    if (!remains && has_one_name(AT_FDCWD, name->data))
         unlink(name->data);
     errno = error;
 }

@@ -24,7 +24,7 @@ typedef struct {
 void link_note(const settings *chosen, int directory, const char *path, doomed_name *name);
 
 /* Removes the data, if its link has really gone. Keeps errno. */
-void link_release(const settings *chosen, const doomed_name *name);
+void link_release(const doomed_name *name);
 
 /* A link is being copied, as when mv crosses file systems: its data must outlive the original. */
 void link_pin(const settings *chosen, const char *text);

@@ -1,8 +1,10 @@
 /* Layouts are set by ioctl. Set as an attribute, OST 0 would mean "any" to older clients. */
 #include <errno.h>
 #include <linux/limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/xattr.h>
 #include <unistd.h>
 
@@ -114,16 +116,30 @@ static bool verify(int descriptor, layout wanted, problem *found) {
     return same;
 }
 
+/* Asked without opening the file: a close drops the process's locks on it, and ends a pipe. */
+static bool awaits_layout(const creation *file) {
+    struct stat status;
+    char *path;
+    bool is_complete = file->directory == AT_FDCWD || *file->path == '/';
+    if (fstatat(file->directory, file->path, &status, AT_SYMLINK_NOFOLLOW) ||
+        !S_ISREG(status.st_mode) || status.st_size ||
+        (is_complete ? asprintf(&path, "%s", file->path)
+                     : asprintf(&path, "/proc/self/fd/%d/%s", file->directory, file->path)) < 0)
+        return false;
+    problem ignored;
+    int count = read_targets(path, -1, NULL, 0, &ignored);
+    free(path);
+    return count == 0;
+}
+
 /* A peer has created the file and may not have set its layout yet. Our plain open would then give
  * it the default one. So we set the layout too, and Lustre keeps whichever comes first. */
 static void help_peer(const settings *chosen, const creation *file, layout wanted) {
     int flags = O_WRONLY | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC | LUSTRE_DELAY_LAYOUT;
-    int descriptor = openat(file->directory, file->path, flags);
+    int descriptor = awaits_layout(file) ? openat(file->directory, file->path, flags) : -1;
     if (descriptor < 0)
         return;
-    problem ignored;
-    if (read_targets(NULL, descriptor, NULL, 0, &ignored) == 0)
-        set_layout(descriptor, chosen, wanted);
+    set_layout(descriptor, chosen, wanted);
     close(descriptor);
 }
 

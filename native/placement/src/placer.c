@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 
@@ -126,13 +127,24 @@ bool placer_plan_shared(iorig_placement *self, claim whose) {
     return sound && (self->target_count || too_few(self, 1));
 }
 
+/* Without a launcher every process is rank 0 of 1, and all their first files would meet. The
+ * number is hashed because a script's processes are often a fixed step apart. */
+static uint64_t first_phase(const iorig_placement *self, pid_t process) {
+    if (!process || self->members.ranks > 1 || self->chosen.start != NONE)
+        return 0;
+    char digits[16];
+    snprintf(digits, sizeof digits, "%d", process);
+    return hash_of(digits);
+}
+
 static bool plan(iorig_placement *self, claim whose) {
     if (!placer_load(self, true))
         return false;
     if (whose.sharers)
         return placer_plan_shared(self, whose);
     int slot = whose.slot == NONE ? self->members.rank : whose.slot;
-    return placer_plan_own(self, self->own_files, slot + 1, NULL, 0) >= 0;
+    uint64_t phase = first_phase(self, whose.process) + self->own_files;
+    return placer_plan_own(self, phase, slot + 1, NULL, 0) >= 0;
 }
 
 static bool is_absent(const creation *file) {

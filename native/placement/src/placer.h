@@ -29,6 +29,7 @@ typedef struct {
     int sharers;         /* 0 for a rank's own file. */
     int slot;            /* An own file takes this rank's turn; NONE for the caller's. */
     const char *by_name; /* Set if any sharer may create it, so that the rank must not matter. */
+    pid_t process;       /* Set if other processes may have the same rank, as in a script. */
 } claim;
 
 /* Set while this thread is inside the library, whose own calls are not to be intercepted. */

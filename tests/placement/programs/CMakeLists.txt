@@ -7,6 +7,8 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 add_compile_definitions(_GNU_SOURCE)
 
 add_library(mock_lustre SHARED mock_lustre.c)
+# The sanitizers need a large stack and their own allocator.
+add_executable(awkward awkward.c)
 
 set(IORIG_WERROR ON)
 add_compile_options(-g -fsanitize=address,undefined -fno-sanitize-recover=all)
