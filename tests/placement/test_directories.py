@@ -73,6 +73,13 @@ def test_subfiles_go_by_their_number_whichever_rank_makes_them(stage, disks):
     assert stage.targets() == {f"out.bp/data.{number}": [number] for number in range(4)}
 
 
+def test_subfiles_are_balanced_without_a_known_launcher(stage, disks):
+    (stage.watched / "out.bp").mkdir()
+    for number in range(1, 9):
+        stage.calls("open", f"out.bp/data.{number}", IORIG_PLACEMENT_START="")
+    assert data_files(disks) == [2, 2, 2, 2]
+
+
 @pytest.mark.parametrize(
     ("scope", "variables"),
     [

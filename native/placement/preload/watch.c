@@ -148,7 +148,7 @@ static claim claim_of(const settings *chosen, const char *absolute, int subfile)
         return (claim){.sharers = ranks, .by_name = base_name(absolute)};
     }
     /* Only some ranks make ADIOS2's subfiles, and their ranks may all fall on the same targets. */
-    return (claim){.slot = subfile, .process = getpid()};
+    return subfile != NONE ? (claim){.slot = subfile} : (claim){.slot = NONE, .process = getpid()};
 }
 
 static void report(const char *path, bool was_created) {
