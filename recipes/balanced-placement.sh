@@ -1,12 +1,19 @@
 #!/bin/bash
 # One launch of balanced-placement.xml: sets the targets up, runs the command beside a competing
 # job, and counts the files that the command left in $IORIG_DATA/job.
-#   STRIPES STRIPE_SIZE COMPETITORS COMPETITOR_SIZE DIRECTORIES [NODE_LAUNCHER...] -- COMMAND...
-set -euo pipefail
+#   STRIPES STRIPE_SIZE COMPETITORS COMPETITOR_SIZE DIRECTORIES
+#   [SETTINGS...] -- [NODE_LAUNCHER...] -- COMMAND...
+# Not -u, under which an empty array is an error before bash 4.4.
+set -eo pipefail
 
 stripes=$1 stripe_size=$2 competitors=$3 competitor_size=$4 directories=$5
 shift 5
-on_each_node=()
+settings=() on_each_node=()
+while [ "$1" != -- ]; do
+    settings+=("$1")
+    shift
+done
+shift
 while [ "$1" != -- ]; do
     on_each_node+=("$1")
     shift
@@ -57,7 +64,7 @@ compete() {
     local folder=$rival/$1 created=0 stopped=
     trap 'stopped=1' TERM
     mkdir "$folder"
-    while [ -z "$stopped" ]; do
+    while [ -z "$stopped" ] && kill -0 $$; do
         if [ "$competitor_size" = 0 ]; then
             : >"$folder/$created"
         else
@@ -97,4 +104,4 @@ for ((number = 1; number <= competitors; number++)); do
 done
 "$@"
 stop_competitors
-iorig-placement count "$job"
+iorig-placement count "${settings[@]}" "$job"

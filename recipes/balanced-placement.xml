@@ -55,7 +55,7 @@
       <parameter name="preload" separator="|||" mode="python">
         'iorig-placement run $placement "$$IORIG_DATA/job" --' * ("BPIO" in "$arm")
       </parameter>
-      <parameter name="command" separator="|||">$environment bash "$jube_benchmark_home/balanced-placement.sh" $stripesPerFile $stripeBytes $competitors $competitorBytes "$directories" $node_launcher -- $launcher $preload "$$IORIG_ENGINE" -a $api -t $transferSize -b $blockSize -s $segmentCount $switches $options -o "$$IORIG_DATA/job/data"</parameter>
+      <parameter name="command" separator="|||">$environment bash "$jube_benchmark_home/balanced-placement.sh" $stripesPerFile $stripeBytes $competitors $competitorBytes "$directories" $placement -- $node_launcher -- $launcher $preload "$$IORIG_ENGINE" -a $api -t $transferSize -b $blockSize -s $segmentCount $switches $options -o "$$IORIG_DATA/job/data"</parameter>
     </parameterset>
 
     <include from="common/ior.xml" path="step"/>

@@ -163,9 +163,12 @@ def test_data_goes_with_its_last_name(stage, disks, script, left):
     assert sum(data_files(disks)) == len(left)
 
 
-def test_data_outlives_its_link_if_that_was_copied(stage, disks):
-    stage.preloaded("sh", "-ec", "printf A >a; cp -P a ../moved; rm a", cwd=stage.watched)
-    assert (stage.folder / "moved").read_text() == "A"
+@pytest.mark.parametrize(
+    "moving", ["cp -P a ..; rm a", "tar -cf ../t --remove-files a; env -i tar -C .. -xf ../t"]
+)
+def test_data_outlives_its_link_if_that_was_copied(stage, disks, moving):
+    stage.preloaded("sh", "-ec", f"printf A >a; {moving}", cwd=stage.watched)
+    assert (stage.folder / "a").read_text() == "A"
 
 
 def test_a_strangers_file_in_a_directory_is_never_removed(stage, disks):

@@ -68,6 +68,9 @@ def test_given_directories_and_a_competing_job_leave_nothing(tmp_path):
 def test_a_launch_that_could_not_place_is_flagged(tmp_path):
     flags = ["--set=arm=default,BPIO", "--set=interface=POSIX", "--set=placement=--min-free=100%"]
     iorig("run", RECIPE, *SMALL, *flags, "--no-report", "--out", tmp_path / "run")
+    # The settings reach the count too, so it leaves out the full targets that have no file.
+    counted = (tmp_path / "run/launches/point-0/round-1.1-arm-0/stdout").read_text()
+    assert counted.endswith("files per directory: 0=2\n")
     rows = exported(tmp_path / "run")
     assert {row["arm"] for row in rows if "unplaced" in row["flags"]} == {"BPIO"}
 

@@ -1,4 +1,5 @@
 /* The calls that remove or copy a name. Data placed in a directory goes with its last link. */
+#undef _FORTIFY_SOURCE
 #include <fcntl.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -15,6 +16,8 @@ HIDES(renameat)
 HIDES(renameat2)
 HIDES(symlink)
 HIDES(symlinkat)
+HIDES(readlink)
+HIDES(readlinkat)
 
 #define REMOVING(directory, path, call)                                                            \
     ({                                                                                             \
@@ -70,4 +73,34 @@ EXPORTED int symlink(const char *text, const char *path) {
 EXPORTED int symlinkat(const char *text, int directory, const char *path) {
     pin(text);
     return NEXT(symlinkat)(text, directory, path);
+}
+
+static ssize_t noted(const char *text, ssize_t length) {
+    const settings *chosen = watched_settings();
+    if (chosen && chosen->directories.count && length > 0)
+        link_note_read(chosen, text, (size_t)length);
+    return length;
+}
+
+EXPORTED ssize_t readlink(const char *path, char *text, size_t capacity) {
+    return noted(text, NEXT(readlink)(path, text, capacity));
+}
+
+EXPORTED ssize_t readlinkat(int directory, const char *path, char *text, size_t capacity) {
+    return noted(text, NEXT(readlinkat)(directory, path, text, capacity));
+}
+
+/* The same in programs built with _FORTIFY_SOURCE. */
+EXPORTED ssize_t __readlink_chk(const char *, char *, size_t, size_t);
+EXPORTED ssize_t __readlinkat_chk(int, const char *, char *, size_t, size_t);
+HIDES(__readlink_chk)
+HIDES(__readlinkat_chk)
+
+ssize_t __readlink_chk(const char *path, char *text, size_t capacity, size_t room) {
+    return noted(text, NEXT(__readlink_chk)(path, text, capacity, room));
+}
+
+ssize_t __readlinkat_chk(int directory, const char *path, char *text, size_t capacity,
+                         size_t room) {
+    return noted(text, NEXT(__readlinkat_chk)(directory, path, text, capacity, room));
 }

@@ -2,10 +2,26 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
+
+#define KEPT_SUFFIX ".kept"
+
+/* By hash, the links that this process has read. A collision only keeps data that could go. */
+static atomic_bool was_read[1 << 16];
+
+static atomic_bool *read_mark(const char *text) {
+    return &was_read[hash_of(text) % COUNT_OF(was_read)];
+}
+
+/* Past the hook, which is for the program's reads. */
+static ssize_t read_text(int directory, const char *path, char *text, size_t capacity) {
+    return syscall(SYS_readlinkat, directory, path, text, capacity);
+}
 
 int link_target(const settings *chosen, const char *text) {
     const char *name = base_name(text);
@@ -21,7 +37,7 @@ int link_target(const settings *chosen, const char *text) {
 }
 
 int link_read(const settings *chosen, int directory, const char *path, char text[PATH_MAX]) {
-    ssize_t length = readlinkat(directory, path, text, PATH_MAX - 1);
+    ssize_t length = read_text(directory, path, text, PATH_MAX - 1);
     text[length > 0 ? length : 0] = '\0';
     return link_target(chosen, text);
 }
@@ -46,19 +62,28 @@ void link_release(const doomed_name *name) {
         return;
     int error = errno;
     size_t length = strlen(name->data);
-    char now[length + 1];
-    bool remains = readlinkat(name->directory, name->path, now, sizeof now) == (ssize_t)length &&
+    char now[length + sizeof KEPT_SUFFIX];
+    bool remains = read_text(name->directory, name->path, now, sizeof now) == (ssize_t)length &&
                    memcmp(now, name->data, length) == 0;
-    if (!remains && has_one_name(AT_FDCWD, name->data))
+    strcpy(stpcpy(now, name->data), KEPT_SUFFIX);
+    if (!remains && !*read_mark(name->data) && access(now, F_OK))
         unlink(name->data);
     errno = error;
 }
 
 void link_pin(const settings *chosen, const char *text) {
+    if (link_target(chosen, text) == NONE)
+        return;
     int error = errno;
-    char second_name[PATH_MAX];
-    if (link_target(chosen, text) != NONE &&
-        snprintf(second_name, sizeof second_name, "%s.kept", text) < PATH_MAX)
-        (void)!link(text, second_name);
+    char marker[strlen(text) + sizeof KEPT_SUFFIX];
+    strcpy(stpcpy(marker, text), KEPT_SUFFIX);
+    mknod(marker, S_IFREG | S_IRUSR | S_IWUSR, 0);
     errno = error;
+}
+
+void link_note_read(const settings *chosen, const char *bytes, size_t length) {
+    char text[length + 1];
+    *(char *)mempcpy(text, bytes, length) = '\0';
+    if (link_target(chosen, text) != NONE)
+        *read_mark(text) = true;
 }

@@ -29,4 +29,8 @@ void link_release(const doomed_name *name);
 /* A link is being copied, as when mv crosses file systems: its data must outlive the original. */
 void link_pin(const settings *chosen, const char *text);
 
+/* This process has read a link and may have stored it, as tar does: it is not to remove the data.
+ */
+void link_note_read(const settings *chosen, const char *bytes, size_t length);
+
 #endif

@@ -1,5 +1,5 @@
 /* A test double for Lustre's client, so that failures can be staged. It shares no definition with
- * the library. tests/lustre/test_placement.py has the real thing.
+ * the library. tests/lustre/test_libraries.py has the real thing.
  *
  * In the folder MOCK_LUSTRE: ost-N holds "ERRNO STATE PERCENT_FREE", ost-N.nid the server's
  * address, and layout-INODE a file's lustre.lov. */
