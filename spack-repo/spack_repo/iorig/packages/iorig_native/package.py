@@ -7,8 +7,8 @@ SOURCES = CheckoutSources("native")
 
 
 class IorigNative(CMakePackage):
-    """The C part of iorig: the built-in engine iorig-bench, and the aggregation
-    library. It is built from the checkout that holds this recipe."""
+    """The C part of iorig: the built-in engine iorig-bench, and the placement and
+    aggregation libraries. It is built from the checkout that holds this recipe."""
 
     has_code = False
 
