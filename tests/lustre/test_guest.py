@@ -14,6 +14,7 @@ from support import iorig
 from iorig.errors import InputError
 from iorig.testbed import guest
 from iorig.testbed.cluster import Cluster
+from iorig.testbed.guest import monitor
 from iorig.units import GIB, KIB, MIB
 
 IMAGE = os.environ.get("IORIG_GUEST_IMAGE")
@@ -115,6 +116,7 @@ def test_targets_version_and_quota_are_those_of_the_servers(cluster, machine):
 
 
 def test_a_run_stores_each_layout_and_flags_one_that_differs(cluster, machine, tmp_path):
+    cluster.up("--ost-bandwidth", "64m")
     settings = ("nodes=2", "transferSize=1m", "bytesPerTask=4m", f"stripeCount=2,{OSTS + 1}")
     iorig(
         *("run", "pdi-overhead", "--site", "testbed", "--scale", "testbed", "--rounds", 1),
@@ -122,6 +124,8 @@ def test_a_run_stores_each_layout_and_flags_one_that_differs(cluster, machine, t
         *("--no-report", "--out", tmp_path / "run"),
         env={**os.environ, "IORIG_TESTBED": cluster.name},
     )
+    manifest = json.loads((tmp_path / "run" / "manifest.json").read_text())
+    assert manifest["stack"]["ost_bytes_per_s"] == 64 * MIB
     rows = list(csv.DictReader(iorig("export", tmp_path / "run").stdout.splitlines()))
     assert {row["filesystem"] for row in rows} == {"lustre"}
     assert {"emulated" in row["flags"] for row in rows} == {machine.emulated}
@@ -142,7 +146,8 @@ def test_a_limit_holds_an_ost_back_and_reaches_the_nodes(cluster):
     # Straight after the write, the server's cache would hold all of it.
     started = time.monotonic()
     cluster.shell("cat /scratch/limited >/dev/null", node="node2")
-    assert time.monotonic() - started > 15
+    # QEMU lets a request through before it charges for it, and Lustre's are up to 4 MiB.
+    assert time.monotonic() - started > 11
     assert cluster.up("--ost-bandwidth", 0)["ost_bytes_per_s"] == evaluate(cluster, ask) == 0
 
 
@@ -160,8 +165,11 @@ def test_bring_up_formats_nothing_that_holds_data(machine):
     assert as_root(machine, "cat /root/precious; test ! -e /root/mdt") == "thesis\n"
 
 
-def test_a_guest_that_died_comes_back_with_its_home_folder(cluster, machine):
+def test_a_guest_that_died_comes_back_with_its_home_folder_and_limit(cluster, machine):
+    cluster.up("--ost-bandwidth", "8m")
     cluster.shell("echo kept >result; sync")
     qemu(machine).kill()
     cluster.up("--nodes", 2, "--storage", "lustre")
     assert cluster.shell("cat result; stat -f -c %T /scratch") == "kept\nlustre\n"
+    disks = monitor.ask(machine.shell.folder / "qmp.sock", "query-block")
+    assert [each["inserted"]["bps"] for each in disks].count(8 * MIB) == OSTS
