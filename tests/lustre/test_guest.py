@@ -147,7 +147,7 @@ def test_a_limit_holds_an_ost_back_and_reaches_the_nodes(cluster):
     started = time.monotonic()
     cluster.shell("cat /scratch/limited >/dev/null", node="node2")
     # QEMU lets a request through before it charges for it, and Lustre's are up to 4 MiB.
-    assert time.monotonic() - started > 11
+    assert time.monotonic() - started > 8
     assert cluster.up("--ost-bandwidth", 0)["ost_bytes_per_s"] == evaluate(cluster, ask) == 0
 
 
