@@ -9,6 +9,7 @@ import pytest
 from support import iorig, iorig_json
 
 NODES = 4
+LUSTRE_OSTS = 4
 
 
 @dataclass(frozen=True)

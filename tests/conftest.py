@@ -40,6 +40,8 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if item.get_closest_marker("cluster") or item.path.parent.name == "images":
             item.add_marker(pytest.mark.xdist_group("containers"))
+        elif item.get_closest_marker("lustre"):
+            item.add_marker(pytest.mark.xdist_group("guest"))
     clustered = [item for item in items if item.get_closest_marker("cluster")]
     has_docker = clustered and shutil.which("docker") and _succeeds("docker", "info")
     for item in clustered:

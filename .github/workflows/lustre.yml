@@ -8,10 +8,11 @@ on:
   pull_request:
     paths:
       - .github/workflows/lustre.yml
+      - native/placement/**
       - slurm-testbed/**
       - src/iorig/lustre.py
       - src/iorig/testbed/**
-      - tests/lustre/test_guest.py
+      - tests/lustre/**
 
 permissions:
   contents: read
@@ -36,7 +37,9 @@ jobs:
       - name: Install
         run: |
           sudo scripts/install-packages.sh build test lustre
-          make dev
+          # ADIOS2 comes from conda-forge. The runner has Miniconda, which is not on its PATH.
+          echo "$CONDA/condabin" >>"$GITHUB_PATH"
+          PATH="$PATH:$CONDA/condabin" make dev
           echo "$PWD/.venv/bin" >>"$GITHUB_PATH"
           sudo chown "$USER" /dev/kvm
 

@@ -1,4 +1,4 @@
-"""The cluster on real Lustre, in a guest booted from the image that IORIG_GUEST_IMAGE names."""
+"""The cluster on real Lustre."""
 
 import csv
 import json
@@ -8,7 +8,7 @@ import time
 
 import psutil
 import pytest
-from cluster_fixture import cluster_named
+from cluster_fixture import LUSTRE_OSTS as OSTS
 from support import iorig
 
 from iorig.errors import InputError
@@ -17,27 +17,7 @@ from iorig.testbed.cluster import Cluster
 from iorig.testbed.guest import monitor
 from iorig.units import GIB, KIB, MIB
 
-IMAGE = os.environ.get("IORIG_GUEST_IMAGE")
-OSTS = 4
-
-pytestmark = [
-    pytest.mark.lustre,
-    pytest.mark.skipif(not IMAGE, reason="IORIG_GUEST_IMAGE names no image that holds Lustre"),
-    pytest.mark.timeout(3600),
-]
-
-
-@pytest.fixture(scope="module")
-def cluster():
-    with cluster_named("lustre") as cluster:
-        cluster.up("--nodes", 2, "--storage", "lustre", "--osts", OSTS, "--guest-image", IMAGE)
-        yield cluster
-    assert not Cluster(cluster.name).state_folder.exists()
-
-
-@pytest.fixture
-def machine(cluster):
-    return guest.running(Cluster(cluster.name).state_folder)
+pytestmark = [pytest.mark.lustre, pytest.mark.timeout(3600)]
 
 
 def as_root(machine, script):

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from iorig.errors import InputError
 from iorig.lustre import is_lustre
+from iorig.paths import typed_path
 from iorig.resources import project_root
 
 VOLUME = "volume"
@@ -37,7 +38,7 @@ def canonical(choice: str) -> str:
     """`volume`, `lustre` or an absolute path."""
     if choice.lower() in (VOLUME, LUSTRE):
         return choice.lower()
-    path = Path(choice).expanduser().resolve()
+    path = typed_path(choice).resolve()
     if not choice or not path.is_dir():
         raise InputError(
             f"--storage takes {VOLUME}, {LUSTRE} or an existing folder, and {choice!r} is none."

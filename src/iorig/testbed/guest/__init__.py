@@ -128,6 +128,11 @@ def _bring_up(machine: Machine, clients: int, ost_bytes_per_s: int | None) -> Gu
         print(f"Booting {disks.image}", file=sys.stderr)
         machine.boot(internet=False)
     machine.await_login()
+    if machine.is_emulated():
+        # QEMU keeps translated code by address, so each process would have its libraries
+        # translated anew.
+        fixed = "echo 0 >/proc/sys/kernel/randomize_va_space"
+        machine.shell.run("sh", "-c", fixed, purpose="fixing the addresses of libraries")
     machine.shell.run_script("check-guest.sh", purpose=f"using {disks.image} as the guest")
     print(
         f"Bringing up Lustre with {len(disks.osts)} OSTs and {clients} clients",
