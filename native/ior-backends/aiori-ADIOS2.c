@@ -41,6 +41,13 @@ static void require(bool succeeded, const char *call, const bp_file *file) {
         iorig_fail("%s failed for \"%s\"", call, file->path);
 }
 
+/* When an aggregator's write fails, ADIOS2 frees a window on its way to reporting that. The other
+ * ranks are freeing another, so all would wait for ever. The job is about to end anyway. */
+int MPI_Win_free(MPI_Win *window) {
+    bool is_failing = adios2.uncaught_exceptions != NULL && adios2.uncaught_exceptions() > 0;
+    return is_failing ? MPI_SUCCESS : PMPI_Win_free(window);
+}
+
 static bool aggregates(const bp_options *options) {
     return strcasecmp(options->method, "aggregate") == 0;
 }

@@ -31,6 +31,7 @@
 static struct {
     DECLARE_CALL(init_mpi)
     EACH_ADIOS2_CALL(DECLARE_CALL)
+    int (*uncaught_exceptions)(void); /* Of the C++ library that ADIOS2 uses. */
     const char *version;
 } adios2;
 
@@ -44,8 +45,10 @@ static inline const char *load_adios2(void) {
     void *serial = dlopen(IORIG_ADIOS2_C, RTLD_NOW);
     void *parallel = serial ? dlopen(IORIG_ADIOS2_C_MPI, RTLD_NOW) : NULL;
     if (parallel EACH_ADIOS2_CALL(FIND_CALL) &&
-        (*(void **)&adios2.init_mpi = dlsym(parallel, "adios2_init_mpi")))
+        (*(void **)&adios2.init_mpi = dlsym(parallel, "adios2_init_mpi"))) {
+        *(void **)&adios2.uncaught_exceptions = dlsym(serial, "_ZSt19uncaught_exceptionsv");
         adios2.version = dlsym(serial, "adios2_version_str");
+    }
     return adios2.version ? NULL : dlerror();
 }
 

@@ -112,6 +112,20 @@ def test_damage_to_a_subfile_is_noticed(engine):
     assert "hold only 52768 of 65536" in engine(f"{flags} -r", tasks=2, status=1).stderr
 
 
+@pytest.mark.timeout(60)
+@pytest.mark.parametrize(
+    ("flags", "failing_write"),
+    [("", 1), (AGGREGATE, 1), (AGGREGATE, 2)],
+    ids=["posix", "aggregators-own-data", "another-ranks-data"],
+)
+def test_a_full_disk_ends_the_job_with_the_reason(engine, flags, failing_write):
+    fault = f"inject=write:error=ENOSPC:when={failing_write}+"
+    under = ["strace", "-qq", "-o", "/dev/null", "-P", engine.folder / "data/data.0", "-e", fault]
+    done = engine(f"-a ADIOS2 -t 64k -b 256k -w {flags}", tasks=2, status=1, under=under)
+    assert "No space left on device" in done.stderr
+    assert 'rank 0: adios2_end_step failed for "data"' in done.stderr
+
+
 def test_subfiles_may_be_placed_on_disks_that_rank_0_cannot_see(engine):
     """Through /proc/self/cwd, the same link leads each rank to a disk of its own."""
     for rank in range(2):
