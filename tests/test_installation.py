@@ -72,6 +72,18 @@ def test_help_imports_nothing_heavy():
     assert not loaded & {"numpy", "scipy", "matplotlib", "jinja2", "psutil", "rich.console"}
 
 
+def install_packages(folder, group, programs):
+    """Runs the script with these shell scripts in place of the system's programs."""
+    for name in ("sed", "xargs", "dirname", "grep", "echo"):
+        (folder / name).symlink_to(shutil.which(name))
+    for name, body in programs.items():
+        (folder / name).write_text(f"#!/bin/sh\n{body}\n")
+        (folder / name).chmod(0o755)
+    script = [CHECKOUT / "scripts/install-packages.sh", group]
+    environment = {"PATH": str(folder)}
+    return subprocess.run(script, cwd=folder, env=environment, capture_output=True, text=True)
+
+
 @pytest.mark.parametrize(
     ("programs", "message"),
     [
@@ -80,13 +92,22 @@ def test_help_imports_nothing_heavy():
     ],
 )
 def test_setup_that_cannot_install_lists_the_packages_and_stops(tmp_path, programs, message):
-    for name in ("sed", "xargs", "dirname", "grep", "echo"):
-        (tmp_path / name).symlink_to(shutil.which(name))
-    for name, body in programs.items():
-        (tmp_path / name).write_text(f"#!/bin/sh\n{body}\n")
-        (tmp_path / name).chmod(0o755)
-    script = [CHECKOUT / "scripts/install-packages.sh", "build"]
-    done = subprocess.run(script, env={"PATH": str(tmp_path)}, capture_output=True, text=True)
+    done = install_packages(tmp_path, "build", programs)
     assert done.returncode == 2
     assert message in done.stderr
     assert "libopenmpi-dev libhdf5-openmpi-dev" in done.stderr
+
+
+@pytest.mark.parametrize(("conflict", "status"), [("", 0), ("/qemu-system-x86/d", 2)])
+def test_a_package_that_apt_removes_for_another_is_put_back_or_named(tmp_path, conflict, status):
+    (tmp_path / "installed").write_text("qemu-utils\nopenssh-client\n")
+    apt_get = f"""for word; do case $word in
+        qemu-system-x86) sed -i /qemu-utils/d installed; echo $word >>installed ;;
+        qemu-utils) sed -i '{conflict}' installed; echo $word >>installed ;;
+    esac; done"""
+    query = 'grep -qx "$4" installed && echo installed'
+    programs = {"apt-get": apt_get, "dpkg-query": query, "id": "echo 0"}
+    done = install_packages(tmp_path, "lustre", programs)
+    assert done.returncode == status
+    assert "qemu-utils" in (tmp_path / "installed").read_text()
+    assert done.stderr.endswith("packages:\n    qemu-system-x86\n") == bool(conflict)
