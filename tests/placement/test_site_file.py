@@ -19,6 +19,12 @@ def survey(stage, content, **options):
     return stage.tool("survey", "--site", site, "--survey=0", **options)
 
 
+def start_program(stage, content, **options):
+    site = stage.folder / "site"
+    site.write_text(content)
+    return stage.preloaded("echo", "started", settings=["--site", site], **options)
+
+
 @pytest.mark.parametrize(
     "typed",
     [
@@ -74,6 +80,18 @@ def test_a_mistake_is_named_with_its_line(stage, line, cause):
     stderr = survey(stage, CLEAN + line, status=2).stderr
     assert "site, line 8: " in stderr
     assert cause in stderr
+    assert start_program(stage, CLEAN + line, status=2).stderr == stderr
+
+
+def test_a_typo_stops_a_program_whose_servers_are_left_to_be_discovered(stage):
+    refused = start_program(stage, "inactive 3\nclients n1 ruoters=r1", status=2)
+    assert "site, line 2: a line of clients takes no 'ruoters='" in refused.stderr
+    assert not refused.stdout
+
+
+@pytest.mark.parametrize("content", [CLEAN, "router r1 networks=o2ib7\ninactive 900"])
+def test_a_program_starts_unless_the_site_file_is_surely_wrong(stage, content):
+    assert start_program(stage, content).stdout == "started\n"
 
 
 @pytest.mark.parametrize(

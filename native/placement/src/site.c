@@ -200,8 +200,11 @@ static bool read_line(const char *text, site_pass pass, topology *map, problem *
         if (!is_word(text, length, kind->word))
             continue;
         statement line = {0};
-        bool sound = kind->pass != pass || (read_fields(kind, text + length, &line, found) &&
-                                            kind->read(&line, map, found));
+        bool sound = true;
+        if (pass == SITE_SYNTAX || pass == kind->pass)
+            sound = read_fields(kind, text + length, &line, found);
+        if (sound && pass == kind->pass)
+            sound = kind->read(&line, map, found);
         for (int field = 0; field < FIELDS; field++)
             list_free(&line.fields[field]);
         return sound;
@@ -254,4 +257,19 @@ char *site_load(const char *path, problem *found) {
         return text;
     free(text);
     return NULL;
+}
+
+bool site_check(const char *path, problem *found) {
+    topology map = {0};
+    char *text = site_load(path, found);
+    bool sound = text && site_read(path, text, SITE_SERVERS, &map, found);
+    /* Servers that are left to be discovered may have any network and target. */
+    if (sound && !map.target_count)
+        sound = site_read(path, text, SITE_SYNTAX, &map, found);
+    else if (sound)
+        sound = site_read(path, text, SITE_ROUTERS, &map, found) &&
+                site_read(path, text, SITE_CLIENTS, &map, found);
+    topology_free(&map);
+    free(text);
+    return sound;
 }

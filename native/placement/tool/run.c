@@ -54,10 +54,8 @@ static void export_absolute_paths(const settings *chosen) {
 
 int run_preloaded(const iorig_placement *placer, char **program) {
     problem found;
-    char *site = placer->chosen.site ? site_load(placer->chosen.site, &found) : NULL;
-    if (placer->chosen.site && !site)
+    if (placer->chosen.site && !site_check(placer->chosen.site, &found))
         errx(BAD_INPUT, "%s", found.text);
-    free(site);
     char *library = library_path();
     export_absolute_paths(&placer->chosen);
     /* The loader splits LD_PRELOAD at blanks, and its search path only at colons. */
