@@ -81,6 +81,37 @@ def test_bring_up_shows_its_usage(arguments):
     assert (done.returncode, done.stderr[:6]) == (2, "usage:")
 
 
+def check_guest(folder, *, lacking="", security="name=seccomp"):
+    """Runs check-guest.sh on a PATH that holds nothing but mocks."""
+    programs = "modinfo systemctl mkfs.lustre mount.lustre lnetctl lctl lfs blkid ip ldd"
+    for name in {*programs.split(), "docker", "dockerd", "apparmor_parser"} - {*lacking.split()}:
+        (folder / name).write_text(f"#!/bin/sh\necho '[{security}]'\n")
+        (folder / name).chmod(0o755)
+    done = subprocess.run(
+        [script_path("check-guest.sh")], env={"PATH": str(folder)}, capture_output=True, text=True
+    )
+    return done.returncode, done.stderr.splitlines()
+
+
+def test_every_program_that_a_guest_lacks_is_named(tmp_path):
+    assert check_guest(tmp_path, lacking="lfs docker apparmor_parser") == (
+        2,
+        ["it lacks the program lfs", "it lacks the program docker"],
+    )
+
+
+def test_a_docker_that_uses_apparmor_needs_its_parser(tmp_path):
+    assert check_guest(tmp_path, lacking="apparmor_parser", security="name=apparmor") == (
+        2,
+        ["it lacks the program apparmor_parser, though its Docker uses AppArmor"],
+    )
+
+
+@pytest.mark.parametrize("mocks", [{"lacking": "apparmor_parser"}, {"security": "name=apparmor"}])
+def test_a_guest_with_all_or_none_of_apparmor_is_accepted(tmp_path, mocks):
+    assert check_guest(tmp_path, **mocks) == (0, [])
+
+
 def test_exported_tools_run_after_a_move_and_through_a_link(tmp_path):
     """`echo` plays both tools: any dynamically linked program will do."""
     for tool in ("lfs", "lctl"):
