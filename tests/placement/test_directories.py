@@ -60,6 +60,26 @@ def test_the_watched_directory_may_be_named_through_a_link_and_made_later(stage,
     assert stage.targets() == {"new/a": [0], "new/b": [1]}
 
 
+def test_a_watched_directory_is_not_taken_for_the_removed_one_whose_inode_it_has(stage, disks):
+    script = """
+import os
+
+def create_in(folder):
+    os.mkdir(folder)
+    directory = os.open(folder, os.O_RDONLY)
+    os.close(os.open("file", os.O_CREAT | os.O_WRONLY, dir_fd=directory))
+    os.close(directory)
+
+for step in range(8):
+    create_in("staging")
+    os.remove("staging/file")
+    os.rmdir("staging")
+    create_in(f"watched/{step}")
+"""
+    stage.preloaded(sys.executable, "-c", script)
+    assert data_files(disks) == [2, 2, 2, 2]
+
+
 def test_threads_take_turns(stage, disks):
     stage.calls("threads", *map(str, range(16)))
     assert data_files(disks) == [4, 4, 4, 4]

@@ -16,6 +16,8 @@
 
 /* Each of thousands of ranks may have the same to say about each of its files. */
 enum { MOST_COMPLAINTS = 3 };
+/* Less than MAX_HANDLE_SZ, since a library that is loaded late gets little thread-local storage. */
+enum { HANDLE_BYTES = 48 };
 
 _Thread_local collective_open current_open __attribute__((tls_model("initial-exec")));
 
@@ -94,30 +96,38 @@ static bool directory_name(int directory, char *name) {
     return *name == '/';
 }
 
+/* A directory's handle. Unlike its inode number, it never passes to a later directory. */
+typedef struct {
+    int mount;
+    _Alignas(struct file_handle) char handle[sizeof(struct file_handle) + HANDLE_BYTES];
+} identity;
+
+static bool identify(int directory, identity *found) {
+    *found = (identity){0};
+    struct file_handle *handle = (struct file_handle *)found->handle;
+    handle->handle_bytes = HANDLE_BYTES;
+    return name_to_handle_at(directory, "", handle, &found->mount, AT_EMPTY_PATH) == 0;
+}
+
 /* By its name alone, which is quick. Asking /proc for a descriptor's name is not, so the last
  * directory that proved to be elsewhere is remembered. Inlined, it would keep its buffer on the
  * stack while the file is placed, and a thread may have only 16 KiB. */
 __attribute__((noinline)) static bool seems_watched(const creation *file, const settings *chosen) {
-    static _Thread_local struct {
-        dev_t device;
-        ino_t inode;
-    } elsewhere __attribute__((tls_model("initial-exec")));
+    static _Thread_local identity elsewhere __attribute__((tls_model("initial-exec")));
     char absolute[PATH_MAX];
-    struct stat status;
+    identity parent;
     bool is_relative = *file->path != '/';
     bool is_entry = file->directory != AT_FDCWD && !strchr(file->path, '/') &&
-                    fstat(file->directory, &status) == 0;
-    if (is_entry && status.st_dev == elsewhere.device && status.st_ino == elsewhere.inode)
+                    identify(file->directory, &parent);
+    if (is_entry && memcmp(&parent, &elsewhere, sizeof parent) == 0)
         return false;
     if ((is_relative && !directory_name(file->directory, absolute)) ||
         !append_path(absolute, file->path))
         return false;
     if (is_below(absolute, chosen->under) || is_below(absolute, watch.real_root))
         return true;
-    if (is_entry) {
-        elsewhere.device = status.st_dev;
-        elsewhere.inode = status.st_ino;
-    }
+    if (is_entry)
+        elsewhere = parent;
     return false;
 }
 
