@@ -14,8 +14,13 @@ OFFLINE = ["unshare", "--map-root-user", "--net", "sh", "-c", 'ip link set lo up
 
 
 @pytest.fixture(scope="module")
-def installed(new_checkout, tmp_path_factory):
-    checkout, mirror = new_checkout(), tmp_path_factory.mktemp("mirror")
+def mirror(tmp_path_factory):
+    return tmp_path_factory.mktemp("mirror")
+
+
+@pytest.fixture(scope="module")
+def installed(new_checkout, mirror, tmp_path_factory):
+    checkout = new_checkout()
     checkout.run("scripts/spack-mirror.sh", "builtin", mirror)
 
     # Nothing that Spack has downloaded or built before may help.
@@ -64,3 +69,13 @@ def test_jube_finds_its_templates(installed):
     installed.concretize("builtin")
     installed.spack("builtin", "install", "-j2", "jube")
     assert "platform.xml" in in_view(installed, 'ls "${JUBE_INCLUDE_PATH%%:*}"').split()
+
+
+def test_site_init_takes_its_recipes_from_the_mirror(installed, mirror, tmp_path):
+    def init(name, **variables):
+        new_user = {"SPACK_USER_CACHE_PATH": tmp_path / "cache", "SPACK_DISABLE_LOCAL_CONFIG": 1}
+        command = [*OFFLINE, "iorig", "site", "init", tmp_path / name]
+        return installed.run(*command, **new_user, **variables)
+
+    assert "set IORIG_MIRROR" in init("without")
+    assert "compiler: gcc@" in init("with", IORIG_MIRROR=mirror)

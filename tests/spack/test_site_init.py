@@ -51,6 +51,10 @@ class Machine:
         listed = "".join(f"\n\t{each}" for each in types.split())
         self.program("srun", {"--mpi=list": f"MPI plugin types are...{listed}"})
 
+    def spack(self, config, has_recipes=True):
+        answers = {"*find*": "", "*--json*": json.dumps(config, ensure_ascii=False)}
+        self.program("spack", answers | ({"*location*": "/recipes"} if has_recipes else {}))
+
     def libraries(self, versions):
         answers = {f"'--modversion {name}'": version for name, version in versions.items()}
         self.program("pkg-config", answers | {"--variable=prefix*": "/opt/site"})
@@ -204,7 +208,7 @@ def test_what_spack_finds_goes_to_builtin_alone_but_for_compilers(machine):
         "zlib": [{"spec": "zlib@1"}],
     }
     config = {"packages": {name: {"externals": each} for name, each in known.items()}}
-    machine.program("spack", {"*find*": "", "*--json*": json.dumps(config)})
+    machine.spack(config)
     done = machine.init()
     assert machine.read("packages.yaml")["gcc"] == {"externals": [GCC]}
     assert machine.read("system/packages.yaml") == {
@@ -215,6 +219,14 @@ def test_what_spack_finds_goes_to_builtin_alone_but_for_compilers(machine):
     assert "found no parallel HDF5" in left_to_do(done)
 
 
+def test_a_spack_without_recipes_is_the_cause_given_and_what_it_knew_is_kept(machine):
+    machine.spack({"packages": {"gcc": {"externals": [GCC]}}}, has_recipes=False)
+    left = machine.survey()
+    assert "set IORIG_MIRROR" in left
+    assert "Load its module" not in left
+    assert machine.read("packages.yaml")["gcc"] == {"externals": [GCC]}
+
+
 def test_a_python_without_headers_is_left_out_and_two_mpis_are_pointed_out(machine):
     (machine.prefix / "include/python3.12").mkdir(parents=True)
     (machine.prefix / "include/python3.12/Python.h").touch()
@@ -222,7 +234,7 @@ def test_a_python_without_headers_is_left_out_and_two_mpis_are_pointed_out(machi
     shim = {"spec": "python@3.13.0", "prefix": str(machine.prefix / "shims")}
     known = {name: {"externals": [{"spec": f"{name}@4"}]} for name in ("openmpi", "mpich")}
     config = {"packages": known | {"python": {"externals": [shim, real]}}}
-    machine.program("spack", {"*find*": "", "*--json*": json.dumps(config, ensure_ascii=False)})
+    machine.spack(config)
     assert "keep only the MPI" in machine.survey()
     assert machine.read("system/packages.yaml")["python"] == {"externals": [real]}
 

@@ -1,12 +1,13 @@
 """Finds installed software for Spack to use, by asking Spack and pkg-config."""
 
 import json
+import os
 import re
 import shutil
 import subprocess
 import tempfile
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from iorig.errors import InputError
 
@@ -16,6 +17,14 @@ Externals = dict[str, list[External]]
 
 _PKG_CONFIG_NAMES = {"libyaml": "yaml-0.1", "parallel-netcdf": "pnetcdf"}
 _TIMEOUT_S = 900
+_MIRRORED_RECIPES = "$IORIG_MIRROR/spack-packages/repos/spack_repo/builtin"
+
+
+class SpackFindings(NamedTuple):
+    compilers: Externals
+    programs: Externals
+    # Without recipes Spack recognises nothing, and yet reports no error.
+    has_recipes: bool
 
 
 def owner_of(program: str, package: str, version: str) -> External:
@@ -46,22 +55,33 @@ def has_python_headers(python: External) -> bool:
     return "prefix" not in python or any(Path(python["prefix"]).glob("include/python*/Python.h"))
 
 
-def found_by_spack(packages: list[str]) -> tuple[Externals, Externals]:
+def found_by_spack(packages: list[str]) -> SpackFindings:
     """The compilers, and those of the packages that are there, with any that Spack knew already."""
+    repos = {"builtin": _MIRRORED_RECIPES} if os.environ.get("IORIG_MIRROR") else {}
     # Spack writes what it finds into the configuration in use, so that must not be the user's.
     with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "spack.yaml").write_text("spack: {specs: []}\n")
+        Path(folder, "spack.yaml").write_text(json.dumps({"spack": {"specs": [], "repos": repos}}))
         spack = ("spack", "--env-dir", folder)
         _output(*spack, "compiler", "find")
         _output(*spack, "external", "find", *packages)
         configured = json.loads(_output(*spack, "config", "get", "--json", "packages"))["packages"]
+        has_recipes = _succeeds(*spack, "location", "--repo", "builtin")
     known = {name: each["externals"] for name, each in configured.items() if each.get("externals")}
     compilers = {
         name: externals
         for name, externals in known.items()
         if any("compilers" in each.get("extra_attributes", {}) for each in externals)
     }
-    return compilers, {name: known[name] for name in packages if name in known}
+    programs = {name: known[name] for name in packages if name in known}
+    return SpackFindings(compilers, programs, has_recipes)
+
+
+def _succeeds(*command: str) -> bool:
+    try:
+        _output(*command)
+    except InputError:
+        return False
+    return True
 
 
 def _output(*command: str) -> str:

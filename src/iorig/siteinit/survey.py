@@ -218,13 +218,21 @@ def _ask_spack(machine: Machine) -> None:
     libraries = {name: library(name) for name in ("libyaml", "parallel-netcdf")}
     machine.system = {name: [each] for name, each in libraries.items() if each}
     try:
-        compilers, programs = found_by_spack(["openssh", *_MPI_LIBRARIES, *_SYSTEM_PROGRAMS])
+        compilers, programs, has_recipes = found_by_spack(
+            ["openssh", *_MPI_LIBRARIES, *_SYSTEM_PROGRAMS]
+        )
     except InputError as error:
         machine.open_points.append(
             f"Compilers, MPI and HDF5 were not looked for: {error}. Only the builtin environment "
             "needs them listed; for that, run this again with Spack set up."
         )
         return
+    if not has_recipes:
+        machine.open_points.append(
+            "Spack could not get its recipes, so it cannot look for compilers, MPI or HDF5. With "
+            "no internet, set IORIG_MIRROR to the folder that `make mirror` filled, and run this "
+            "again."
+        )
     machine.offered |= compilers
     # Otherwise Open MPI brings an ssh of its own into the view.
     if ssh := programs.pop("openssh", None):
@@ -245,7 +253,7 @@ def _ask_spack(machine: Machine) -> None:
     }.items():
         if specs := [re.split(r"[\s+~%]", each["spec"])[0] for each in externals]:
             machine.found.append(f"{what}: {', '.join(specs)}")
-        else:
+        elif has_recipes:
             machine.open_points.append(
                 f"Spack found no {what}, which the builtin environment needs. Load its module and "
                 "run this again."
