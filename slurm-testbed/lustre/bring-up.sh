@@ -89,6 +89,10 @@ start_clients() {
     local memory_mib
     memory_mib=$(awk '/^MemTotal/ { print int($2 / 1024) }' /proc/meminfo)
     lctl set_param "llite.$FSNAME-*.max_cached_mb=$((memory_mib / 3 / $1))" >/dev/null
+    # The hybrid I/O of 2.17.0 fails large writes from shared memory with EFAULT. 2.15 has none.
+    if lctl list_param "llite.$FSNAME-*.hybrid_io" >/dev/null 2>&1; then
+        lctl set_param "llite.$FSNAME-*.hybrid_io=0" >/dev/null
+    fi
 }
 
 # The MDS connects to a new OST late, and until then gives files fewer stripes than they ask for.

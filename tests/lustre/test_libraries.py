@@ -61,6 +61,13 @@ def test_a_shared_file_gets_an_ost_for_each_rank(run, settings, api):
     assert run("lfs getstripe -S f").split() == ["131072"]
 
 
+def test_adios2_writes_megabytes_from_its_shared_memory(run):
+    aggregating = "-a ADIOS2 --adios2.method=aggregate -b 4m"
+    printed = run(f"{SRUN} iorig-placement run --start=0 . -- {VERIFIED} {aggregating} -o f")
+    assert "incorrect data" not in printed
+    assert by_lfs(run, "f/data.*") == [[0], [1]]
+
+
 def test_an_inactive_ost_is_skipped(run, osts, machine):
     switch = "osc.iorig-OST0001-osc-[^M]*.active"
     machine.shell.run("lctl", "set_param", f"{switch}=0", purpose="deactivating an OST")
