@@ -1,8 +1,10 @@
 """The placement and aggregation libraries on real Lustre, as an ordinary user of the cluster."""
 
 import re
+from contextlib import contextmanager
 
 import pytest
+from support import wait_until
 
 pytestmark = [pytest.mark.lustre, pytest.mark.timeout(3600)]
 
@@ -68,14 +70,30 @@ def test_adios2_writes_megabytes_from_its_shared_memory(run):
     assert by_lfs(run, "f/data.*") == [[0], [1]]
 
 
-def test_an_inactive_ost_is_skipped(run, osts, machine):
-    switch = "osc.iorig-OST0001-osc-[^M]*.active"
-    machine.shell.run("lctl", "set_param", f"{switch}=0", purpose="deactivating an OST")
+@contextmanager
+def inactive_ost(machine, index):
+    clients = f"osc.iorig-OST{index:04x}-osc-[^M]*"
+
+    def lctl(*arguments):
+        return machine.shell.run("lctl", *arguments, purpose="switching an OST")
+
+    def connected():
+        states = re.findall(r"current_state: (\w+)", lctl("get_param", f"{clients}.state"))
+        return states and set(states) <= {"FULL", "IDLE"}
+
+    lctl("set_param", f"{clients}.active=0")
     try:
-        names = " ".join(map(str, osts[1:]))
-        assert not run(f"iorig-placement run . -- touch {names}")
+        yield
     finally:
-        machine.shell.run("lctl", "set_param", f"{switch}=1", purpose="activating an OST")
+        lctl("set_param", f"{clients}.active=1")
+        # Until a client has reconnected, its I/O to this OST fails with EIO.
+        wait_until(connected)
+
+
+def test_an_inactive_ost_is_skipped(run, osts, machine):
+    names = " ".join(map(str, osts[1:]))
+    with inactive_ost(machine, 1):
+        assert not run(f"iorig-placement run . -- touch {names}")
     assert sorted(by_lfs(run, names)) == [[index] for index in osts if index != 1]
 
 
