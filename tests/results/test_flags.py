@@ -142,6 +142,7 @@ WRONG_WORK = [
     ("impossible-time", with_write("256.00 256 0 1024 1024 -0.5 4.00 0.1 4.00"), {}),
     ("impossible-time", with_write("256.00 256 0 1024 1024 0.1 9.00 0.1 4.00"), {}),
     ("impossible-time", ior_text(), {"outcome": {"seconds": 3.0}}),
+    ("suspended", ior_text(), {"outcome": {"suspended": True}}),
     ("failed", ior_text(), {"outcome": {"state": "failed"}}),
 ]
 

@@ -96,6 +96,10 @@ Keep = Annotated[bool, typer.Option("--keep", help="Leave the data files in the 
 Control = Annotated[
     bool, typer.Option("--control", help="Run the baseline twice, to show the noise floor.")
 ]
+SkipUnavailable = Annotated[
+    bool,
+    typer.Option("--skip-unavailable", help="Leave out arms that the engine or MPI cannot run."),
+]
 
 
 def settings_from(context: typer.Context) -> dict[str, object]:
@@ -112,6 +116,7 @@ def settings_from(context: typer.Context) -> dict[str, object]:
         "image": _absolute(given("image")),
         "keep": given("keep") or None,
         "control": given("control") or None,
+        "skip_unavailable": given("skip_unavailable") or None,
     }
     return {name: value for name, value in settings.items() if value is not None}
 

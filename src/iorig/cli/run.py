@@ -32,6 +32,7 @@ def run(
     timeout: options.Timeout = None,
     keep: options.Keep = False,
     control: options.Control = False,
+    skip_unavailable: options.SkipUnavailable = False,
     detach: Annotated[bool, typer.Option("--detach", help="Submit the jobs and return.")] = False,
     no_report: Annotated[
         bool, typer.Option("--no-report", help="End with the status, and write no report.")

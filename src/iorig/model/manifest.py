@@ -89,6 +89,8 @@ class Settings(Struct, frozen=True, kw_only=True):
     scratch: str = ""
     """As asked for. The stack holds the directory that was used."""
     image: str = ""
+    skip_unavailable: bool = False
+    """Arms that the engine or the MPI cannot run are left out, where they would stop the run."""
 
 
 class Manifest(Struct, frozen=True, kw_only=True):

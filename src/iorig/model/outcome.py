@@ -49,3 +49,5 @@ class Outcome(Struct, frozen=True, kw_only=True):
     storage_read_bytes: int | None = None
     """What the ranks fetched from a block device; None where the kernel cannot tell us."""
     layouts: list[Layout] = []
+    suspended: bool = False
+    """The scheduler paused the job during this launch."""

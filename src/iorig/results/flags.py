@@ -69,6 +69,11 @@ SUMMARY = Flag(
     "The row is the mean of several repetitions, as IOR printed only their summary.",
     "Run IOR 2.10 with -vv, or a later IOR, to get a row for each repetition.",
 )
+NO_WEAR_OUT = Flag(
+    "no-wear-out",
+    "Each task stopped at the time limit, so the rate leaves out the wait for the slowest one.",
+    "Add -O stoneWallingWearOut=1, which makes every task move as much as the fastest.",
+)
 MISSING_TASKS = Flag(
     "missing-tasks",
     "Fewer tasks ran than were asked for, or they ran on fewer nodes.",
@@ -79,7 +84,7 @@ MISSING_TASKS = Flag(
 MISSING_BYTES = Flag(
     "missing-bytes",
     "Fewer bytes were moved than were asked for.",
-    "Remove the stonewall (IOR's -D), and check that the command passes on the recipe's sizes.",
+    "Check that the command passes on the recipe's sizes.",
     excludes=True,
 )
 DATA_ERRORS = Flag(
@@ -104,6 +109,12 @@ IMPOSSIBLE_TIME = Flag(
     "impossible-time",
     "The times cannot be true: zero, negative, or longer than the phase or launch they are in.",
     "Check that the nodes' clocks agree and that the phase was not skipped, then run it again.",
+    excludes=True,
+)
+SUSPENDED = Flag(
+    "suspended",
+    "The scheduler suspended the job during the launch, so the time may include the pause.",
+    "Use a partition or QOS whose jobs are not preempted.",
     excludes=True,
 )
 FAILED = Flag(

@@ -91,4 +91,5 @@ def _row(place: Place, repetition: int, evidence: Evidence) -> Row:
         launch_s=launch.outcome.seconds if launch.outcome else None,
         mpi_io=launch.mpi_io.component(run),
         target_loads=launch.target_loads,
+        time_limit_s=evidence.time_limit_s,
     )

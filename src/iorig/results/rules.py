@@ -19,7 +19,7 @@ from iorig.model.rows import Row, TargetLoads
 from iorig.results import flags
 from iorig.results.flags import FLAGS, Flag
 from iorig.results.mpi_io import MpiIoRequest
-from iorig.results.parsing.numbers import exact_size
+from iorig.results.parsing.numbers import exact_size, real
 from iorig.results.parsing.records import Notice, Phase, Rounding, Run
 from iorig.units import GIB
 
@@ -76,6 +76,10 @@ class Evidence:
     write: Phase | None
     """The latest write of the same file in the same output."""
     is_summary: bool = False
+
+    @property
+    def time_limit_s(self) -> float | None:
+        return real(self.run.options.get("deadlineForStonewalling")) or None
 
 
 Rule = Callable[[Evidence], bool]
@@ -225,6 +229,11 @@ def _summary(evidence: Evidence) -> bool:
     return evidence.is_summary
 
 
+@rule(flags.NO_WEAR_OUT)
+def _no_wear_out(evidence: Evidence) -> bool:
+    return bool(evidence.time_limit_s) and not _is_on(evidence, "stoneWallingWearOut")
+
+
 @rule(flags.MISSING_TASKS)
 def _missing_tasks(evidence: Evidence) -> bool:
     run, asked = evidence.run, evidence.launch.configuration
@@ -238,6 +247,8 @@ def _missing_tasks(evidence: Evidence) -> bool:
 @rule(flags.MISSING_BYTES)
 def _missing_bytes(evidence: Evidence) -> bool:
     run, moved = evidence.run, evidence.moved_bytes
+    if evidence.time_limit_s:
+        return False
     planned = None if run.tasks_option else evidence.launch.configuration.bytes_per_pass
     return _fewer(moved, run.expected_bytes) or _fewer(moved, planned)
 
@@ -276,6 +287,11 @@ def _impossible_time(evidence: Evidence) -> bool:
         longest = total + 2 * rounding.error(total)
     parts = (phase.open_s, phase.xfer_s, phase.close_s)
     return not all(part is None or 0 <= part <= longest for part in parts)
+
+
+@rule(flags.SUSPENDED)
+def _suspended(evidence: Evidence) -> bool:
+    return bool(evidence.launch.outcome and evidence.launch.outcome.suspended)
 
 
 @rule(flags.FAILED)

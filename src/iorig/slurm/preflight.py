@@ -8,7 +8,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from iorig.errors import InputError
+from iorig.model.outcome import Allocation
 from iorig.model.plan import DATA_VARIABLE, ENGINE_VARIABLE, Configuration
 from iorig.running.environment import Environment
 from iorig.running.shell import Stopped, run_shell
@@ -51,6 +54,16 @@ class Preflight:
     data_root: Path
     log_stem: Path
     timeout_s: float
+
+    def observe(self, samples: list[Configuration], allocation: Allocation) -> Allocation:
+        """Checks each sample's launcher, and returns the allocation as its ranks see it."""
+        for sample in samples:
+            ranks = self.check_nodes(sample)
+            if sample.uses_engine:
+                self.check_world(sample)
+            if sample is samples[0]:
+                allocation = _as_observed(allocation, ranks)
+        return allocation
 
     def check_nodes(self, configuration: Configuration) -> list[Rank]:
         """Every task starts, on the right number of nodes, and reads what this node just wrote."""
@@ -133,6 +146,19 @@ class Preflight:
         errors = (line for line in lines if re.search(r"error|not found|fatal", line, re.I))
         said = next(errors, "")[:200]
         return f"{f' ({said})' if said else ''}; see {self._log.name}."
+
+
+def _as_observed(allocation: Allocation, ranks: list[Rank]) -> Allocation:
+    """The worker may sit on a login node, or be confined to some of its node's CPUs."""
+    allocation = replace(allocation, binding=describe_binding(ranks))
+    if allocation.shared_host:
+        return allocation
+    return replace(
+        allocation,
+        cpus_per_node=min(rank.cpus for rank in ranks),
+        memory_bytes=min(rank.memory_bytes for rank in ranks),
+        cpu_model=allocation.cpu_model if allocation.host in {r.host for r in ranks} else "",
+    )
 
 
 def describe_binding(ranks: list[Rank]) -> str:

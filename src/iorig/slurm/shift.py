@@ -10,7 +10,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from iorig.errors import InputError
-from iorig.model.outcome import Allocation, Outcome
+from iorig.model.outcome import Outcome
 from iorig.model.plan import Configuration
 from iorig.model.rundir import Launch, Round, RunDirectory
 from iorig.running.allocation import describe_this_machine
@@ -19,7 +19,7 @@ from iorig.running.worker import OnLaunch, Worker
 from iorig.slurm import commands
 from iorig.slurm.commands import OUTAGE_LIMIT_S, SlurmError
 from iorig.slurm.pacing import Pace
-from iorig.slurm.preflight import Preflight, Rank, describe_binding
+from iorig.slurm.preflight import Preflight
 
 _CHECK_TIMEOUT_S = 300
 
@@ -69,12 +69,7 @@ class Shift:
         )
         samples = _one_of_each_launcher(rounds)
         with worker.started():
-            for sample in samples:
-                ranks = preflight.check_nodes(sample)
-                if sample.uses_engine:
-                    preflight.check_world(sample)
-                if sample is samples[0]:
-                    self.run.save_allocation(_as_observed(allocation, ranks))
+            self.run.save_allocation(preflight.observe(samples, allocation))
             return self._run_rounds(
                 worker, rounds, on_launch, lambda: samples and preflight.check_nodes(samples[0])
             )
@@ -137,19 +132,6 @@ def _one_of_each_launcher(rounds: list[Round]) -> list[Configuration]:
     """The arms of the widest point, which may each start their ranks in a way of their own."""
     widest = max((each.point for each in rounds), key=lambda point: (point.nodes, point.tasks))
     return list({each.launcher: each for each in widest.configurations if each.launcher}.values())
-
-
-def _as_observed(allocation: Allocation, ranks: list[Rank]) -> Allocation:
-    """The worker may sit on a login node, or be confined to some of its node's CPUs."""
-    allocation = replace(allocation, binding=describe_binding(ranks))
-    if allocation.shared_host:
-        return allocation
-    return replace(
-        allocation,
-        cpus_per_node=min(rank.cpus for rank in ranks),
-        memory_bytes=min(rank.memory_bytes for rank in ranks),
-        cpu_model=allocation.cpu_model if allocation.host in {r.host for r in ranks} else "",
-    )
 
 
 def _outside_any_step(environment: Environment) -> Environment:
