@@ -1,6 +1,9 @@
 """Kills, hangs, full disks and rivals: nothing is lost, and nothing is left behind."""
 
+import json
+import os
 import random
+import re
 import signal
 import subprocess
 import time
@@ -168,3 +171,54 @@ def test_a_scratch_space_that_fills_up_fails_the_launch_and_a_rerun_finishes(tmp
     assert subprocess.check_output([*under, "ls", "-A", disk]) == b""
     (tmp_path / "crowded").unlink()
     iorig(*run, *sizes, "--set", crowd, under=under)
+
+
+DAMAGE = {
+    "emptied": lambda folder: (folder / "stdout").write_text(""),
+    "removed": lambda folder: (folder / "stdout").unlink(),
+    "cut at a line": lambda folder: (folder / "stdout").write_text(
+        (folder / "stdout").read_text().partition("\nread ")[0] + "\n"
+    ),
+    "outcome of zeros": lambda folder: (folder / "outcome.json").write_bytes(bytes(200)),
+}
+
+
+@pytest.mark.parametrize("damage", DAMAGE)
+def test_a_damaged_launch_is_named_blocks_nothing_and_runs_again(study, damage):
+    study.run("--rounds", 2)
+    folder = study.out / "launches/point-1/round-2.1-arm-0"
+    DAMAGE[damage](folder)
+    assert study.status() == dict(planned=8, done=7, failed=1, skipped=0, pending=0)
+    assert "record is damaged" in iorig("status", study.out).stdout
+    assert f"{folder}: The launch's record is damaged" in iorig("export", study.out).stderr
+    assert sum("failed" not in row["flags"] for row in exported(study.out)) == 14
+
+    study.run()
+    assert sorted(study.launched()[8:]) == [(1, 2, 2, 0), (1, 2, 2, 1)]
+    assert sum("unpaired" not in row["flags"] for row in exported(study.out)) == 16
+    assert iorig("export", study.out).stderr == ""
+
+
+def test_a_cut_output_is_noticed_where_no_size_was_recorded(study):
+    study.run("--rounds", 1)
+    for file in study.out.glob("launches/*/*/outcome.json"):
+        file.write_text(json.dumps(json.loads(file.read_text()) | {"output_bytes": {}}))
+    os.truncate(file.with_name("stdout"), 500)
+    assert study.status() == dict(planned=4, done=3, failed=1, skipped=0, pending=0)
+
+
+def test_a_damaged_allocation_blocks_neither_the_export_nor_a_resume(study):
+    study.run("--rounds", 1)
+    (record,) = study.out.glob("allocations/*.json")
+    record.write_text("{")
+    assert f"{record} is damaged" in iorig("export", study.out).stderr
+    study.run("--rounds", 2)
+    assert len(exported(study.out)) == 16
+
+
+def test_output_is_on_the_disk_before_its_launch_counts_as_done(study, tmp_path):
+    trace = tmp_path / "trace"
+    calls = "trace=fsync,rename,renameat,renameat2"
+    study.run("--rounds", 1, under=["strace", "-y", "-e", calls, "-o", trace])
+    events = re.findall(r"-arm-\d/(stdout>|outcome.json\")", trace.read_text())
+    assert events == ["stdout>", 'outcome.json"'] * 4

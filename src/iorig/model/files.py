@@ -28,6 +28,17 @@ def publish(path: Path, content: bytes, *, durable: bool = False) -> None:
         raise OSError(error.errno, error.strerror, str(path)) from error
 
 
+def sync(path: Path) -> int:
+    """Returns the size that will outlive a crash of the machine."""
+    try:
+        with path.open("ab") as file:
+            if size := file.tell():
+                os.fsync(file.fileno())
+            return size
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from error
+
+
 def write_output(path: Path, content: bytes) -> None:
     """For a path that the user named: a rename would destroy a link, a pipe or /dev/null."""
     if path.is_symlink() or (path.exists() and not path.is_file()):

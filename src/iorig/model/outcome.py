@@ -51,3 +51,5 @@ class Outcome(Struct, frozen=True, kw_only=True):
     layouts: list[Layout] = []
     suspended: bool = False
     """The scheduler paused the job during this launch."""
+    output_bytes: dict[str, int] = {}
+    """The size of `stdout` and of `stderr`, once they were on the disk."""

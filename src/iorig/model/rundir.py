@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,32 +11,17 @@ from msgspec import Struct
 
 from iorig.errors import InputError
 from iorig.model.files import read_record, write_record
+from iorig.model.launch import OUTCOME_FILE, read_launch
+from iorig.model.launch import Launch as Launch
 from iorig.model.manifest import FORMAT_VERSION, Manifest
 from iorig.model.outcome import Allocation, Outcome
-from iorig.model.plan import Configuration, Plan, Point
+from iorig.model.plan import Plan, Point
 
 _LAUNCH_FOLDER = re.compile(r"round-(\d+)\.(\d+)-arm-\d+")
 
 
 class _Versioned(Struct):
     format_version: int
-
-
-@dataclass(frozen=True)
-class Launch:
-    """One execution of one command, and the folder that holds what it printed."""
-
-    configuration: Configuration
-    folder: Path
-    outcome: Outcome | None
-
-    @property
-    def stdout(self) -> Path:
-        return self.folder / "stdout"
-
-    @property
-    def stderr(self) -> Path:
-        return self.folder / "stderr"
 
 
 @dataclass(frozen=True)
@@ -127,7 +113,11 @@ class RunDirectory:
         write_record(self.manifest_file, manifest, durable=True)
 
     def allocations(self) -> dict[str, Allocation]:
-        records = (read_record(file, Allocation) for file in self.allocations_folder.glob("*.json"))
+        """Those whose record can be read."""
+        records = []
+        for file in self.allocations_folder.glob("*.json"):
+            with suppress(InputError):
+                records.append(read_record(file, Allocation))
         return {record.id: record for record in sorted(records, key=lambda each: each.started)}
 
     def save_allocation(self, allocation: Allocation) -> None:
@@ -139,7 +129,7 @@ class RunDirectory:
         return self._point_folder(point_index) / f"round-{round_number}.{attempt}-arm-{arm}"
 
     def save_outcome(self, folder: Path, outcome: Outcome) -> None:
-        write_record(folder / "outcome.json", outcome)
+        write_record(folder / OUTCOME_FILE, outcome)
 
     def rounds(self) -> list[Round]:
         """Every planned round with its attempts so far, point by point."""
@@ -168,7 +158,4 @@ class RunDirectory:
     def _launches_of(self, index: int, point: Point, number: int, attempt: int) -> Iterator[Launch]:
         for arm, configuration in enumerate(point.configurations):
             folder = self.launch_folder(index, number, attempt, arm)
-            file = folder / "outcome.json"
-            # An empty file is what a crash of the machine leaves of one that was not yet synced.
-            ended = file.is_file() and file.stat().st_size > 0
-            yield Launch(configuration, folder, read_record(file, Outcome) if ended else None)
+            yield read_launch(configuration, folder)

@@ -1,18 +1,22 @@
 """Reads a run directory. Rows come from the raw output, so a better parser repairs old runs."""
 
+import logging
 from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
 
+from iorig.model.launch import Launch
 from iorig.model.manifest import Manifest
 from iorig.model.outcome import Allocation
 from iorig.model.rows import Failure, Results, Row
-from iorig.model.rundir import Launch, Round, RunDirectory, Status
+from iorig.model.rundir import Round, RunDirectory, Status
 from iorig.results.imported import arrange, read_sources
 from iorig.results.parsing import parse_output, read_text
 from iorig.results.placement import left_files_unplaced, target_loads
 from iorig.results.rows import Place, evidence_by_run, make_rows
 from iorig.results.rules import Circumstances, flag_noise
+
+_log = logging.getLogger(__name__)
 
 
 def load_results(run: RunDirectory, *, summaries: bool = False) -> Results:
@@ -29,6 +33,7 @@ def load_results(run: RunDirectory, *, summaries: bool = False) -> Results:
         reader = _LaunchReader(manifest, plan.columns, allocations, summaries=summaries)
         rows = [row for each in rounds for row in reader.rows_of_round(each)]
         failures = [failure for each in rounds for failure in _failures(run, each)]
+        _warn_of_damage(run, rounds, allocations)
     return Results(
         manifest=manifest,
         plan=plan,
@@ -48,6 +53,20 @@ def _failures(run: RunDirectory, each: Round) -> Iterator[Failure]:
                 round=each.number,
                 reason=launch.outcome.reason,
                 folder=str(launch.folder.relative_to(run.path)),
+            )
+
+
+def _warn_of_damage(
+    run: RunDirectory, rounds: list[Round], allocations: dict[str, Allocation]
+) -> None:
+    for each in rounds:
+        for launch in each.current.launches if each.current else ():
+            if launch.damaged and launch.outcome:
+                _log.warning("warning: %s: %s", launch.folder, launch.outcome.reason)
+    for file in sorted(run.allocations_folder.glob("*.json")):
+        if file.stem not in allocations:
+            _log.warning(
+                "warning: %s is damaged, so its rows lack the flags that depend on the nodes.", file
             )
 
 

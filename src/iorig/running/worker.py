@@ -10,11 +10,12 @@ from pathlib import Path
 
 from iorig.images.variables import image_environment
 from iorig.lustre import read_layouts
-from iorig.model.files import publish, timestamp
+from iorig.model.files import publish, sync, timestamp
+from iorig.model.launch import Launch
 from iorig.model.manifest import Manifest
 from iorig.model.outcome import Allocation, Outcome
 from iorig.model.plan import DATA_VARIABLE, ENGINE_VARIABLE, RECIPE_HOME_VARIABLE, Configuration
-from iorig.model.rundir import Launch, Round, RunDirectory
+from iorig.model.rundir import Round, RunDirectory
 from iorig.planning.sources import RECIPE_FOLDER
 from iorig.results.diagnosis import failure_reason
 from iorig.results.parsing import read_text
@@ -148,6 +149,7 @@ class Worker:
             allocation=self._allocation.id,
             storage_read_bytes=fetched if self._can_count_reads() else None,
             layouts=read_layouts(data),
+            output_bytes={file.name: sync(file) for file in (launch.stdout, launch.stderr)},
         )
 
     def _can_count_reads(self) -> bool:
