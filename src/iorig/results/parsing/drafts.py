@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 
 from iorig.results.parsing.command_line import read_command_line
 from iorig.results.parsing.numbers import exact_size, integer, real, shown_size
+from iorig.results.parsing.options import read_options
 from iorig.results.parsing.records import Notice, Phase, Rounding, Run, Summary
 from iorig.units import KIB
 
 _IN_BRACKETS = re.compile(r"\((\d{1,19}) ", re.ASCII)
 _WORD_BYTES = 8
-_SWITCHES = {"fsync": "fsync", "fsyncPerWrite": "fsyncperwrite", "useFileView": "usefileview"}
 
 KEYS = frozenset(
     (
@@ -20,6 +20,8 @@ KEYS = frozenset(
         *("clients", "clients per node", "repetitions", "xfersize", "blocksize"),
         *("aggregate filesize", "stonewallingTime", "transferSize", "blockSize", "segmentCount"),
         *("fsync", "fsyncperwrite", "fsyncPerWrite", "useFileView", "useO_DIRECT"),
+        *("Using stonewalling", "stoneWallingWearOut", "memoryPerTask", "memoryPerNode"),
+        *("Lustre stripe size", "Lustre stripe count", "stripe count", "dryRun"),
     )
 )
 """The keys of IOR's `Options`, `Summary` and `Parameters` blocks that are used here."""
@@ -56,17 +58,20 @@ class Draft:
 
     def finish(self, invocation: Invocation) -> Run:
         keys, summary = self.keys, self.summary
-        given = read_command_line(invocation.command, invocation.version)
         notices = invocation.notices | self.notices
         api, _, api_version = (keys.get("api") or summary.get("API", "")).partition(" ")
+        given = read_command_line(invocation.command, invocation.version, api)
+        options = read_options(given if invocation.command else None, keys, summary)
+        if Notice.FSYNC_RESET in notices:
+            options["fsync"] = "0"
         nodes, tasks = self._nodes_and_tasks()
         transfer = _size(
-            [keys.get("transferSize"), summary.get("xsize"), given.get("transfersize")],
+            [keys.get("transferSize"), summary.get("xsize"), given.get("transferSize")],
             [shown_size(keys.get("xfersize")), self._in_row("xfer(KiB)")],
             _WORD_BYTES,
         )
         block = _size(
-            [keys.get("blockSize"), summary.get("blksiz"), given.get("blocksize")],
+            [keys.get("blockSize"), summary.get("blksiz"), given.get("blockSize")],
             [shown_size(keys.get("blocksize")), self._in_row("block(KiB)")],
             transfer or _WORD_BYTES,
         )
@@ -79,12 +84,12 @@ class Draft:
             test_file=keys.get("test filename", ""),
             nodes=nodes,
             tasks=tasks,
-            tasks_option=integer(given.get("numtasks")),
+            tasks_option=integer(given.get("numTasks")),
             transfer_bytes=transfer,
             block_bytes=block,
             segments=self._segments(given, (tasks or 0) * (block or 0)),
             repetitions=integer(keys.get("repetitions") or summary.get("reps")),
-            options=self._options(given, notices, has_command=bool(invocation.command)),
+            options=options,
             reads_elsewhere=self._reads_elsewhere(nodes),
             notices=notices,
             rounding=self.rounding,
@@ -115,42 +120,13 @@ class Draft:
             if segments is not None:
                 return segments
         total = shown_size(keys.get("aggregate filesize"))
-        candidates = [integer(self.summary.get("segcnt")), exact_size(given.get("segmentcount"))]
+        candidates = [integer(self.summary.get("segcnt")), exact_size(given.get("segmentCount"))]
         if not total or not segment_bytes:
             return candidates[0] or candidates[1]
         if total[1] < segment_bytes / 2:
             return round(total[0] / segment_bytes)
         fitting = (n for n in candidates if n and abs(n * segment_bytes - total[0]) <= total[1])
         return next(fitting, None)
-
-    def _options(
-        self, given: dict[str, str], notices: Notice, *, has_command: bool
-    ) -> dict[str, str]:
-        keys = self.keys
-        states: dict[str, bool] = {}
-        for option, key, word in (
-            ("filePerProc", "access", "per-process"),
-            ("collective", "type", "collective"),
-            ("randomOffset", "ordering in a file", "random"),
-            ("reorderTasks", "ordering inter file", "constant"),
-            ("reorderTasksRandom", "ordering inter file", "random"),
-        ):
-            if key in keys:
-                states[option] = word in keys[key]
-        if "access" in keys and "type" not in keys:
-            states["collective"] = "collective" in keys["access"]
-        # A script may set what the command line does not.
-        unset = "0" if has_command and "script" not in given else ""
-        for option, directive in (*_SWITCHES.items(), ("directIO", "odirect")):
-            key = "useO_DIRECT" if option == "directIO" else option
-            if value := keys.get(key) or keys.get(directive) or given.get(directive, unset):
-                states[option] = value != "0"
-        if Notice.FSYNC_RESET in notices:
-            states["fsync"] = False
-        options = {option: "1" if state else "0" for option, state in states.items()}
-        if "xfersize" in keys:
-            options["deadlineForStonewalling"] = str(integer(keys.get("stonewallingTime")) or 0)
-        return options
 
     def _reads_elsewhere(self, nodes: int | None) -> bool | None:
         ordering = self.keys.get("ordering inter file")
