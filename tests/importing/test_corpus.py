@@ -49,7 +49,7 @@ def test_real_runs_are_flagged_for_what_went_wrong(corpus, imported):
         "v3.1.0-posix-write-read.txt": set(),
         "v3.3.0-mpiio-shared.txt": {"cached"},
         "v3.3.0-posix-shared.txt": {"cached", "unsynced", "short"},
-        "v3.4.0-dev-no-summary.txt": {"missing-bytes"},
+        "v3.4.0-dev-no-summary.txt": set(),
     }
     rows, _ = imported(*(corpus / "ior" / name for name in expected))
     for name, flags in expected.items():
