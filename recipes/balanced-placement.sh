@@ -1,13 +1,13 @@
 #!/bin/bash
 # One launch of balanced-placement.xml: sets the targets up, runs the command beside a competing
 # job, and counts the files that the command left in $IORIG_DATA/job.
-#   STRIPES STRIPE_SIZE COMPETITORS COMPETITOR_SIZE DIRECTORIES
+#   REPETITIONS STRIPES STRIPE_SIZE COMPETITORS COMPETITOR_SIZE DIRECTORIES
 #   [SETTINGS...] -- [NODE_LAUNCHER...] -- COMMAND...
 # Not -u, under which an empty array is an error before bash 4.4.
 set -eo pipefail
 
-stripes=$1 stripe_size=$2 competitors=$3 competitor_size=$4 directories=$5
-shift 5
+repetitions=$1 stripes=$2 stripe_size=$3 competitors=$4 competitor_size=$5 directories=$6
+shift 6
 settings=() on_each_node=()
 while [ "$1" != -- ]; do
     settings+=("$1")
@@ -22,11 +22,15 @@ shift
 
 FOLDERS_WITHOUT_LUSTRE=4
 FILES_KEPT_BY_A_COMPETITOR=64
+# The library uses directories as targets only in folders that hold this.
+MARKER=.iorig-stand-in
 job=$IORIG_DATA/job rival=$IORIG_DATA/competitor
-own_folders=() competing=()
+targets=() competing=()
 
-use_directories() {
-    IORIG_PLACEMENT_DIRECTORIES=$(IFS=: && echo "$*")
+make_stand_in() {
+    mkdir "$job/$MARKER"
+    "${on_each_node[@]}" mkdir -p "${targets[@]/%//$MARKER}"
+    IORIG_PLACEMENT_DIRECTORIES=$(IFS=: && echo "${targets[*]}")
     export IORIG_PLACEMENT_DIRECTORIES
 }
 
@@ -41,22 +45,34 @@ set_targets_up() {
                 echo "ERROR: directories must be absolute paths, and '$directory' is not" >&2
                 exit 2
             fi
-            own_folders+=("$directory/iorig-$HOSTNAME-$$-$RANDOM")
+            targets+=("$directory/iorig-$HOSTNAME-$$-$RANDOM")
         done
-        "${on_each_node[@]}" mkdir -p "${own_folders[@]}"
-        use_directories "${own_folders[@]}"
+        make_stand_in
     elif [ "$(stat -f -c %t "$job")" = bd00bd0 ]; then
         lfs setstripe -c "$stripes" -S "$stripe_size" "$job"
         lfs setstripe -c 1 "$rival"
         export IORIG_PLACEMENT_STRIPE_COUNT=$stripes IORIG_PLACEMENT_STRIPE_SIZE=$stripe_size
     else
-        local index folders=()
+        local index
         for ((index = 0; index < FOLDERS_WITHOUT_LUSTRE; index++)); do
-            folders+=("$IORIG_DATA/target-$index")
+            targets+=("$IORIG_DATA/target-$index")
         done
-        mkdir "${folders[@]}"
-        use_directories "${folders[@]}"
+        # They are in the scratch space, which every node sees.
+        on_each_node=()
+        make_stand_in
     fi
+}
+
+# Between repetitions the engine would remove only the links, and their data would pile up.
+repeat_on_stand_in() {
+    local repetition contents=(-mindepth 1 -maxdepth 1 ! -name "$MARKER")
+    for ((repetition = 1; repetition <= repetitions; repetition++)); do
+        if ((repetition > 1)); then
+            find "$job" "${contents[@]}" -exec rm -rf {} +
+            "${on_each_node[@]}" find "${targets[@]}" "${contents[@]}" -exec rm -rf {} +
+        fi
+        "$@" -i 1
+    done
 }
 
 # Each new file moves on the cursor that Lustre's round robin shares among all jobs.
@@ -93,7 +109,10 @@ stop_competitors() {
 
 clean_up() {
     stop_competitors || true
-    [ ${#own_folders[@]} = 0 ] || "${on_each_node[@]}" rm -rf "${own_folders[@]}"
+    if [ ${#targets[@]} != 0 ]; then
+        "${on_each_node[@]}" rm -rf "${targets[@]}"
+        rm -rf "$job"
+    fi
 }
 
 trap clean_up EXIT
@@ -102,6 +121,10 @@ for ((number = 1; number <= competitors; number++)); do
     compete "$number" &
     competing+=($!)
 done
-"$@"
+if [ ${#targets[@]} = 0 ]; then
+    "$@" -i "$repetitions"
+else
+    repeat_on_stand_in "$@"
+fi
 stop_competitors
 iorig-placement count "${settings[@]}" "$job"

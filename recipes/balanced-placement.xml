@@ -27,7 +27,7 @@
       <!-- Processes of another job, each creating files of this size for as long as ours runs. -->
       <parameter name="competitors" type="int" min="0">0</parameter>
       <parameter name="competitorBytes" unit="bytes">0</parameter>
-      <!-- Targets in place of Lustre's, separated by colons. -->
+      <!-- Where to make the folders that stand in for OSTs, separated by colons. -->
       <parameter name="directories"/>
       <!-- More settings for the library, as iorig-placement takes them. -->
       <parameter name="placement" separator="|||"/>
@@ -43,7 +43,7 @@
       <parameter name="fsync">1</parameter>
       <parameter name="coldRead" fixed="set readBack=1, which reads on other nodes">none</parameter>
       <parameter name="switches" separator="|||" mode="python">
-        "-k" + " -F" * $filePerProc + " -e" * $fsync + " -w" + " -r -R -C" * $readBack + " -i $repetitions"
+        "-k" + " -F" * $filePerProc + " -e" * $fsync + " -w" + " -r -R -C" * $readBack
       </parameter>
 
       <!-- The same layout in every arm, whatever the site's default. Only the targets differ. -->
@@ -55,7 +55,7 @@
       <parameter name="preload" separator="|||" mode="python">
         'iorig-placement run $placement "$$IORIG_DATA/job" --' * ("BPIO" in "$arm")
       </parameter>
-      <parameter name="command" separator="|||">$environment bash "$jube_benchmark_home/balanced-placement.sh" $stripesPerFile $stripeBytes $competitors $competitorBytes "$directories" $placement -- $node_launcher -- $launcher $preload "$$IORIG_ENGINE" -a $api -t $transferSize -b $blockSize -s $segmentCount $switches $options -o "$$IORIG_DATA/job/data"</parameter>
+      <parameter name="command" separator="|||">$environment bash "$jube_benchmark_home/balanced-placement.sh" $repetitions $stripesPerFile $stripeBytes $competitors $competitorBytes "$directories" $placement -- $node_launcher -- $launcher $preload "$$IORIG_ENGINE" -a $api -t $transferSize -b $blockSize -s $segmentCount $switches $options -o "$$IORIG_DATA/job/data"</parameter>
     </parameterset>
 
     <include from="common/ior.xml" path="step"/>

@@ -21,9 +21,7 @@ endif()
 add_library(
   placement-core OBJECT
   src/api.c
-  src/directories.c
   src/job.c
-  src/links.c
   src/lustre.c
   src/lustre_targets.c
   src/names.c
@@ -33,12 +31,13 @@ add_library(
   src/roles.c
   src/settings.c
   src/site.c
+  src/stand_in.c
   src/support.c
   src/topology.c)
 target_include_directories(placement-core PUBLIC include src)
 
-add_library(iorig_placement SHARED preload/creating.c preload/mpi_open.c preload/removing.c
-                                   preload/watch.c $<TARGET_OBJECTS:placement-core>)
+add_library(iorig_placement SHARED preload/creating.c preload/mpi_open.c preload/watch.c
+                                   $<TARGET_OBJECTS:placement-core>)
 add_library(iorig::placement ALIAS iorig_placement)
 target_include_directories(iorig_placement PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                            PRIVATE src)

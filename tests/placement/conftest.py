@@ -9,6 +9,7 @@ import pytest
 from support import build_once
 
 PROGRAMS = Path(__file__).parent / "programs"
+MARKER = ".iorig-stand-in"
 ENVIRONMENT = {
     "ASAN_OPTIONS": "verify_asan_link_order=0",
     "OMPI_ALLOW_RUN_AS_ROOT": "1",
@@ -68,6 +69,13 @@ class Stage:
         preloading = ["iorig-placement", "run", *settings, self.watched, "--"]
         return self.run(*launcher, *preloading, *command, **options)
 
+    def on_mock(self, *command, **options):
+        """Any program, under the installed library and the mock Lustre."""
+        installed = self.run("iorig-placement", "library", LD_PRELOAD="").stdout.strip()
+        preload = f"{installed}:{self.build}/libmock_lustre.so"
+        variables = {"LD_PRELOAD": preload, "IORIG_PLACEMENT_UNDER": str(self.watched)}
+        return self.run(*command, **variables | options)
+
     def targets(self):
         rows = (line.split("\t") for line in self.tool("show").stdout.splitlines()[1:])
         return {name: [int(x) for x in ids.split(",") if x != "-"] for ids, name in rows}
@@ -86,10 +94,10 @@ def stage(tmp_path, sanitized_placement):
 
 @pytest.fixture
 def disks(stage):
-    """Four directories as the stage's targets."""
+    """Four directories as the stage's targets, marked as the study marks its own."""
     folders = [stage.folder / f"disk{index}" for index in range(4)]
-    for folder in folders:
-        folder.mkdir()
+    for folder in [stage.watched, *folders]:
+        (folder / MARKER).mkdir(parents=True)
     stage.variables["IORIG_PLACEMENT_DIRECTORIES"] = ":".join(map(str, folders))
     stage.variables["IORIG_PLACEMENT_MIN_FREE"] = "0"
     return folders

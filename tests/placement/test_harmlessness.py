@@ -19,11 +19,6 @@ def test_a_complaint_fits_on_a_small_stack(stage):
     assert "is not on Lustre" in done.stderr
 
 
-def test_the_allocator_may_remove_files(stage, disks):
-    stage.preloaded(stage.build / "awkward", "plain", stage.watched / "a", CALLOC_UNLINKS="1")
-    assert (stage.watched / "a").is_symlink()
-
-
 def test_a_complaint_that_nobody_reads_kills_nobody(stage):
     reader, writer = os.pipe()
     os.close(reader)
@@ -33,25 +28,18 @@ def test_a_complaint_that_nobody_reads_kills_nobody(stage):
     assert status == 0
 
 
-def test_tar_extracts_links_as_links(stage, disks):
-    (stage.folder / "link").symlink_to("/absent")
-    stage.run("tar", "-cf", "archive", "link")
-    stage.preloaded("tar", "-xf", "archive", "-C", stage.watched)
-    assert str((stage.watched / "link").readlink()) == "/absent"
-
-
 def test_a_link_that_cannot_be_followed_is_taken_back(stage, disks):
     (stage.watched / "here").symlink_to(".")
     name = "here/" * 40 + "a"  # As many links as Linux follows.
     assert "its link cannot be followed" in stage.calls("fopen-w", name).stderr
     assert (stage.watched / "a").read_text() == str(stage.watched / name)
-    assert not any(disks[0].iterdir())
+    assert not any(disks[0].glob("[!.]*"))
 
 
 def test_the_processes_of_a_script_do_not_all_start_on_one_target(stage, disks):
     script = "for name in $(seq 24); do touch $name; done"
     stage.preloaded("sh", "-c", script, cwd=stage.watched, IORIG_PLACEMENT_START="")
-    assert sum(any(disk.iterdir()) for disk in disks) > 1
+    assert sum(any(disk.glob("[!.]*")) for disk in disks) > 1
 
 
 def test_opening_a_shared_file_again_keeps_its_locks(stage, mock_lustre):
@@ -62,14 +50,6 @@ def test_opening_a_shared_file_again_keeps_its_locks(stage, mock_lustre):
         os.open("watched/a", os.O_CREAT | os.O_RDWR)
         print(open(f"/proc/self/fdinfo/{first}").read())
     """
-    installed = stage.run("iorig-placement", "library", LD_PRELOAD="").stdout.strip()
-    done = stage.run(
-        sys.executable,
-        "-c",
-        program,
-        LD_PRELOAD=f"{installed}:{stage.build}/libmock_lustre.so",
-        IORIG_PLACEMENT_UNDER=str(stage.watched),
-        IORIG_PLACEMENT_SHARED="a",
-    )
+    done = stage.on_mock(sys.executable, "-c", program, IORIG_PLACEMENT_SHARED="a")
     assert not done.stderr
     assert "POSIX" in done.stdout

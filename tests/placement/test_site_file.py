@@ -3,6 +3,7 @@ import random
 import pytest
 from support import CHECKOUT
 
+EXAMPLE = CHECKOUT / "docs/examples/placement.site"
 CLEAN = """server oss1 network=o2ib1 targets=0,1
 server oss2 network=o2ib2 targets=2,3
 inactive 3
@@ -115,8 +116,7 @@ def test_damaged_files_are_read_or_refused(stage):
 
 
 def test_the_manuals_example_plans(stage):
-    site = CHECKOUT / "docs/examples/placement.site"
-    printed = stage.tool("plan", "--site", site, "--survey=0", "--ranks=32", "--hosts=n[01-32]")
+    printed = stage.tool("plan", "--site", EXAMPLE, "--survey=0", "--ranks=32", "--hosts=n[01-32]")
     targets = [int(line.split()[1]) for line in printed.stdout.splitlines()[1:]]
     assert len(targets) == 32
     assert set(targets) == set(range(16)) - {5}
@@ -136,8 +136,8 @@ def test_the_manuals_example_plans(stage):
         (["--scope=rack"], "job or node"),
         (["--wieghts=1"], "no setting 'wieghts'; there are: under"),
         (["--site=absent"], "cannot read the site file"),
-        (["--rank=3", "--ranks=2", "--directories=."], "rank 3 is not one of 2"),
-        ([], "is not on Lustre; elsewhere, set directories"),
+        (["--rank=3", "--ranks=2", "--survey=0", f"--site={EXAMPLE}"], "rank 3 is not one of 2"),
+        ([], "is not on Lustre"),
     ],
 )
 def test_a_bad_setting_is_named(stage, words, cause):

@@ -144,3 +144,18 @@ def test_an_idle_file_system_is_said_to_be_balanced_already(tmp_path):
 def test_a_gain_that_the_interval_does_not_support_is_not_claimed(tmp_path):
     answer = simulated_answer(tmp_path, {"default": 1.02, "BPIO": 1}, noise=0.3, rounds=6)
     assert "placement was not shown to change write bandwidth" in answer.sentence
+
+
+def test_the_stand_in_holds_one_repetition_at_a_time_and_is_never_kept(tmp_path):
+    scratch, run = tmp_path / "scratch", tmp_path / "run"
+    (counting := tmp_path / "counting.sh").write_text(
+        '"$@" && echo "holds $(find "$IORIG_DATA" -type f -name "*data*" | wc -l) files" >&2'
+    )
+    settings = ["arm=default,BPIO", "interface=POSIX", "repetitions=3"]
+    flags = [f"--set={each}" for each in [*settings, f"launcher=sh {counting} mpirun -np $tasks"]]
+    places = ["--keep", "--scratch", scratch, "--out", run]
+    iorig("run", RECIPE, *SMALL, *flags, "--no-report", *places)
+    for stderr in run.glob("launches/*/*/stderr"):
+        assert re.findall(r"holds (\d+) files", stderr.read_text()) == ["2"] * 3
+    assert len({(row["arm"], row["repetition"]) for row in exported(run)}) == 2 * 3
+    assert [each.name for each in scratch.glob("*/*/*")] == ["competitor"] * 2

@@ -37,7 +37,7 @@ int iorig_placement_open(iorig_placement *placement, const char *path, int flags
 int iorig_placement_open_shared(iorig_placement *placement, const char *path, int flags,
                                 mode_t mode, int sharers);
 
-/* As unlink(2), and a file that was placed in a directory goes with its link. */
+/* The same as unlink(2). */
 int iorig_placement_remove(iorig_placement *placement, const char *path);
 
 /* The next three store up to `capacity` target indices and return how many there are, or -1. */

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "links.h"
 #include "placer.h"
+#include "stand_in.h"
 
 iorig_placement *iorig_placement_new(const char *directory, int rank, int ranks) {
     iorig_placement *self = calloc(1, sizeof *self);
@@ -48,7 +48,12 @@ static int open_claimed(iorig_placement *self, const char *path, int flags, mode
                         claim whose) {
     creation file = {AT_FDCWD, path, flags | O_CREAT, mode};
     inside_library = true;
-    int descriptor = placer_create(self, &file, whose);
+    int descriptor = -1;
+    /* The path may be anywhere, and the study does not come this way. */
+    if (self->chosen.directories.count)
+        fail(&self->last, STAND_IN_REASON);
+    else
+        descriptor = placer_create(self, &file, whose);
     if (descriptor < 0)
         descriptor = open(path, file.flags, mode);
     inside_library = false;
@@ -69,12 +74,8 @@ int iorig_placement_open_shared(iorig_placement *self, const char *path, int fla
 }
 
 int iorig_placement_remove(iorig_placement *self, const char *path) {
-    doomed_name name;
     *self->last.text = '\0';
-    link_note(&self->chosen, AT_FDCWD, path, &name);
-    int result = unlink(path);
-    link_release(&name);
-    return result;
+    return unlink(path);
 }
 
 int iorig_placement_read_back(iorig_placement *self, const char *path, int *targets, int capacity) {

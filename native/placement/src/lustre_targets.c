@@ -15,7 +15,7 @@ static int open_file_system(const settings *chosen, problem *found) {
     if (descriptor < 0) {
         fail(found, "cannot open %s: %s", chosen->under, strerror(errno));
     } else if (fstatfs(descriptor, &status) || status.f_type != LUSTRE_FILE_SYSTEM) {
-        fail(found, "%s is not on Lustre; elsewhere, set directories", chosen->under);
+        fail(found, "%s is not on Lustre", chosen->under);
         close(descriptor);
         return -1;
     }

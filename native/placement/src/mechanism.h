@@ -1,4 +1,4 @@
-/* How targets are found and files put on them: Lustre, or a list of directories. */
+/* How targets are found and files put on them: Lustre, or the study's stand-in for it. */
 #ifndef PLACEMENT_MECHANISM_H
 #define PLACEMENT_MECHANISM_H
 

@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 
 #include "site.h"
+#include "stand_in.h"
 
 /* Targets fill up and fail while a program runs. */
 enum { FRESH_SECONDS = 300 };
@@ -36,6 +37,8 @@ bool placer_load_topology(iorig_placement *self) {
         return fail(found, "%s", self->environment.text);
     if (!self->chosen.under)
         return fail(found, "no directory was given");
+    if (!stand_in_check(&self->chosen, found))
+        return false;
     char *site = self->chosen.site ? site_load(self->chosen.site, found) : NULL;
     bool sound = (site || !self->chosen.site) && find_topology(self, site ? site : "", found);
     free(site);

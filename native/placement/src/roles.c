@@ -5,13 +5,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "links.h"
-
 /* Placing these would put the ranks that make them out of step with the others. */
 static char *SIDE_FILES[] = {
-    ".*",           DATA_PREFIX "*",                             /* ROMIO's, and our own */
-    "md.[0-9]*",    "mmd.[0-9]*",    "md.idx", "profiling.json", /* ADIOS2 */
-    "*.locktest.*", "*.lock",                                    /* Open MPI */
+    ".*",                                                     /* ROMIO's */
+    "md.[0-9]*",    "mmd.[0-9]*", "md.idx", "profiling.json", /* ADIOS2 */
+    "*.locktest.*", "*.lock",                                 /* Open MPI */
 };
 
 static bool matches(const list *patterns, const char *path) {

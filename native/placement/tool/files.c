@@ -1,13 +1,11 @@
 /* `show` and `count`: where files are, read from the storage, whoever put them there. */
 #include <err.h>
-#include <fcntl.h>
 #include <fts.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "commands.h"
-#include "links.h"
 #include "roles.h"
 
 typedef void visitor(const char *name, const int *targets, int count, void *context);
@@ -17,10 +15,8 @@ static int by_name(const FTSENT **left, const FTSENT **right) {
 }
 
 static bool is_data(const iorig_placement *placer, const FTSENT *each) {
-    char text[PATH_MAX];
-    bool is_file = each->fts_info == FTS_F ||
-                   (each->fts_info == FTS_SL &&
-                    link_read(&placer->chosen, AT_FDCWD, each->fts_path, text) != NONE);
+    bool is_file =
+        each->fts_info == FTS_F || (each->fts_info == FTS_SL && placer->chosen.directories.count);
     return is_file && !is_ignored(&placer->chosen, each->fts_path);
 }
 

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "commands.h"
+#include "stand_in.h"
 
 static const char USAGE[] =
     "usage: iorig-placement run [SETTINGS] DIRECTORY -- PROGRAM [ARGUMENTS]\n"
@@ -22,7 +23,7 @@ static const char USAGE[] =
     "  library  print the path to put in LD_PRELOAD\n"
     "\n"
     "A setting is --NAME VALUE, or the variable " SETTING_PREFIX "NAME:\n"
-    "  --directories A:B:...    use these as targets, in place of Lustre's OSTs\n"
+    "  --directories A:B:...    stand-ins for OSTs; only for the study balanced-placement\n"
     "  --site FILE              servers, routers, and what each client reaches\n"
     "  --weights N,R,S,T        of network, router, server and target (1,1,1e7,1e14)\n"
     "  --stripe-count N         targets for a rank's own file (1)\n"
@@ -97,6 +98,8 @@ static int carry_out(const struct command *command, char **arguments) {
         errx(BAD_INPUT, "%s", iorig_placement_error(placer));
     if (!placer->chosen.under)
         errx(BAD_INPUT, "name the directory that holds the files");
+    if (!stand_in_check(&placer->chosen, &placer->last))
+        errx(BAD_INPUT, "%s", placer->last.text);
     int status = command->inspect ? command->inspect(placer) : run_preloaded(placer, program);
     if (status != DONE && iorig_placement_error(placer))
         warnx("%s", iorig_placement_error(placer));

@@ -1,5 +1,4 @@
-/* awkward CASE PATH: creates or removes the file at a moment that is hard on a preloaded library.
- */
+/* awkward CASE PATH: creates the file at a moment that is hard on a preloaded library. */
 #include <assert.h>
 #include <dlfcn.h>
 #include <fcntl.h>
@@ -16,17 +15,6 @@ enum { CREATE = O_WRONLY | O_CREAT, FORKS = 50, PATIENCE_SECONDS = 60 };
 
 static const char *path;
 static atomic_bool is_over;
-
-void *__libc_calloc(size_t count, size_t bytes);
-
-/* As an allocator that is backed by files. */
-void *calloc(size_t count, size_t bytes) {
-    if (getenv("CALLOC_UNLINKS")) {
-        alarm(PATIENCE_SECONDS);
-        unlink("");
-    }
-    return __libc_calloc(count, bytes);
-}
 
 static void *create(void *unused) {
     FILE *stream = fopen(path, "w");
@@ -78,8 +66,6 @@ int main(int count, char **words) {
         on_a_small_stack();
     else if (strcmp(words[1], "forks") == 0)
         in_forks_beside_a_thread();
-    else if (strcmp(words[1], "dlerror") == 0)
-        before_dlerror();
     else
-        create(NULL);
+        before_dlerror();
 }

@@ -40,8 +40,6 @@ static int create(const char *path) {
         return open(path, CREATE | O_EXCL, 0640);
     if (is("read-only-mode"))
         return open(path, CREATE, 0440);
-    if (is("no-follow"))
-        return open(path, CREATE | O_NOFOLLOW, 0640);
     if (is("own-layout"))
         return open(path, CREATE | O_NOCTTY | FASYNC, 0640);
     if (is("openat") || is("openat64"))

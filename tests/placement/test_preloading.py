@@ -1,18 +1,17 @@
-"""The preloaded form and the API, with directories as targets."""
+"""Which files the preloaded form places, and where. Most tests use the study's stand-in."""
 
 import json
 import stat
 import sys
 
 import pytest
-from support import CHECKOUT
 
 CALLS = ["open", "open64", "openat", "openat64", "creat", "creat64", "exclusive", "freopen"]
 CALLS += ["freopen64", "fopen64", "fopen-w", "fopen-a+", "fopen-wx", "fopen-wbxe"]
 
 
 def data_files(disks):
-    return [len(list(disk.iterdir())) for disk in disks]
+    return [len(list(disk.glob("[!.]*"))) for disk in disks]
 
 
 @pytest.mark.parametrize("call", CALLS)
@@ -53,11 +52,11 @@ def test_a_watched_file_is_known_by_any_spelling(stage, disks):
     assert stage.targets() == {"sub/a": [0], "b": [1], "sub/md.trr": [2]}
 
 
-def test_the_watched_directory_may_be_named_through_a_link_and_made_later(stage, disks):
+def test_the_watched_directory_may_be_named_through_a_link_and_made_later(stage, mock_lustre):
     (stage.folder / "alias").symlink_to("watched")
     script = "mkdir watched/new && cd watched/new && echo >a && echo >../../alias/new/b"
-    stage.run("iorig-placement", "run", "alias/new", "--", "sh", "-c", script)
-    assert stage.targets() == {"new/a": [0], "new/b": [1]}
+    stage.on_mock("sh", "-c", script, IORIG_PLACEMENT_UNDER="alias/new")
+    assert stage.targets() == {"new/a": [0], "new/b": [4]}
 
 
 def test_a_watched_directory_is_not_taken_for_the_removed_one_whose_inode_it_has(stage, disks):
@@ -115,22 +114,11 @@ def test_the_rank_is_the_launchers(stage, disks, scope, variables):
     assert stage.targets() == {"a": [2]}
 
 
-def test_a_missing_directory_is_skipped(stage, disks):
-    disks[1].rmdir()
-    assert not stage.calls("open", *"abcdef").stderr
-    assert data_files([disks[0], *disks[2:]]) == [2, 2, 2]
-
-
 @pytest.mark.parametrize(
     ("call", "variables", "cause"),
     [
         ("open", {"MIN_FREE": "100%"}, "0 are inactive and 4 full"),
-        (
-            "fopen-wx",
-            {"DIRECTORIES": "/nowhere", "SURVEY": "0"},
-            "cannot create a file in /nowhere",
-        ),
-        ("no-follow", {}, "O_NOFOLLOW"),
+        ("fopen-wx", {"DIRECTORIES": "/nowhere"}, "/nowhere is not such a folder"),
         ("open", {"SHARED": "a"}, "cannot be spread over directories"),
         ("open", {"DIRECTORIES": ""}, "is not on Lustre"),
         ("open", {"WEIGHTS": "heavy"}, "IORIG_PLACEMENT_WEIGHTS: weights is 'heavy'"),
@@ -158,65 +146,6 @@ def test_many_failures_are_summed_up(stage):
 def test_a_complaint_never_lands_in_the_programs_data(stage):
     stage.calls("without-stderr", *"abcde")
     assert (stage.watched / "a").read_text() == str(stage.watched / "a")
-
-
-def test_a_file_whose_data_is_on_another_node_is_reported(stage, disks):
-    stage.calls("open", "a")
-    (stage.watched / "a").resolve().unlink()
-    assert "is not on this node" in stage.calls("open", "a").stderr
-
-
-@pytest.mark.parametrize(
-    ("script", "left"),
-    [
-        ("rm a; unlink b", {}),
-        ("cd .. && rm -r watched && mkdir watched", {}),
-        ("mv a b", {"b": "A"}),
-        ("mv a ../a; rm ../a", {"b": "B"}),
-        ("ln -P a c; rm a b", {"c": "A"}),
-        (f"{sys.executable} -c \"import os; os.rename('a', 'a'); os.remove('b')\"", {"a": "A"}),
-    ],
-)
-def test_data_goes_with_its_last_name(stage, disks, script, left):
-    stage.preloaded("sh", "-ec", f"printf A >a; printf B >b; {script}", cwd=stage.watched)
-    assert {file.name: file.read_text() for file in stage.watched.iterdir()} == left
-    assert sum(data_files(disks)) == len(left)
-
-
-@pytest.mark.parametrize(
-    "moving", ["cp -P a ..; rm a", "tar -cf ../t --remove-files a; env -i tar -C .. -xf ../t"]
-)
-def test_data_outlives_its_link_if_that_was_copied(stage, disks, moving):
-    stage.preloaded("sh", "-ec", f"printf A >a; {moving}", cwd=stage.watched)
-    assert (stage.folder / "a").read_text() == "A"
-
-
-def test_a_strangers_file_in_a_directory_is_never_removed(stage, disks):
-    (disks[0] / "thesis").write_text("mine")
-    (stage.watched / "a").symlink_to(disks[0] / "thesis")
-    stage.preloaded("rm", stage.watched / "a")
-    assert (disks[0] / "thesis").read_text() == "mine"
-
-
-def test_the_api_places_reads_back_and_removes(stage, disks):
-    steps = ["start=x", "start=1", "own:a", "own:b", "own:a", "shared:c", "remove:b"]
-    printed = stage.run(stage.build / "api", stage.watched, 1, 3, *steps, cwd=stage.watched).stdout
-    assert printed.splitlines() == [
-        "error: start is 'x': give a whole number from 0 to 2147483647",
-        *"212",
-        "error: a shared file cannot be spread over directories",
-        "0",
-    ]
-    assert data_files(disks) == [0, 0, 1, 0]
-
-
-def test_the_example_builds_against_the_installed_package(stage, disks):
-    example, build = CHECKOUT / "native/placement/example", stage.folder / "build"
-    stage.run("cmake", "-S", example, "-B", build, f"-DCMAKE_PREFIX_PATH={sys.prefix}")
-    stage.run("cmake", "--build", build)
-    printed = stage.run("mpirun", "-n", 3, build / "checkpoint", stage.watched, "state").stdout
-    assert sorted(line.split()[-1] for line in printed.splitlines()) == ["0", "1", "2"]
-    assert data_files(disks) == [1, 1, 1, 0]
 
 
 def test_run_hands_over_its_settings_and_the_exit_status(stage, disks):

@@ -1,4 +1,5 @@
-/* Targets that are directories, such as a node's disks. Target N is the Nth of the list. */
+#include "stand_in.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -10,8 +11,25 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-#include "links.h"
 #include "mechanism.h"
+#include "paths.h"
+
+static bool check_folder(const char *folder, problem *found) {
+    char *marker;
+    if (asprintf(&marker, "%s/" STAND_IN_MARKER, folder) < 0)
+        return out_of_memory(found);
+    bool is_marked = access(marker, F_OK) == 0;
+    free(marker);
+    return is_marked ||
+           fail(found, STAND_IN_REASON ". %s is not such a folder, so unset directories", folder);
+}
+
+bool stand_in_check(const settings *chosen, problem *found) {
+    bool sound = !chosen->directories.count || check_folder(chosen->under, found);
+    for (int i = 0; sound && i < chosen->directories.count; i++)
+        sound = check_folder(chosen->directories.items[i], found);
+    return sound;
+}
 
 static bool survey(const settings *chosen, topology *map, problem *found) {
     for (target *each = map->targets; each < map->targets + map->target_count; each++) {
@@ -19,10 +37,8 @@ static bool survey(const settings *chosen, topology *map, problem *found) {
             return fail(found, "the site file has target %d, and there are only %d directories",
                         each->index, chosen->directories.count);
         const char *path = chosen->directories.items[each->index];
-        struct stat status;
         struct statvfs room;
-        if (stat(path, &status) || !S_ISDIR(status.st_mode) || access(path, W_OK | X_OK) ||
-            statvfs(path, &room)) {
+        if (access(path, W_OK | X_OK) || statvfs(path, &room)) {
             each->state = INACTIVE;
             continue;
         }
@@ -39,9 +55,10 @@ static bool survey(const settings *chosen, topology *map, problem *found) {
 static bool discover(const settings *chosen, topology *map, problem *found) {
     for (int i = 0; i < chosen->directories.count; i++) {
         struct stat status;
-        char device[32] = "missing";
-        if (stat(chosen->directories.items[i], &status) == 0)
-            snprintf(device, sizeof device, "device-%jx", (uintmax_t)status.st_dev);
+        char device[32];
+        if (stat(chosen->directories.items[i], &status))
+            return fail(found, "%s: %s", chosen->directories.items[i], strerror(errno));
+        snprintf(device, sizeof device, "device-%jx", (uintmax_t)status.st_dev);
         if (!topology_add_target(map, i, device, UNNAMED_NETWORK, found))
             return false;
     }
@@ -51,7 +68,7 @@ static bool discover(const settings *chosen, topology *map, problem *found) {
 static bool name_data(const char *directory, const char *path, char *data) {
     uint64_t unique;
     return getrandom(&unique, sizeof unique, 0) == sizeof unique &&
-           snprintf(data, PATH_MAX, "%s/" DATA_PREFIX "%016" PRIx64 ".%.100s", directory, unique,
+           snprintf(data, PATH_MAX, "%s/%016" PRIx64 ".%.100s", directory, unique,
                     base_name(path)) < PATH_MAX;
 }
 
@@ -75,21 +92,8 @@ static bool link_to(const char *data, const creation *file, problem *found) {
 static int create_using(char data[PATH_MAX], const settings *chosen, const creation *file,
                         layout wanted, problem *found) {
     struct stat status;
-    if (fstatat(file->directory, file->path, &status, AT_SYMLINK_NOFOLLOW) == 0) {
-        if (link_read(chosen, file->directory, file->path, data) != NONE && access(data, F_OK))
-            fail(found,
-                 "its data, %s, is not on this node; if nodes share the file, name it in "
-                 "the setting shared",
-                 data);
+    if (fstatat(file->directory, file->path, &status, AT_SYMLINK_NOFOLLOW) == 0 || errno != ENOENT)
         return -1;
-    }
-    /* A file without permissions holds a name, as for a link that tar will make if lstat agrees. */
-    if (errno != ENOENT || !(file->mode & ACCESSPERMS))
-        return -1;
-    if (file->flags & O_NOFOLLOW) {
-        fail(found, "the program follows no links (O_NOFOLLOW)");
-        return -1;
-    }
     int index = wanted.indices[0];
     if (index >= chosen->directories.count) {
         fail(found, "there is no directory for target %d", index);
@@ -126,12 +130,22 @@ static int create(const settings *chosen, const creation *file, layout wanted, p
     return descriptor;
 }
 
+/* Which of the directories the link leads into, or NONE. */
+static int linked_target(const settings *chosen, const char *path) {
+    char text[PATH_MAX];
+    ssize_t length = readlink(path, text, sizeof text - 1);
+    text[length > 0 ? length : 0] = '\0';
+    for (int i = 0; i < chosen->directories.count; i++)
+        if (is_below(text, chosen->directories.items[i]))
+            return i;
+    return NONE;
+}
+
 /* A file that was not placed counts for the first directory on its device, if there is one. */
 static int read_back(const settings *chosen, const char *path, int *indices, int capacity,
                      problem *found) {
-    char data[PATH_MAX];
     struct stat file, directory;
-    int index = link_read(chosen, AT_FDCWD, path, data);
+    int index = linked_target(chosen, path);
     if (index == NONE && stat(path, &file)) {
         fail(found, "%s", strerror(errno));
         return -1;
