@@ -30,6 +30,47 @@ def test_the_topology_and_its_state_come_from_the_client(stage, mock_lustre):
     assert sorted(stage.targets().values()) == [[0], [6], [7], [26]]
 
 
+@pytest.mark.parametrize("release", ["10", "12", "14", "15", "17"])
+def test_every_release_tells_its_servers(stage, mock_lustre, release):
+    stage.variables["MOCK_LUSTRE_RELEASE"] = release
+    assert stage.tool("survey").stdout.splitlines() == [
+        "server 10.0.0.0@tcp network=tcp targets=0,1,2,3",
+        "server 10.0.0.1@tcp network=tcp targets=4,5,6,7",
+    ]
+    assert not stage.calls("open", "a", "b").stderr
+    assert stage.targets() == {"a": [0], "b": [4]}
+
+
+@pytest.mark.parametrize(("hidden", "unknown"), [("name", 8), ("*.nid", 8), ("ost-5.nid", 1)])
+def test_nothing_is_placed_blind_and_a_site_file_makes_up_for_it(
+    stage, mock_lustre, hidden, unknown
+):
+    (stage.folder / "site").write_text(stage.tool("survey").stdout)
+    if hidden == "name":
+        stage.variables["MOCK_LUSTRE_HAS_NO_NAME"] = "1"
+    for address in mock_lustre.glob(hidden):
+        address.unlink()
+    cause = f"does not tell the server of {unknown} of its 8 OSTs"
+    for command in ("survey", "plan"):
+        assert cause in stage.tool(command, status=2).stderr
+    stderr = stage.calls("open", "a").stderr
+    assert stderr.startswith("iorig-placement: not placed: ")
+    assert cause in stderr
+    assert not stage.calls("open", "b", "c", settings=["--site=site"]).stderr
+    assert stage.targets() == {"a": DEFAULT, "b": [0], "c": [4]}
+    assert stage.tool("count").stdout.endswith(" 0=1 1=0 2=0 3=0 4=1 5=0 6=0 7=0 99=1\n")
+
+
+def test_osts_that_were_never_connected_need_no_server(stage, mock_lustre):
+    for index in (1, 5):
+        (mock_lustre / f"ost-{index}").write_text(f"{errno.ENODATA} 0 0")
+        (mock_lustre / f"ost-{index}.nid").write_text("<none>\n")
+    surveyed = stage.tool("survey").stdout.splitlines()
+    assert {"server unknown-5 network=default targets=5", "inactive 5"} <= set(surveyed)
+    assert not stage.calls("open", *"abcdef").stderr
+    assert sorted(stage.targets().values()) == [[0], [2], [3], [4], [6], [7]]
+
+
 def test_a_site_file_may_limit_the_targets_and_their_state_is_still_asked(stage, mock_lustre):
     (stage.folder / "site").write_text("server pool targets=2-4")
     (mock_lustre / "ost-3").write_text("0 0 0")

@@ -1,4 +1,4 @@
-/* What we need of Lustre's interface to user space, which is stable. Unused fields are padding. */
+/* What we need of Lustre's interface to user space. Unused fields are padding. */
 #ifndef PLACEMENT_LUSTRE_ABI_H
 #define PLACEMENT_LUSTRE_ABI_H
 
@@ -16,6 +16,8 @@
 #define LUSTRE_TARGET_STATUS _IOWR('f', 164, void *)
 #define LUSTRE_TARGET_COUNT _IOR('f', 168, long)
 #define LUSTRE_CLIENT_NAME _IOR('f', 127, char[LUSTRE_NAME_BYTES])
+/* The only number before 2.15 (LU-13107). Later clients log a complaint when it is used. */
+#define LUSTRE_OLD_CLIENT_NAME _IOWR('f', 131, long)
 
 enum {
     LUSTRE_NAME_BYTES = 128,

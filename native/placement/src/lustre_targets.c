@@ -47,16 +47,23 @@ static target_state state_of(int error, const lustre_status *status, reserve lea
     return is_full ? FULL : USABLE;
 }
 
-/* The address of the server that has the target now, such as 10.1.0.7@o2ib1. The client's name is
- * FSNAME-clilov-INSTANCE. */
-static bool read_server(const char *client, int index, char *address, size_t capacity) {
+/* Under /proc before Lustre 2.12. The client's name is FSNAME-clilov-INSTANCE. */
+static int open_connection(const char *client, int index) {
+    static const char *const ROOTS[] = {"/sys", "/proc"};
     const char *middle = strstr(client, "-clilov-");
-    if (!middle)
-        return false;
-    char path[256];
-    snprintf(path, sizeof path, "/sys/fs/lustre/osc/%.*s-OST%04x-osc%s/ost_conn_uuid",
-             (int)(middle - client), client, (unsigned)index, strrchr(client, '-'));
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    int descriptor = -1;
+    for (int i = 0; middle && descriptor < 0 && i < COUNT_OF(ROOTS); i++) {
+        char path[256];
+        snprintf(path, sizeof path, "%s/fs/lustre/osc/%.*s-OST%04x-osc%s/ost_conn_uuid", ROOTS[i],
+                 (int)(middle - client), client, (unsigned)index, strrchr(client, '-'));
+        descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    }
+    return descriptor;
+}
+
+/* The address of the server that has the target now, such as 10.1.0.7@o2ib1. */
+static bool read_server(const char *client, int index, char *address, size_t capacity) {
+    int descriptor = open_connection(client, index);
     if (descriptor < 0)
         return false;
     ssize_t length = read(descriptor, address, capacity - 1);
@@ -71,7 +78,8 @@ bool lustre_discover(const settings *chosen, topology *map, problem *found) {
     if (descriptor < 0)
         return false;
     char client[LUSTRE_NAME_BYTES] = "", server[128];
-    ioctl(descriptor, LUSTRE_CLIENT_NAME, client);
+    if (ioctl(descriptor, LUSTRE_CLIENT_NAME, client) < 0)
+        ioctl(descriptor, LUSTRE_OLD_CLIENT_NAME, client);
     /* Going in, 0 asks about OSTs. Indices may have gaps, which older clients count too. */
     int most = 0;
     bool sound = ioctl(descriptor, LUSTRE_TARGET_COUNT, &most) == 0 ||
@@ -83,9 +91,13 @@ bool lustre_discover(const settings *chosen, topology *map, problem *found) {
             break;
         if (error == EAGAIN)
             continue;
-        /* Where /sys is hidden, as in some containers, targets can still be balanced. */
         bool is_known = read_server(client, index, server, sizeof server);
-        sound = topology_add_target(map, index, is_known ? server : "unknown",
+        if (!is_known) {
+            snprintf(server, sizeof server, "unknown-%d", index);
+            /* An OST that does not answer may never have been connected, and gets no files. */
+            map->targets_without_server += !error;
+        }
+        sound = topology_add_target(map, index, server,
                                     is_known ? strchr(server, '@') + 1 : UNNAMED_NETWORK, found);
         if (sound && chosen->survey)
             topology_target(map, index)->state = state_of(error, &status, chosen->min_free);

@@ -45,9 +45,19 @@ bool placer_load_topology(iorig_placement *self) {
     return sound;
 }
 
+/* Neighbouring OSTs often share a server, so a blind plan could be worse than Lustre's own. */
+bool placer_knows_servers(iorig_placement *self) {
+    return !self->map.targets_without_server ||
+           fail(&self->last,
+                "Lustre does not tell the server of %d of its %d OSTs, as when a container hides "
+                "/sys/fs/lustre; list the servers in a site file, which `iorig-placement survey` "
+                "prints on a host that can see them",
+                self->map.targets_without_server, self->map.target_count);
+}
+
 static bool load(iorig_placement *self, bool as_member) {
     problem *found = &self->last;
-    return placer_load_topology(self) &&
+    return placer_load_topology(self) && placer_knows_servers(self) &&
            job_describe(&self->members, &self->chosen, &self->map, as_member, found) &&
            ((self->state = balancer_new(&self->map, self->chosen.weigh)) || out_of_memory(found));
 }

@@ -40,7 +40,10 @@ const mechanism *placer_mechanism(const iorig_placement *self);
 /* Finds the topology and its state. */
 bool placer_load_topology(iorig_placement *self);
 
-/* The same and the job, unless they are fresh. */
+/* Counting needs only the targets. Placing needs their servers too. */
+bool placer_knows_servers(iorig_placement *self);
+
+/* The topology and the job, unless they are fresh. */
 bool placer_load(iorig_placement *self, bool as_member);
 
 void placer_unload(iorig_placement *self);

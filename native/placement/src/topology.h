@@ -36,6 +36,7 @@ typedef struct {
     table indices; /* Each target's index, in decimal, in the order of `targets`. */
     target *targets;
     int target_count;
+    int targets_without_server; /* They answer, and the storage does not tell their server. */
     reach *reaches;
     int reach_count;
 } topology;

@@ -60,7 +60,7 @@ static void print_clients(const topology *map) {
 }
 
 int print_survey(iorig_placement *placer) {
-    if (!placer_load_topology(placer))
+    if (!placer_load_topology(placer) || !placer_knows_servers(placer))
         return BAD_INPUT;
     print_servers(&placer->map);
     print_routers(&placer->map);

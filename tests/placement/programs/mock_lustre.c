@@ -2,11 +2,12 @@
  * the library. tests/lustre/test_libraries.py has the real thing.
  *
  * In the folder MOCK_LUSTRE: ost-N holds "ERRNO STATE PERCENT_FREE", ost-N.nid the server's
- * address, and layout-INODE a file's lustre.lov. */
+ * address, and layout-INODE a file's lustre.lov. MOCK_LUSTRE_RELEASE is the N of Lustre 2.N. */
 #undef _FORTIFY_SOURCE
 #include <errno.h>
 #include <fcntl.h>
 #include <stdarg.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -25,6 +26,11 @@ enum { OSTS = 8, DEFAULT_OST = 99, MOST_OSTS = 64, DELAY = O_NOCTTY | FASYNC };
 static int failing(int error) {
     errno = error;
     return -1;
+}
+
+static int release(void) {
+    const char *minor = getenv("MOCK_LUSTRE_RELEASE");
+    return minor ? atoi(minor) : 17;
 }
 
 static ssize_t load(const char *format, unsigned long number, void *into, size_t capacity) {
@@ -61,8 +67,10 @@ int openat(int directory, const char *path, int flags, ...) {
     va_end(rest);
     char address[4096], stripe[24] = {0}, end;
     unsigned index;
-    if (sscanf(path, "/sys/fs/lustre/osc/my-fs-OST%4x-osc-ffff01/ost_conn_uui%c", &index, &end) ==
-        2) {
+    const char *connection = release() < 12
+                                 ? "/proc/fs/lustre/osc/my-fs-OST%4x-osc-ffff01/ost_conn_uui%c"
+                                 : "/sys/fs/lustre/osc/my-fs-OST%4x-osc-ffff01/ost_conn_uui%c";
+    if (sscanf(path, connection, &index, &end) == 2) {
         snprintf(address, sizeof address, "%s/ost-%u.nid", getenv("MOCK_LUSTRE"), index);
         path = address;
     }
@@ -132,6 +140,15 @@ static int set_layout(int file, char *request) {
     return store_layout(file, AT(uint32_t, request, 24), count, request + 48);
 }
 
+/* From 2.15 there is a new number, and from 2.16 the old one leaves a line in the kernel's log. */
+static int client_name(bool by_old_number, char *name) {
+    if (getenv("MOCK_LUSTRE_HAS_NO_NAME") || (!by_old_number && release() < 15))
+        return failing(ENOTTY);
+    if (by_old_number && release() >= 16)
+        fputs("mock Lustre: deprecated ioctl\n", stderr);
+    return !strcpy(name, "my-fs-clilov-ffff01");
+}
+
 int ioctl(int file, unsigned long command, ...) {
     va_list rest;
     va_start(rest, command);
@@ -145,7 +162,9 @@ int ioctl(int file, unsigned long command, ...) {
     case 0x800866a8:
         return !(*(int *)argument = OSTS);
     case 0x8080667f:
-        return !strcpy(argument, "my-fs-clilov-ffff01");
+        return client_name(false, argument);
+    case 0xc0086683:
+        return client_name(true, argument);
     default:
         return (int)syscall(SYS_ioctl, file, command, argument);
     }
