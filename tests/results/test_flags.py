@@ -43,7 +43,7 @@ def test_a_sound_launch_has_no_flags(flags_of):
         (TWO_NODES, {"shared_host": True, "filesystem": "lustre"}, False),
         ({}, {"memory_bytes": GIB // 2}, False),
         ({"flags": "--posix.odirect"}, {}, False),
-        ({"flags": "--pdi.odirect"}, {}, False),
+        ({"flags": "--pdi.odirect", "api": "PDI"}, {}, False),
         ({}, {"parameters": {"directIO": "1"}}, True),
         ({}, {"parameters": {"coldRead": "evict"}}, False),
         ({}, {"parameters": {"coldRead": "evict"}, "filesystem": "tmpfs"}, True),

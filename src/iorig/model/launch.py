@@ -51,8 +51,8 @@ def _damage_to_output(outcome: Outcome, folder: Path) -> str:
     for name, recorded in outcome.output_bytes.items():
         if (size := _size(folder / name)) != recorded:
             return f"{name} has {size:,} bytes, and had {recorded:,}"
-    # The first release recorded no sizes.
-    if not outcome.output_bytes and not _ends_with_a_line(folder / "stdout"):
+    # The first release recorded no sizes. An imported launch has no allocation, and no output here.
+    if not outcome.output_bytes and outcome.allocation and not _ends_with_a_line(folder / "stdout"):
         return "stdout is empty or cut short"
     return ""
 

@@ -31,6 +31,8 @@ class Site(Struct, frozen=True, kw_only=True):
     peak_mib_s: float | None = None
     parameters: dict[str, str] = {}
     """Every parameter of the site that is the same for all configurations."""
+    variables: dict[str, str] = {}
+    """Set after the prologue, for a run that is resumed or repeated. An empty one is unset."""
 
     @property
     def usable_peak_mib_s(self) -> float | None:
@@ -46,6 +48,10 @@ class Engine(Struct, frozen=True, kw_only=True):
     apis: list[str]
     pdi_runtime: str = ""
     """The version of the PDI it loads, STAND_IN, or empty with no PDI backend."""
+    release: int = 3
+    """The major release of IOR whose flags and habits it has."""
+    passed_over: str = ""
+    """Why `auto` took this engine, though an `ior` is on the PATH."""
 
 
 class Image(Struct, frozen=True, kw_only=True):
@@ -74,6 +80,8 @@ class Stack(Struct, frozen=True, kw_only=True):
     spack_lock_sha256: str = ""
     environment: dict[str, str] = {}
     """The variables that tune MPI, MPI-IO and HDF5, hints among them."""
+    mpi_io: list[str] = []
+    """The MPI's own MPI-IO libraries, if an arm chooses one and they can be told."""
 
 
 class Settings(Struct, frozen=True, kw_only=True):
@@ -108,6 +116,8 @@ class Manifest(Struct, frozen=True, kw_only=True):
     stack: Stack | None = None
     """None until the run has been where its ranks run, and for imported results."""
     imported_from: list[str] = []
+    left_out: dict[str, str] = {}
+    """The arms that --skip-unavailable took out of the plan, each with the reason."""
 
     @property
     def recipe_overrides(self) -> dict[str, str]:

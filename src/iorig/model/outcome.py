@@ -32,6 +32,8 @@ class Allocation(Struct, frozen=True, kw_only=True):
     filesystem: str
     emulated: bool = False
     binding: str = ""
+    clock_offset_s: float | None = None
+    """The most by which the nodes' clocks differ, measured for an engine that leaves that in."""
     data_root: str
     """The folder that this worker made in the scratch space, and the only one it deletes."""
     keep: bool = False

@@ -50,6 +50,10 @@ class Row(Struct, frozen=True, kw_only=True, gc=False):
     """The library that served MPI-IO, where that is known: `romio` or `ompio`."""
     target_loads: TargetLoads | None = None
     """Of the whole launch, where its command ends with `iorig-placement count`."""
+    striping: str = ""
+    """The stripe counts and sizes that the launch's files had."""
+    hints: tuple[str, ...] = ()
+    """Those in force, where ROMIO listed them."""
     time_limit_s: float | None = None
     """IOR's -D. Such rows move unequal amounts, so their rates are compared, not their times."""
 

@@ -79,6 +79,17 @@ def _claim(owners: Path) -> Claim:
     return Claim(folder / _RECORD, me)
 
 
+def live_owner(run_path: Path) -> Owner | None:
+    """The process on this machine that is at work on the run, if there is one."""
+    owners = run_path / OWNERS_FOLDER
+    try:
+        owner = read_record(owners / str(_last_number(owners)) / _RECORD, Owner)
+    except FileNotFoundError:
+        return None
+    is_here = owner.host == socket.gethostname()
+    return owner if is_here and _is_alive(owner.pid, owner.process_start) else None
+
+
 def _last_number(owners: Path) -> int:
     return max((int(each.name) for each in owners.glob("*") if each.name.isdecimal()), default=0)
 
