@@ -1,9 +1,12 @@
 import os
 import shutil
+import sysconfig
 
 import pytest
 from support import CHECKOUT, iorig, iorig_json, write_recipe
 
+from iorig.errors import InputError
+from iorig.planning import jube
 from iorig.planning.catalogue import shipped_recipes, shipped_sites
 from iorig.planning.experiment import Request, plan_experiment
 
@@ -153,11 +156,13 @@ def test_includes_from_above_the_recipe_are_stored_inside_the_run(tmp_path):
     assert [" -Y " in each.command for each in experiment.plan.configurations()] == [False, True]
 
 
-def test_without_jube_the_cure_is_named():
-    own_programs_only = {"PATH": os.environ["PATH"].partition(os.pathsep)[0]}
-    assert (
-        "apt install jube" in iorig("plan", "pdi-overhead", status=2, env=own_programs_only).stderr
-    )
+def test_jube_is_found_beside_iorig_or_else_the_way_to_get_it_is_named(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", str(tmp_path / "nowhere"))
+    monkeypatch.setattr(sysconfig, "get_path", lambda _: str(tmp_path))
+    with pytest.raises(InputError, match=r"-m pip install .*jube"):
+        jube.executable()
+    (tmp_path / "jube").touch(0o755)
+    assert jube.executable() == str(tmp_path / "jube")
 
 
 @pytest.mark.parametrize("first_list", ['tag="full">a,b,c', 'tag="never">x,y'])

@@ -2,9 +2,12 @@
 
 import os
 import re
+import shlex
 import shutil
 import signal
 import subprocess
+import sys
+import sysconfig
 import tempfile
 import time
 from collections.abc import Iterator
@@ -21,16 +24,25 @@ from iorig.planning.sources import RECIPE_FOLDER, SITE_FOLDER, Sources
 
 DEFAULT_TIME_LIMIT_S = 600
 TIME_LIMIT_VARIABLE = "IORIG_EXPANSION_SECONDS"
+# JUBE is not on PyPI, but its makers publish an archive that pip installs.
+HOW_TO_GET = (
+    f"{shlex.quote(sys.executable)} -m pip install "
+    "'https://apps.fz-juelich.de/jsc/jube/download.php?version=2.7.1'"
+)
 
 _PLAIN_LIST = re.compile(r"[\w.-]+(,[\w.-]+)+")
 
 
+def find() -> str | None:
+    # pip installs it beside iorig, whose virtual environment need not be active.
+    return shutil.which("jube") or shutil.which("jube", path=sysconfig.get_path("scripts"))
+
+
 def executable() -> str:
-    if found := shutil.which("jube"):
+    if found := find():
         return found
     raise InputError(
-        "JUBE expands recipes, and `jube` is not on the PATH. "
-        "Install it (apt install jube), or activate one of iorig's Spack environments."
+        f"JUBE expands recipes, and `jube` is not on the PATH. Install it with\n    {HOW_TO_GET}"
     )
 
 
