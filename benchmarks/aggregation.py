@@ -1,7 +1,8 @@
 """Does the aggregation library beat stock MPI-IO, never lose to it, and plan in linear time?
 
 Two ranks write and read each pattern in one launch per stock component, through the library and
-past it, in alternating order. Times run from open to close. The library has its default settings.
+past it, in alternating order. Times run from open to close. The library has its default settings,
+but for the promise of a sole writer, which lets it rewrite gaps as ROMIO does.
 The file is in /dev/shm, or in the folder given as the argument.
 """
 
@@ -75,6 +76,7 @@ def output_of(*command: object) -> list[list[str]]:
 
 def sweep(component: str, path: Path) -> dict[tuple[str, str], Result]:
     launcher = ["mpirun", "-n", RANKS, "--mca", "io", component, "--mca", "pml", "ob1"]
+    launcher += ["-x", "IORIG_AGGREGATION_SOLE_WRITER=1"]
     keys = [pattern.key() for pattern in PATTERNS.values()]
     pairs = defaultdict(list)
     for key, access, *numbers in output_of(*launcher, BUILD / "sweep", path, PAIRS, *keys):
@@ -98,6 +100,7 @@ def report_speed(folder: str) -> bool:
     with tempfile.TemporaryDirectory(dir=folder) as scratch:
         results = {name: sweep(value, Path(scratch) / "data") for name, value in COMPONENTS.items()}
     print(f"MiB/s stock and ours, and the speed-up with its 95% interval ({PAIRS} pairs, {folder})")
+    print("The library is promised a sole writer, so it rewrites gaps.")
     print(f"{'':44}" + "".join(f"{'over ' + name:37}" for name in COMPONENTS))
     losses = []
     for title, pattern in PATTERNS.items():

@@ -50,18 +50,25 @@ def test_sync_flushes_what_each_aggregator_wrote(hpio, tmp_path):
     assert (tmp_path / "log").read_text().split("\n")[-3:] == ["sync", "sync", ""]
 
 
-def test_gaps_over_the_limit_are_not_rewritten(hpio, tmp_path):
-    hpio("log", "--region-count", 3, "--region-spacing", 11, largest_gap=10)
-    assert [length for *_, length in logged_writes(tmp_path)] == [200] * 6
-
-
-def test_without_locks_gaps_are_not_rewritten(hpio, tmp_path):
-    hpio("no-locks,log", "--region-count", 3, "--region-spacing", 11)
-    assert [length for *_, length in logged_writes(tmp_path)] == [200] * 6
+@pytest.mark.parametrize(
+    ("settings", "lengths"),
+    [
+        ({}, [200] * 6),
+        ({"largest_gap": "1m"}, [200] * 6),
+        ({"sole_writer": 1}, [6 * 211 - 11]),
+        ({"sole_writer": 1, "largest_gap": 11}, [6 * 211 - 11]),
+        ({"sole_writer": 1, "largest_gap": 10}, [200] * 6),
+    ],
+    ids=["default", "no-promise", "promise", "at-the-limit", "over-the-limit"],
+)
+def test_only_a_sole_writer_rewrites_gaps(hpio, tmp_path, settings, lengths):
+    done = hpio("log", "--region-count", 3, "--region-spacing", 11, **settings)
+    assert [length for *_, length in logged_writes(tmp_path)] == lengths
+    assert ("; sole writer" in done.stderr) == ("sole_writer" in settings)
 
 
 def test_short_reads_and_writes_are_continued(hpio):
-    assert "took 2, passed on 0" in hpio("short", "--region-spacing", 56).stdout
+    assert "took 2, passed on 0" in hpio("short", "--region-spacing", 56, sole_writer=1).stdout
 
 
 def test_without_shared_memory_calls_are_passed_on(hpio):

@@ -14,7 +14,11 @@ enum { NANOSECONDS_SAVED_PER_REGION = 50, NOTICEABLE_NANOSECONDS = 100000 };
 enum outcome weigh(struct pattern pattern, struct situation situation) {
     int64_t width = pattern.hull.end - pattern.hull.start;
     int64_t region = pattern.bytes / pattern.regions;
-    if ((width - pattern.bytes) / pattern.regions > situation.largest_gap)
+    /* A write is never passed on because we must leave its short gaps alone. ROMIO and OMPIO are
+     * quicker there only by rewriting them, which loses what others write meanwhile. */
+    int64_t largest_gap =
+        larger(situation.largest_gap, pattern.direction == WRITING ? SHORT_GAP : 0);
+    if ((width - pattern.bytes) / pattern.regions > largest_gap)
         return SPARSE;
     /* ROMIO finds its pointer by walking over every region before it. */
     if (pattern.pointer_nanoseconds > NOTICEABLE_NANOSECONDS &&

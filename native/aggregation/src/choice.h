@@ -4,6 +4,9 @@
 
 #include "request.h"
 
+/* Under a page, so that filling such a gap allocates no block that the data alone would not. */
+#define SHORT_GAP (4 * KIB - 1)
+
 /* When ranks disagree, the latest of these holds. */
 enum outcome {
     TAKEN,

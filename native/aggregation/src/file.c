@@ -43,7 +43,8 @@ static void share_settings(iorig_aggregation *file, bool several_nodes) {
     shared.settings.node = file->settings.node;
     file->settings = shared.settings;
     file->situation = shared.situation;
-    file->storage.largest_gap = shared.settings.largest_gap;
+    if (shared.settings.sole_writer)
+        file->storage.largest_rewritten_gap = shared.settings.largest_gap;
     if (shared.settings.mode == MODE_OFF)
         file->standing = SWITCHED_OFF;
 }
@@ -129,6 +130,8 @@ static void print_summary(const iorig_aggregation *file) {
                  file->team->domains.targets);
     if (file->sieve)
         strcat(team, "; direct reads");
+    if (file->settings.sole_writer)
+        strcat(team, "; sole writer");
     fprintf(stderr, "iorig-aggregation: %s: took %lld, passed on %lld%s%s%s\n", file->path,
             file->outcomes[TAKEN], passed_on, reasons, used ? ")" : "", team);
 }

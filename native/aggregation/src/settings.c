@@ -10,6 +10,7 @@
 #include <strings.h>
 
 #include "arithmetic.h"
+#include "choice.h"
 #include "policy.h"
 #include "quantity.h"
 
@@ -33,8 +34,8 @@ static const struct setting table[] = {
     {FIELD(aggregators), 0, 0, INT_MAX, NULL},
     {FIELD(target_writers), 0, 0, INT_MAX, NULL},
     {FIELD(buffer_size), 4 * MIB, 64, 64 * MIB, NULL},
-    /* Under a page, so that filling gaps allocates no block that the data alone would not. */
-    {FIELD(largest_gap), 4 * KIB - 1, 0, 64 * MIB, NULL},
+    {FIELD(sole_writer), 0, 0, 1, switches},
+    {FIELD(largest_gap), SHORT_GAP, 0, 64 * MIB, NULL},
     {FIELD(stripe_size), 0, 0, 4096 * MIB, NULL},
     {FIELD(stripe_count), 0, 0, UINT16_MAX, NULL},
     {FIELD(summary), 0, 0, 1, switches},

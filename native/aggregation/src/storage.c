@@ -53,7 +53,7 @@ bool storage_find(struct storage *storage, const char *path) {
 bool storage_open(struct storage *storage, bool writable) {
     if (storage->descriptor >= 0)
         return true;
-    /* Even a write-only file is read, for its gaps. */
+    /* Even a write-only file is read, if its gaps are rewritten. */
     storage->descriptor =
         open(path_of_anchor(storage).text, (writable ? O_RDWR : O_RDONLY) | O_CLOEXEC);
     return storage->descriptor >= 0;
@@ -125,16 +125,13 @@ static int write_all(const struct storage *storage, int64_t origin, struct range
     return MPI_SUCCESS;
 }
 
-static bool set_lock(const struct storage *storage, int64_t origin, struct range part, short type) {
-    struct flock lock = {.l_type = type,
-                         .l_whence = SEEK_SET,
-                         .l_start = origin + part.start,
-                         .l_len = part.end - part.start};
-    int result;
-    do
-        result = fcntl(storage->descriptor, F_SETLKW, &lock);
-    while (result != 0 && errno == EINTR);
-    return result == 0;
+static int fill_gaps(const struct storage *storage, int64_t origin, struct range stretch,
+                     char *data, const uint64_t *bits, char *scratch) {
+    bool is_new = origin + stretch.start >= storage_size(storage, INT64_MAX);
+    int error = is_new ? MPI_SUCCESS : storage_read(storage, origin, stretch, scratch);
+    if (!error)
+        coverage_fill_gaps(bits, stretch, data, is_new ? NULL : scratch);
+    return error;
 }
 
 int storage_write(struct storage *storage, int64_t origin, struct range part, char *data,
@@ -143,22 +140,12 @@ int storage_write(struct storage *storage, int64_t origin, struct range part, ch
     storage->dirty = true;
     while (!error && part.start < part.end) {
         bool has_gaps;
-        struct range stretch = coverage_stretch(bits, part, storage->largest_gap, &has_gaps);
-        if (!has_gaps) {
+        struct range stretch =
+            coverage_stretch(bits, part, storage->largest_rewritten_gap, &has_gaps);
+        if (has_gaps)
+            error = fill_gaps(storage, origin, stretch, data, bits, scratch);
+        if (!error)
             error = write_all(storage, origin, stretch, data);
-        } else if (set_lock(storage, origin, stretch, F_WRLCK)) {
-            /* The lock, which is also ROMIO's, keeps out others who fill the gaps in this way. */
-            bool is_new = origin + stretch.start >= storage_size(storage, INT64_MAX);
-            error = is_new ? MPI_SUCCESS : storage_read(storage, origin, stretch, scratch);
-            if (!error) {
-                coverage_fill_gaps(bits, stretch, data, is_new ? NULL : scratch);
-                error = write_all(storage, origin, stretch, data);
-            }
-            set_lock(storage, origin, stretch, F_UNLCK);
-        } else {
-            storage->largest_gap = 0;
-            continue;
-        }
         part.start = stretch.end;
     }
     return error;

@@ -8,7 +8,9 @@
 struct storage {
     int anchor;     /* keeps hold of the file through a rename or a change of directory */
     int descriptor; /* on ranks that read or write, once a call is taken */
-    int64_t largest_gap;
+    /* 0 unless the program is the file's sole writer. A lock is no substitute, since plain writes
+     * take none. */
+    int64_t largest_rewritten_gap;
     bool dirty;
 };
 
@@ -25,7 +27,7 @@ struct stripes storage_stripes(const struct storage *storage);
 /* In these, `origin` is the file offset of data[0], and `part` counts from there. */
 int storage_read(const struct storage *storage, int64_t origin, struct range part, char *data);
 void storage_read_ahead(const struct storage *storage, int64_t origin, struct range part);
-/* Writes the bytes that `bits` marks and leaves the others in the file as they are. */
+/* Writes the bytes that `bits` marks, and rewrites gaps up to `largest_rewritten_gap` as read. */
 int storage_write(struct storage *storage, int64_t origin, struct range part, char *data,
                   const uint64_t *bits, char *scratch);
 

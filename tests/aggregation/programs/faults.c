@@ -3,7 +3,6 @@
  *   log       append "START END OFFSET LENGTH" for each write, and "sync", to the file FAULT_LOG
  *   short     move at most 1000 bytes at a time
  *   corrupt   flip a byte of each write
- *   no-locks  as a file system mounted without them
  *   no-shm    as a full /dev/shm
  *   lustre    give every file the layout in the file FAULT_LAYOUT */
 #include <dlfcn.h>
@@ -64,14 +63,6 @@ int fsync(int file) {
     if (ACTIVE("log"))
         append("sync\n");
     return REAL(fsync)(file);
-}
-
-int fcntl64(int file, int command, ...) {
-    va_list values;
-    va_start(values, command);
-    void *argument = va_arg(values, void *);
-    va_end(values);
-    return ACTIVE("no-locks") ? (errno = ENOSYS, -1) : REAL(fcntl64)(file, command, argument);
 }
 
 int posix_fallocate64(int file, off64_t offset, off64_t length) {

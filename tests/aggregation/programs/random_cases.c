@@ -137,6 +137,7 @@ static MPI_Info random_settings(const struct scenario *s, dice *state) {
     set_number(info, "iorig_aggregation_stripe_count", roll(state, 1, 3));
     set_number(info, "iorig_aggregation_target_writers", roll(state, 0, 2));
     set_number(info, "iorig_aggregation_largest_gap", (int[]){0, 9, 130, 4095}[roll(state, 0, 3)]);
+    set_number(info, "iorig_aggregation_sole_writer", roll(state, 0, 1));
     int nodes = roll(state, 1, s->ranks);
     for (int rank = 0; rank < s->ranks; rank++) {
         int node = roll(state, 1, nodes);
