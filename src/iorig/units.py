@@ -6,7 +6,7 @@ KIB = 1024
 MIB = 1024 * KIB
 GIB = 1024 * MIB
 
-_SIZE = re.compile(r"(\d+)(?:([kmgtp])(?:i?b)?|b)?", re.ASCII)
+_SIZE = re.compile(r"(\d{1,30})(?:([kmgtp])(?:i?b)?|b)?", re.ASCII)
 _UNITS = ("B", "KiB", "MiB", "GiB", "TiB", "PiB")
 
 

@@ -1,4 +1,4 @@
-"""Reads `<parameter>` elements, and catches the slips that JUBE accepts in silence."""
+"""Reads `<parameter>` elements, and catches an undefined `$name`, which JUBE accepts."""
 
 import os
 import re
@@ -8,9 +8,6 @@ from xml.etree.ElementTree import Element
 from iorig.errors import InputError, unknown_name
 from iorig.planning.sources import Sources
 
-_JUBE_ATTRIBUTES = {"name", "type", "mode", "separator", "tag", "export", "unit", "selection"}
-_JUBE_ATTRIBUTES |= {"update_mode", "duplicate"}
-_OUR_ATTRIBUTES = {"choices", "min", "fixed"}
 _USED_BY_SITES = {"nodes", "taskspernode", "tasks"}
 _REFERENCE = re.compile(r"\$\$|\$\{?([^\W\d]\w*)")
 _SHELL_VARIABLE = re.compile(r"\b(\w+)=|\b(?:for|read(?: -r)?) (\w+)")
@@ -33,14 +30,10 @@ def references(text: str | None) -> set[str]:
 
 
 def check_definitions(sources: Sources) -> None:
-    known_attributes = _JUBE_ATTRIBUTES | _OUR_ATTRIBUTES
     defined = definitions_by_name(sources).keys() | _USED_BY_SITES
     texts = " ".join(element.text or "" for _, element in sources.parameters())
     for_the_shell = {name for names in _SHELL_VARIABLE.findall(texts) for name in names}
     for document, element in sources.parameters():
-        for attribute in sorted(element.attrib.keys() - known_attributes):
-            misspelt = unknown_name("attribute", attribute, known_attributes)
-            raise InputError(f"{document.place(f'{attribute}=')}: {misspelt}")
         for name in sorted(references(element.text) - defined - for_the_shell):
             if not (name.startswith("jube_") or name.isupper() or name in os.environ):
                 misspelt = unknown_name("parameter", name, defined)

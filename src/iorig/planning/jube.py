@@ -19,7 +19,11 @@ from xml.etree.ElementTree import Element
 from iorig.errors import InputError
 from iorig.model.plan import RECIPE_HOME_VARIABLE
 from iorig.planning.catalogue import PLATFORM_FILE
+from iorig.planning.constructs import check_constructs
 from iorig.planning.definitions import definitions_by_name, references
+from iorig.planning.exports import EXPORT_PREFIX
+from iorig.planning.outline import outline
+from iorig.planning.sizes import respell_sizes
 from iorig.planning.sources import RECIPE_FOLDER, SITE_FOLDER, Sources
 
 DEFAULT_TIME_LIMIT_S = 600
@@ -48,6 +52,8 @@ def executable() -> str:
 
 def expand(sources: Sources, scale: str) -> tuple[list[dict[str, str]], str]:
     """One row per workpackage, and JUBE's version. The trees of `sources` are used up."""
+    check_constructs(sources)
+    respell_sizes(sources)
     _disarm(sources)
     constants = _take_constants(sources)
     limit_s = _time_limit_s()
@@ -75,7 +81,7 @@ def expand(sources: Sources, scale: str) -> tuple[list[dict[str, str]], str]:
             workpackages = stage / "out" / "000000" / "workpackages.xml"
             if not workpackages.is_file():
                 raise InputError(_explained(complaint, sources, stage))
-            part = [constants | dict(row) for row in _rows(workpackages, stage / RECIPE_FOLDER)]
+            part = [constants | row for row in _rows(workpackages, stage / RECIPE_FOLDER)]
             # The halves are alike if the list that was cut is not the one in force.
             rows += part if part != rows else []
         configuration = ElementTree.parse(workpackages.with_name("configuration.xml"))
@@ -96,7 +102,9 @@ def _halves(sources: Sources) -> list[dict[Element, str]]:
 def _disarm(sources: Sources) -> None:
     """JUBE records every workpackage before it runs the first, so we make the first fail."""
     elements = sources.elements()
-    uses_site = any(PLATFORM_FILE in text for each in elements for text in each.attrib.values())
+    uses_site = any(
+        PLATFORM_FILE in text for part in outline(sources) for text in part.element.attrib.values()
+    )
     for element in elements:
         element[:] = [child for child in element if not _is_for_bare_jube(child)]
         if element.tag == "do":
@@ -109,7 +117,7 @@ def _disarm(sources: Sources) -> None:
 
 def _is_for_bare_jube(element: Element) -> bool:
     is_allocate = element.tag == "parameter" and element.get("name") == "allocate"
-    return is_allocate or element.tag == "include-path"
+    return is_allocate or element.tag in ("include-path", "copy", "link")
 
 
 def _take_constants(sources: Sources) -> dict[str, str]:
@@ -126,7 +134,7 @@ def _take_constants(sources: Sources) -> dict[str, str]:
         name: definitions[0]
         for name, definitions in definitions_by_name(sources).items()
         if name not in mentioned and len(definitions) == 1 and definitions[0] in in_force
-        if _is_plain_text(definitions[0])
+        if _is_plain_text(definitions[0]) and "export" not in definitions[0].attrib
     }
     for parent in elements:
         parent[:] = [child for child in parent if child not in constants.values()]
@@ -201,13 +209,14 @@ def _explained(complaint: str, sources: Sources, stage: Path) -> str:
     return f"{place}: JUBE cannot expand this recipe: {cause}"
 
 
-def _rows(workpackages: Path, home: Path) -> Iterator[Iterator[tuple[str, str]]]:
+def _rows(workpackages: Path, home: Path) -> Iterator[dict[str, str]]:
     for workpackage in ElementTree.parse(workpackages).getroot():
-        yield (
-            (element.attrib["name"], _value(element).replace(str(home), f"${RECIPE_HOME_VARIABLE}"))
-            for element in workpackage.iter("parameter")
-        )
-
-
-def _value(parameter: Element) -> str:
-    return parameter.findtext("selection", parameter.findtext("value", "")).strip()
+        row = {}
+        for parameter in workpackage.iter("parameter"):
+            name = parameter.attrib["name"]
+            value = parameter.findtext("selection", parameter.findtext("value", ""))
+            value = value.replace(str(home), f"${RECIPE_HOME_VARIABLE}")
+            row[name] = value.strip()
+            if parameter.get("export") == "true":
+                row[EXPORT_PREFIX + name] = value
+        yield row

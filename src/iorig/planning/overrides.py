@@ -8,8 +8,9 @@ from xml.etree.ElementTree import Element
 from iorig.errors import InputError, unknown_name
 from iorig.paths import typed_path
 from iorig.planning.definitions import definitions_by_name, is_shell_text
+from iorig.planning.sizes import checked_size
 from iorig.planning.sources import RECIPE_FOLDER, RECIPE_HOME, Sources, read_input
-from iorig.units import parse_size, short_size
+from iorig.units import short_size
 
 MAX_CONFIGURATIONS = 5000
 
@@ -96,10 +97,7 @@ def _checked_value(value: str, rules: dict[str, str]) -> str:
                 return choices[spelling]
         raise ValueError(f"{value!r} is not one of {', '.join(choices.values())}")
     if rules.get("unit") == "bytes":
-        size = parse_size(value)
-        if size is None:
-            raise ValueError(f"{value!r} is not a size. Write a whole number, as in 4096, 128k, 1m")
-        return short_size(_at_least(size, rules))
+        return short_size(_at_least(checked_size(value), rules))
     if rules.get("type") == "int":
         if not re.fullmatch(r"[+-]?[0-9]{1,18}", value):
             raise ValueError(f"{value!r} is not a whole number. Separate values by commas")

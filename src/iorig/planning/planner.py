@@ -15,6 +15,7 @@ from iorig.model.plan import (
     Point,
     point_label,
 )
+from iorig.planning.exports import exported_into_commands, prologue_with_exports
 from iorig.units import parse_size
 
 Parameters = dict[str, str]
@@ -36,6 +37,7 @@ def make_site(name: str, rows: list[Parameters], site_names: Collection[str]) ->
     for key in sorted((rows[0].keys() & site_names & set(settings)) - constant.keys()):
         raise InputError(f"{key} must be the same for every configuration")
     given = {key: value for key, value in constant.items() if value and key in settings}
+    given["prologue"] = prologue_with_exports(rows, constant)
     try:
         return msgspec.convert(given | {"name": name, "parameters": constant}, Site, strict=False)
     except msgspec.ValidationError as error:
@@ -51,7 +53,13 @@ def make_plan(
     control: bool = False,
 ) -> Plan:
     """`hidden` names are left out of the records; `swept` ones may have to tell points apart."""
-    rows = _wanted(rows)
+    for name in swept:
+        if not any(name in row for row in rows):
+            raise InputError(
+                f"--set {name} would change nothing: iorig does not use that parameter "
+                "in this recipe at this scale"
+            )
+    rows = [exported_into_commands(row) for row in _wanted(rows)]
     names = _point_names(rows, swept)
     groups: dict[tuple[str, ...], list[Parameters]] = defaultdict(list)
     for row in rows:
@@ -105,7 +113,7 @@ def _point(
             f"these to `point`: {', '.join(name for name in varying if name not in unlisted)}. "
             "Its names are separated by blanks."
         )
-    baseline = rows[0]["baseline"]
+    baseline = _arm_meant(rows[0]["baseline"], by_arm)
     if control:
         if baseline not in by_arm or CONTROL_ARM in by_arm:
             raise InputError(
@@ -115,6 +123,13 @@ def _point(
         by_arm[CONTROL_ARM] = msgspec.structs.replace(by_arm[baseline], arm=CONTROL_ARM)
     point = Point(values=values, baseline=baseline, configurations=list(by_arm.values()))
     return msgspec.structs.replace(point, skipped=_limit_exceeded(point, site))
+
+
+def _arm_meant(name: str, arms: Collection[str]) -> str:
+    """Where the arms are sizes, the baseline may be spelt in another way."""
+    if name in arms or (size := parse_size(name)) is None:
+        return name
+    return next((arm for arm in arms if parse_size(arm) == size), name)
 
 
 def _limit_exceeded(point: Point, site: Site) -> str:

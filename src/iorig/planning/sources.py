@@ -1,24 +1,30 @@
 """Gathers a recipe, a site and every file they name, so that a run can keep its own copy."""
 
+import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
+from xml.parsers import expat
 
 from iorig.errors import InputError
+from iorig.paths import typed_path
 from iorig.planning.catalogue import PLATFORM_FILE
 from iorig.resources import project_root
 from iorig.units import MIB, format_size
 
 MAX_FILE_BYTES = MIB
 MAX_FILES = 200
+MAX_DEPTH = 50
 RECIPE_HOME = "$jube_benchmark_home"
 RECIPE_FOLDER = "recipe"
 SITE_FOLDER = "site"
+USE_JUBE_ALONE = "run it with `jube run`, then read its output with `iorig import`"
 
 _ATTACHMENT = re.compile(r"\$\{?jube_benchmark_home\}?/([\w./-]+)")
+_YAML_KEY = re.compile(rb"^(benchmark|parameterset|step):", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -28,6 +34,10 @@ class Document:
     origin: Path
     content: bytes
     root: Element
+    lines: dict[Element, int]
+
+    def place_of(self, element: Element) -> str:
+        return f"{self.origin}:{self.lines[element]}"
 
     def place(self, text: str) -> str:
         """`FILE:LINE` of the first occurrence of a text."""
@@ -46,7 +56,14 @@ class Sources:
     documents: dict[str, Document] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        self._add_document(self.recipe_file, self.recipe)
+        try:
+            self._add_document(self.recipe_file, self.recipe)
+        except InputError:
+            # An ordinary JUBE file often has includes that only its own machine can find.
+            if any(each.tag == "do" for each in self.elements()):
+                self._check_is_recipe()
+            raise
+        self._check_is_recipe()
         self._add_document(f"{SITE_FOLDER}/{PLATFORM_FILE}", self.site / PLATFORM_FILE)
         if (packages := self.site / "packages.yaml").is_file():
             self.add(f"{SITE_FOLDER}/{packages.name}", read_input(packages))
@@ -68,6 +85,12 @@ class Sources:
             if name.startswith(folder):
                 yield from ((document, element) for element in document.root.iter("parameter"))
 
+    def included(self, reference: str) -> Document:
+        """The document behind a `from` or an `init_with`."""
+        file = PurePosixPath(reference.partition(":")[0])
+        at_site = self.documents.get(f"{SITE_FOLDER}/{file}")
+        return at_site or self.documents[f"{RECIPE_FOLDER}/{file}"]
+
     def add(self, name: str, content: bytes) -> None:
         if len(self.files) >= MAX_FILES:
             raise InputError(f"{self.recipe} names more than {MAX_FILES} files, which is the limit")
@@ -81,6 +104,15 @@ class Sources:
                 found = self._search(reference, self._recipe_folders())
                 if name not in self.files and found and _stays_inside(reference):
                     self.add(name, read_input(found))
+
+    def _check_is_recipe(self) -> None:
+        names = {element.get("name", "").strip() for _, element in self.parameters()}
+        if not names & {"arm", "baseline"}:
+            raise InputError(
+                f"{self.recipe} is not a recipe: it has no parameters `arm` and `baseline`. "
+                f"If it is an ordinary JUBE file, {USE_JUBE_ALONE}. "
+                "docs/recipes.md shows how to write a recipe."
+            )
 
     def _add_document(self, name: str, path: Path) -> None:
         if known := self.documents.get(name):
@@ -115,7 +147,8 @@ class Sources:
         root = self.documents[self.recipe_file].root
         listed = (text.strip() for each in root.iter("include-path") for text in each.itertext())
         home = self.recipe.parent
-        return [home, *(home / text for text in listed if text), project_root() / "recipes"]
+        paths = (typed_path(os.path.expandvars(text)) for text in listed if text)
+        return [home, *(home / path for path in paths), project_root() / "recipes"]
 
     @staticmethod
     def _search(reference: str, folders: list[Path]) -> Path | None:
@@ -134,13 +167,41 @@ def read_input(path: Path) -> bytes:
 def read_document(path: Path) -> Document:
     content = read_input(path)
     try:
-        return Document(path, content, ElementTree.fromstring(content))
+        root = ElementTree.fromstring(content)
     except ElementTree.ParseError as error:
+        if path.suffix.lower() in (".yaml", ".yml") or _YAML_KEY.search(content):
+            raise InputError(
+                f"{path} is YAML, and iorig takes only JUBE's XML, because JUBE's YAML reads `off` "
+                f"as False and `1.10` as 1.1. Rewrite it as XML, or {USE_JUBE_ALONE}."
+            ) from error
         line, column = error.position
         cause = error.msg.rpartition(": line")[0]
         raise InputError(f"{path}:{line}:{column + 1}: not valid JUBE XML: {cause}") from error
     except (LookupError, ValueError) as error:
         raise InputError(f"{path}:1: {error}. Save the file as UTF-8.") from error
+    lines = _element_lines(path, content)
+    return Document(path, content, root, dict(zip(root.iter(), lines, strict=True)))
+
+
+def _element_lines(path: Path, content: bytes) -> list[int]:
+    """Where each element starts, which ElementTree does not keep."""
+    parser = expat.ParserCreate()
+    lines: list[int] = []
+    unclosed: list[str] = []
+
+    def start(tag: str, _attributes: object) -> None:
+        lines.append(parser.CurrentLineNumber)
+        unclosed.append(tag)
+        if len(unclosed) > MAX_DEPTH:
+            raise InputError(
+                f"{path}:{lines[-1]}: elements are nested more than {MAX_DEPTH} deep, "
+                "which is the limit"
+            )
+
+    parser.StartElementHandler = start
+    parser.EndElementHandler = lambda _: unclosed.pop()
+    parser.Parse(content, True)
+    return lines
 
 
 def question_of(recipe: Element) -> str:
