@@ -33,7 +33,7 @@ def log(job, tmp_path):
         (lambda whole: whole[:64] + bytes(16) + whole[80:], "is damaged.*follow each other"),
         (lambda whole: whole[:72] + struct.pack("<Q", 2**64 - 1) + whole[80:], "is truncated"),
         (gzip.compress, "Unpack it"),
-        (lambda whole: b"# darshan log version: 3.41\n", "darshan-parser"),
+        (lambda whole: b"some other text\n", "not a log of Darshan 3"),
     ],
 )
 def test_what_is_wrong_with_a_file_is_named(log, spoil, message):

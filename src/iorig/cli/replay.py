@@ -12,7 +12,12 @@ from iorig.cli.output import JsonFlag, note, print_json, warn
 def register(app: typer.Typer) -> None:
     @app.command()
     def replay(
-        log: Annotated[Path, typer.Argument(metavar="LOG", help="A log written by Darshan 3.")],
+        log: Annotated[
+            Path,
+            typer.Argument(
+                metavar="LOG", help="A log written by Darshan 3, or darshan-parser's text of it."
+            ),
+        ],
         out: Annotated[
             Path | None,
             typer.Option(

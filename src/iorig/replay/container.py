@@ -75,9 +75,6 @@ class Container:
 
 
 def check(path: Path) -> Container:
-    if not path.is_file():
-        what = "is not a file" if path.exists() else "does not exist"
-        raise InputError(f"{path} {what}. Name one Darshan log, such as app.darshan.")
     size = path.stat().st_size
     with path.open("rb") as file:
         container = _read_header(path, file.read(_LONGEST_HEADER), size)
@@ -137,12 +134,12 @@ def _byte_order(path: Path, start: bytes) -> str:
         raise _truncated(path, f"it ends at byte {len(start)}, before any data")
     if start.startswith((b"\x1f\x8b", b"BZh")):
         raise InputError(
-            f"{path} is compressed as a whole. Unpack it if it is a log of Darshan 3; "
+            f"{path} is compressed as a whole. Unpack it if it is a log of Darshan 3 or its text; "
             "the logs of Darshan 2 cannot be read."
         )
     raise InputError(
-        f"{path} is not a log of Darshan 3. Name the binary file that Darshan wrote, "
-        "not the text that darshan-parser makes of it."
+        f"{path} is not a log of Darshan 3. Name the binary file that Darshan wrote, or all "
+        "that darshan-parser prints of it, from `# darshan log version` on, saved as UTF-8."
     )
 
 

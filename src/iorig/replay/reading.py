@@ -1,4 +1,4 @@
-"""Reads a log through PyDarshan, in a child process: its C library can abort or hang."""
+"""Reads a log or its text. PyDarshan runs in a child process: its C library can abort or hang."""
 
 import importlib.util
 import signal
@@ -10,7 +10,7 @@ from pathlib import Path
 import msgspec
 
 from iorig.errors import InputError
-from iorig.replay import container
+from iorig.replay import container, parser_text
 from iorig.replay.records import Log
 from iorig.units import MIB
 
@@ -19,11 +19,17 @@ _SECONDS_PER_MIB = 10
 
 
 def read_log(path: Path, time_limit: float | None = None) -> Log:
+    if not path.is_file():
+        what = "is not a file" if path.exists() else "does not exist"
+        raise InputError(f"{path} {what}. Name one Darshan log, such as app.darshan.")
+    if parser_text.is_parser_text(path):
+        return parser_text.read(path)
     checked = container.check(path)
     if importlib.util.find_spec("darshan") is None:
         raise InputError(
-            "reading a Darshan log needs PyDarshan, which is not installed. "
-            f"Install iorig's extra `replay`, or run: {sys.executable} -m pip install darshan"
+            "reading a binary Darshan log needs PyDarshan, which is not installed. Name the text "
+            "that `darshan-parser --show-incomplete` prints of it, install iorig's extra `replay`, "
+            f"or run: {sys.executable} -m pip install darshan"
         )
     if time_limit is None:
         time_limit = _BASE_SECONDS + _SECONDS_PER_MIB * path.stat().st_size // MIB
@@ -33,7 +39,7 @@ def read_log(path: Path, time_limit: float | None = None) -> Log:
         if failure := _run_child(copy, result, time_limit):
             raise InputError(
                 f"PyDarshan could not read {path}: {failure}. If a newer Darshan wrote the log, "
-                "upgrade PyDarshan; otherwise see whether darshan-parser reads it."
+                "upgrade PyDarshan; otherwise name the text that darshan-parser prints of it."
             )
         log = msgspec.msgpack.decode(result.read_bytes(), type=Log)
     return msgspec.structs.replace(log, warnings=checked.warnings + log.warnings)
