@@ -4,6 +4,7 @@ import pytest
 from results.samples import ior_json, ior_text
 
 from iorig.results.parsing import parse_output
+from iorig.results.parsing.records import Notice
 
 
 def options(flags="", **settings):
@@ -50,6 +51,7 @@ def test_collective_is_read_from_the_command_where_nothing_else_says():
         ("HDF5", "--mpiio.useFileView"),
         ("MPIIO", "--posix.odirect --hdf5.setAlignment=1m"),
         ("PDI", "--posix.odirect"),
+        ("POSIX", "--pdi.odirect"),
     ],
 )
 def test_a_modules_option_counts_only_for_its_api(api, flags):
@@ -81,3 +83,19 @@ PRINTED = "stonewallingTime    : 45\nstoneWallingWearOut : 1\n\nResults"
 def test_a_time_limit_is_read_from_any_form_of_output(text, limit):
     found = parse_output(text).runs[0].options
     assert (found["deadlineForStonewalling"], found["stoneWallingWearOut"]) == limit
+
+
+def test_a_sync_after_the_run_belongs_to_that_run():
+    write, read = ior_text([("write", 4.0)], api="HDF5"), ior_text([("read", 2.0)], api="HDF5")
+    runs = parse_output(f"{write}Synced afterwards   : 0.012345 s\n{read}").runs
+    assert [(run.sync_s, run.options["fsync"]) for run in runs] == [(0.012345, "1"), (None, "0")]
+
+
+def test_the_rank_layout_is_read():
+    text = ior_text().replace("nodes ", "rank layout         : block and cyclic\nnodes ")
+    assert parse_output(text).runs[0].rank_layout == "block and cyclic"
+
+
+def test_a_flag_that_ior_refused_was_not_in_force():
+    runs = parse_output(f"{ior_text()}Error invalid argument: -V\n{ior_text(flags='-V')}").runs
+    assert [run.notices for run in runs] == [Notice.NONE, Notice.FLAG_RESET]

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from iorig.results.parsing import parse_output
@@ -31,6 +33,7 @@ SAVED_AS = {
     "empty rows": lambda text: text.replace("\n", "\n,,,\n\n") + "Measured on Monday\n",
     "empty columns": lambda text: each_line(text, lambda line: f",{line},,"),
     "reversed": lambda text: each_line(text, lambda line: ",".join(line.split(",")[::-1])),
+    "units in cells": lambda text: text.replace(",0.105,", ",0.105 s,"),
     "upper case": str.upper,
     "pretty": lambda text: (
         "result:\n" + each_line(text, lambda line: f"| {line.replace(',', ' | ')} |\n|---|---|")
@@ -92,7 +95,8 @@ def test_units_in_titles_are_converted():
         ("nodes,WRbw\n1,#DIV/0!\n", "line 2: '#DIV/0!' under 'WRbw'"),
         ("nodes,WRbw\n1,10\nTotal,10\n", "line 3: 'Total' under 'nodes'"),
         ("nodes,WRbw\n1,10,5\n", "line 2 has 3 cells under 2 titles"),
-        ("nodes,WRbw[Gbit/s]\n1,10\n", "unknown unit 'gbit/s'"),
+        ("nodes,WRbw[furlongs]\n1,10\n", "ambiguous unit 'furlongs'"),
+        ("access,rank,bw[MiB/s]\nwrite,0,10\n", "a row per rank"),
         ("nodes,WRbw\n1e999,10\n", "line 2: '1e999' under 'nodes'"),
     ],
 )
@@ -110,4 +114,88 @@ def test_rows_that_are_left_out_are_reported():
         "line 3: the read has no bandwidth",
         "line 3: the write has no bandwidth",
         "line 5: the row is incomplete",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("title", "mib_s"),
+    [
+        ("WRbw[Gbit/s]", 8e9 / 8 / MIB),
+        ("write bandwidth (Mbits/sec)", 8e6 / 8 / MIB),
+        ("Write [GB/s]", 8e9 / MIB),
+        ("WRITE [TIB/S]", 8 * 1024**2),
+        ("write_bw_gib_s", 8 * 1024),
+        ("write_MBps", 8e6 / MIB),
+        ("Write BW in kB/s", 8e3 / MIB),
+        ("write throughput [bytes/s]", 8 / MIB),
+        ("WRbwmean", 8),
+        ("Max Write", 8),
+    ],
+)
+def test_a_certain_unit_is_converted(title, mib_s):
+    output = parse_output(f"nodes,{title}\n1,8\n")
+    assert output.runs[0].phases[0].bw_mib_s == pytest.approx(mib_s)
+    assert not output.doubt
+
+
+@pytest.mark.parametrize("unit", ["Gb/s", "gb/s", "Mb/s", "Gbps", "Gib/s", "b/s", "KB/s", "G"])
+def test_an_uncertain_unit_is_refused(unit):
+    assert f"ambiguous unit {unit!r}" in parse_output(f"nodes,WRbw[{unit}]\n1,8\n").fault
+
+
+def test_columns_that_are_left_out_are_named():
+    output = parse_output(
+        "stripe size [MiB],limit[s],WRbwmax,WRbwmean,cpu [%],MPIIO read [MiB/s],seed\n"
+        "4,60,9,8,12.5,700,1\n"
+    )
+    assert output.runs[0].labels == {"stripe size [MiB]": "4", "limit[s]": "60"}
+    assert output.unused_columns == ["WRbwmax", "cpu [%]", "MPIIO read [MiB/s]", "seed"]
+
+
+def test_a_title_that_ior_has_for_its_printout_is_still_a_tables_setting():
+    assert parse_output("platform,WRbw\nbig,1\n").runs[0].labels == {"platform": "big"}
+
+
+def test_whole_numbers_saved_with_a_point():
+    (run,) = parse_output("Operation,Mean(MiB),fPP,Test#,fsync\nwrite,8,1.0,0.0,1.0\n").runs
+    assert run.options == {"filePerProc": "1", "fsync": "1"}
+
+
+def test_the_mean_times_of_jubes_makers():
+    (run,) = parse_output("api,RDbwmean,RDbmeans[s],WRbwmean,WRbmeans[s]\nPOSIX,2,4.0,1,8.0\n").runs
+    assert [phase.total_s for phase in run.phases] == [8, 4]
+
+
+@pytest.mark.parametrize("end", ["", ","])
+def test_iors_rows_may_lack_their_last_two_columns(end):
+    output = parse_output(re.sub(r",48,\d", end, IOR))
+    (run,) = output.runs
+    assert [phase.total_s for phase in run.phases] == [202.6921, 3.0536, 202.6921]
+    assert (run.tasks, output.skipped, output.unused_columns) == (None, [], [])
+
+
+def test_iors_titles_may_lack_the_last_two():
+    assert parse_output(IOR.replace(",numTasks,iter", "")) == parse_output(IOR)
+
+
+def test_iors_csv_cut_anywhere_gives_only_true_rows():
+    whole = parse_output(IOR).runs[0].phases
+    for end in range(len(IOR)):
+        runs = parse_output(IOR[:end]).runs
+        phases = [phase for run in runs for phase in run.phases]
+        assert phases == whole[: len(phases)], end
+        assert all(run.tasks in (48, None) for run in runs), end
+
+
+@pytest.mark.parametrize(("seconds", "segments"), [(61.44, 1), (614.4, 10), (45.0123, None)])
+def test_the_segments_of_iors_csv_follow_from_the_bytes_moved(seconds, segments):
+    row = f"write,100.0000,100,1,131072.0000,1024.0000,0,{seconds},0,{seconds:.4f},48,0\n"
+    assert parse_output(IOR.partition("write")[0] + row).runs[0].segments == segments
+
+
+def test_a_quoted_cell_may_have_several_lines():
+    runs = parse_output('note,WRbw\n"two\nlines",10\nplain,20\n').runs
+    assert [(run.labels["note"], run.phases[0].bw_mib_s) for run in runs] == [
+        ("two lines", 10),
+        ("plain", 20),
     ]

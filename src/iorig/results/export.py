@@ -1,7 +1,6 @@
 """A run's rows as flat records, and as CSV."""
 
 import csv
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from operator import attrgetter
@@ -9,6 +8,7 @@ from typing import TextIO
 
 from iorig.model.plan import point_label
 from iorig.model.rows import Results
+from iorig.results.formulas import as_text
 
 Value = str | int | float | None
 
@@ -19,8 +19,6 @@ FIXED_COLUMNS = (
 )
 
 _MPI_IO_COLUMN = "mpi_io"
-_FORMULA = re.compile(r"[\t\r]|\s*[=+@-]")
-_NUMBER = re.compile(r"[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?", re.ASCII)
 
 
 def columns(results: Results) -> list[str]:
@@ -70,7 +68,4 @@ def _knows_mpi_io(results: Results) -> bool:
 
 
 def _as_text(value: Value) -> Value:
-    """A leading apostrophe keeps a spreadsheet from running text as a formula."""
-    if isinstance(value, str) and _FORMULA.match(value) and not _NUMBER.fullmatch(value):
-        return f"'{value}"
-    return value
+    return as_text(value) if isinstance(value, str) else value

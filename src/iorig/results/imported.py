@@ -1,26 +1,33 @@
 """Arranges imported files, which no plan foresaw, into points, arms and rounds."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from iorig.errors import InputError
 from iorig.model.files import read_record
 from iorig.model.plan import Configuration, Plan, Point
 from iorig.model.rows import Failure, Row
 from iorig.model.rundir import RunDirectory
+from iorig.results.flags import FLAGS, NOISY, SUMMARY
+from iorig.results.imported_points import (
+    SOURCE_COLUMN,
+    Entry,
+    names_in,
+    option_columns,
+    pass_on_layouts,
+    tell_apart,
+)
 from iorig.results.parsing import parse_output, read_text
-from iorig.results.parsing.records import Output, Run
+from iorig.results.parsing.records import Output, Phase
 from iorig.results.rows import Place, evidence_by_run, make_rows
 from iorig.results.rules import Circumstances
 
 INDEX_NAME = "imported.json"
-SOURCE_COLUMN = "source"
 MOST_COLUMNS = 500
 _BASELINE = "POSIX"
-_UNKNOWN_ARM = "unknown"
 
 
 class Source(Struct, frozen=True, kw_only=True):
@@ -42,116 +49,78 @@ def read_sources(run: RunDirectory) -> list[tuple[Source, Output]]:
     return [(source, parse_output(text(source.stdout), text(source.stderr))) for source in sources]
 
 
-@dataclass
-class _Entry:
-    """One run, on its way to a place."""
-
-    source: Source
-    run: Run
-    arm: str
-    labels: dict[str, str]
-    point: dict[str, str]
-
-    @classmethod
-    def of(cls, source: Source, run: Run) -> "_Entry":
-        labels = source.parameters | run.labels
-        arm = labels.pop("arm", "") or run.api.upper() or _UNKNOWN_ARM
-        return cls(source, run, arm, labels, _shape(run))
-
-    @property
-    def accesses(self) -> set[str]:
-        phases = self.run.phases or [summary.mean for summary in self.run.summaries]
-        return {phase.access for phase in phases}
-
-    @property
-    def key(self) -> tuple[tuple[str, str], ...]:
-        return tuple(self.point.items())
-
-
 def arrange(
     recipe: str, outputs: list[tuple[Source, Output]], *, summaries: bool = False
 ) -> tuple[Plan, list[Row], list[Failure]]:
-    by_source = [[_Entry.of(source, run) for run in output.runs] for source, output in outputs]
-    entries = [entry for group in by_source for entry in group if entry.accesses]
-    options = _names(entry.run.options for entry in entries)
-    columns = _names([[SOURCE_COLUMN], options, _names(entry.labels for entry in entries)])
-    if len(columns) > MOST_COLUMNS:
+    by_source = [
+        (source, [Entry.of(run, source.parameters) for run in output.runs])
+        for source, output in outputs
+    ]
+    for _, group in by_source:
+        pass_on_layouts(group)
+    entries = [entry for _, group in by_source for entry in group if entry.accesses]
+    labels = names_in(entry.labels for entry in entries)
+    if len(names_in([[SOURCE_COLUMN], labels, *(each.options for each in entries)])) > MOST_COLUMNS:
         raise InputError(
-            f"the tables have more than {MOST_COLUMNS} different columns between them. "
-            "Remove some, or import the tables separately."
+            f"the files have more than {MOST_COLUMNS} different columns between them. "
+            "Remove some, or import the files separately."
         )
-    # Arms are compared under equal options only, but a label may be what names the arm.
-    _tell_apart(entries, lambda entry: entry.run.options, across_arms=True)
-    _tell_apart(entries, lambda entry: entry.labels, across_arms=False)
+    tell_apart(entries)
+    columns = names_in([[SOURCE_COLUMN], option_columns(entries), labels])
     rounds: Counter[object] = Counter()
-    rows = [row for group in by_source for row in _rows(recipe, group, columns, rounds, summaries)]
+    rows = [row for each in by_source for row in _rows(recipe, *each, columns, rounds, summaries)]
     failures = [
-        Failure(
-            point=entry.point,
-            arm=entry.arm,
-            round=1,
-            reason=f"{entry.source.name}: run {number} ends before its first result.",
-            folder=entry.source.stdout,
-        )
-        for group in by_source
+        _failure(source, f"run {number} ends before its first result.", entry.point, entry.arm)
+        for source, group in by_source
         for number, entry in enumerate(group, start=1)
         if not entry.accesses
     ]
+    # An earlier release may have imported a table that this one cannot trust.
+    failures += [_failure(source, out.fault, {}, "") for source, out in outputs if out.fault]
     return Plan(points=_points(entries), columns=columns), rows, failures
 
 
-def _shape(run: Run) -> dict[str, str]:
-    """The values that always identify a point, under the recipes' names for them."""
-    evenly = run.nodes and run.tasks and run.tasks % run.nodes == 0
-    values = {
-        "nodes": run.nodes,
-        "taskspernode": run.tasks // run.nodes if evenly and run.tasks and run.nodes else None,
-        "tasks": None if evenly else run.tasks,
-        "transferSize": run.transfer_bytes,
-        "blockSize": run.block_bytes,
-        "segmentCount": run.segments,
-    }
-    return {name: str(value) for name, value in values.items() if value is not None}
-
-
-def _names(groups: Iterable[Iterable[str]]) -> list[str]:
-    return list(dict.fromkeys(name for group in groups for name in group))
-
-
-def _tell_apart(
-    entries: list[_Entry], values_of: Callable[[_Entry], dict[str, str]], *, across_arms: bool
-) -> None:
-    """Adds to the points each value that differs between runs that would otherwise be repeats."""
-    for name in _names(map(values_of, entries)):
-        stating = [entry for entry in entries if name in values_of(entry)]
-        seen: dict[object, set[str]] = defaultdict(set)
-        for entry in stating:
-            for access in entry.accesses:
-                seen[entry.key, access, across_arms or entry.arm].add(values_of(entry)[name])
-        if any(len(values) > 1 for values in seen.values()):
-            for entry in stating:
-                entry.point[name] = values_of(entry)[name]
+def _failure(source: Source, reason: str, point: dict[str, str], arm: str) -> Failure:
+    reason = f"{source.name}: {reason}"
+    return Failure(point=point, arm=arm, round=1, reason=reason, folder=source.stdout)
 
 
 def _rows(
-    recipe: str, entries: list[_Entry], columns: list[str], rounds: Counter[object], summaries: bool
+    recipe: str,
+    source: Source,
+    entries: list[Entry],
+    columns: list[str],
+    rounds: Counter[object],
+    summaries: bool,
 ) -> Iterable[Row]:
     """Each run is a round of its own."""
-    if not entries:
-        return
-    asked = Configuration(arm="", command="", parameters=entries[0].source.parameters)
+    asked = Configuration(arm="", command="", parameters=source.parameters)
     launch = Circumstances(asked, [entry.run for entry in entries])
     for entry, evidences in zip(entries, evidence_by_run(launch, summaries=summaries), strict=True):
-        values = entry.labels | entry.run.options | {SOURCE_COLUMN: entry.source.name}
+        values = entry.labels | entry.options | {SOURCE_COLUMN: source.name}
         parameters = {name: values.get(name, "") for name in columns}
         keys = [(entry.key, entry.arm, access) for access in entry.accesses]
         number = max((rounds[key] for key in keys), default=0) + 1
         for key in keys:
             rounds[key] = number
-        yield from make_rows(Place(recipe, entry.point, entry.arm, number, parameters), evidences)
+        rows = make_rows(Place(recipe, entry.point, entry.arm, number, parameters), evidences)
+        for row, evidence in zip(rows, evidences, strict=True):
+            yield _as_stated(row, evidence.phase, entry.facts)
 
 
-def _points(entries: list[_Entry]) -> list[Point]:
+def _as_stated(row: Row, phase: Phase, facts: dict[str, str]) -> Row:
+    """A table may know more of a row than its figures show, above all that it is invalid."""
+    if phase.flags is not None:
+        seen = {name: facts[name] for name in ("engine", "pdi_runtime", "filesystem", "mpi_io")}
+        codes = {*phase.flags, *(code for code in row.flags if FLAGS[code].excludes)} - {NOISY.code}
+    elif phase.is_mean:
+        seen, codes = {}, {*row.flags, SUMMARY.code}
+    else:
+        return row
+    return replace(row, flags=tuple(code for code in FLAGS if code in codes), **seen)
+
+
+def _points(entries: list[Entry]) -> list[Point]:
     arms: dict[tuple[tuple[str, str], ...], dict[str, Configuration]] = defaultdict(dict)
     for entry in entries:
         if entry.arm not in arms[entry.key]:
@@ -166,9 +135,9 @@ def _points(entries: list[_Entry]) -> list[Point]:
                 block_bytes=run.block_bytes,
                 segments=run.segments,
                 repetitions=run.repetitions or 1,
-                parameters=entry.labels | run.options,
+                parameters=entry.labels | entry.options,
             )
-    order = _names([[_BASELINE], (entry.arm for entry in entries)])
+    order = names_in([[_BASELINE], (entry.arm for entry in entries)])
     rank = {arm: place for place, arm in enumerate(order)}
     return [
         Point(

@@ -13,11 +13,16 @@ def moved_bytes(run: Run, phase: Phase) -> float | None:
     if phase.moved_bytes is not None:
         return phase.moved_bytes
     expected, bandwidth, total = run.expected_bytes, phase.bw_mib_s, phase.total_s
-    if not expected or not total or run.rounding is Rounding.UNRELATED:
-        return expected
+    measured = finite(bandwidth * total * MIB) if total and total > 0 < bandwidth else None
+    if not total or expected == 0:
+        return None if run.has_time_limit else expected
+    if run.rounding is Rounding.UNRELATED:
+        return measured if run.has_time_limit else expected
+    if expected is None:
+        return measured
     error = run.rounding.error
     at_most = (bandwidth + error(bandwidth)) * (total + error(total)) * MIB * _SLACK
-    return bandwidth * total * MIB if bandwidth > 0 and 0 < at_most < expected else expected
+    return measured if measured and at_most < expected else expected
 
 
 def total_seconds(run: Run, phase: Phase, moved: float | None) -> float | None:
@@ -25,7 +30,9 @@ def total_seconds(run: Run, phase: Phase, moved: float | None) -> float | None:
 
 
 def transfer_seconds(run: Run, phase: Phase, moved: float | None) -> float | None:
-    transfers = moved / run.transfer_bytes if moved and run.transfer_bytes else None
+    # An amount derived from the rounded total is too coarse to improve on another time.
+    is_exact = moved in (phase.moved_bytes, run.expected_bytes)
+    transfers = moved / run.transfer_bytes if moved and is_exact and run.transfer_bytes else None
     return _sharpen(phase.xfer_s, transfers, phase.iops, run.rounding)
 
 

@@ -4,14 +4,15 @@ import re
 from pathlib import Path
 
 from iorig.errors import InputError
+from iorig.results.parsing.hints import ROMIO_HINT
 from iorig.results.parsing.notices import read_notices
+from iorig.results.parsing.prefixes import bare_lines
 from iorig.results.parsing.records import Output
 from iorig.results.parsing.scanner import scan
 from iorig.results.parsing.tables import read_tables
 
 _COLOUR = re.compile(r"\x1b\[[0-9;]{0,32}[A-Za-z]")
 _CSV_HEADER = re.compile(r'bw\(MiB/s\)"?[,;]')
-_ROMIO_HINT = re.compile(r"key = (\S{1,255}) +value = (\S+)")
 
 
 def decode(content: bytes) -> str:
@@ -25,14 +26,15 @@ def read_text(path: Path) -> str:
 def parse_output(stdout: str, stderr: str = "") -> Output:
     """Never raises: what could not be read is described in the result."""
     stdout = _COLOUR.sub("", stdout)
-    output = scan(stdout)
+    lines = bare_lines(stdout)
+    output = scan(lines)
     has_results = any(run.has_results for run in output.runs)
     if not has_results or _CSV_HEADER.search(stdout):
         try:
-            output.runs += read_tables(stdout, output.skipped, jube=not has_results)
+            output.runs += read_tables(lines, output, jube=not has_results)
         except InputError as error:
             output.fault = str(error)
-    if romio_hints := frozenset(_ROMIO_HINT.findall(stdout)):
+    if romio_hints := frozenset(ROMIO_HINT.findall(stdout)):
         for run in output.runs:
             run.romio_hints = romio_hints
     if stderr:

@@ -20,6 +20,7 @@ DEFAULTS = dict.fromkeys(_OFF_BY_DEFAULT.split(), "0") | {
     "taskPerNodeOffset": "1",
     "setAlignment": "1",
     "testFiles": "1",
+    "test": "0",
     "dataPacketType": "timestamp",
     "lustreStartOST": "-1",
     "beegfsNumTargets": "-1",
@@ -31,13 +32,13 @@ _OTHER_NAMES = """api blockSize transferSize segmentCount numTasks testFile read
     hintsFileName"""
 _NAMES = {name.lower(): name for name in (*DEFAULTS, *_OTHER_NAMES.split())} | {
     "odirect": "directIO",
-    "pdi.odirect": "directIO",
     "useo_direct": "directIO",
     "reordertasksconstant": "reorderTasks",
     "taskoffset": "taskPerNodeOffset",
     "deadlineforstonewall": "deadlineForStonewalling",
     "stonewallingtime": "deadlineForStonewalling",
     "usingstonewalling": "deadlineForStonewalling",
+    "ranklayout": "layout",
     "stripecount": "lustreStripeCount",
 }
 _PACKET_TYPES = {
@@ -47,11 +48,12 @@ _PACKET_TYPES = {
     "i": "incompressible",
     "r": "random",
 }
-_MODULES = frozenset(("posix", "mpiio", "hdf5", "ncmpi", "mmap", "aio", "dummy", "adios2"))
-# Names of files and containers, seeds, credentials, and what only changes the printout.
+_ZERO_FRACTION = re.compile(r"(?<=\d)[.,]0{1,2}$")
+_MODULES = frozenset(("posix", "mpiio", "hdf5", "ncmpi", "mmap", "aio", "dummy", "pdi", "adios2"))
+_SEED_OR_SECRET = re.compile(r".*(seed|(secret|access).?key|password)|settimestampsignature")
+# Names of files and containers, and what only changes the printout or the number of rows.
 _WITHOUT_EFFECT = re.compile(
     r"""testfile(name)?|summary\w+|save\w+csv|(dfs|daos)\.(pool|cont|group|svcl|prefix)
-    |.*seed|settimestampsignature|.*(secret|access).?key|.*password
     |verbose|debug|platform|refnum|testnum|testid|options|showhelp|(\w+\.)?showhints
     |outlierthreshold|warningaserrors|quitonerror|keepfilewitherror|repetitions|readfile""",
     re.VERBOSE,
@@ -74,13 +76,22 @@ def directive(name: str, value: str, api: str = "") -> tuple[str, str] | None:
         return name, _PACKET_TYPES.get(value[:1], value)
     if name == "stoneWallingStatusFile":
         return name, "1"
-    size = None if name in ("testFile", "hintsFileName", "script") else exact_size(value)
+    size = None if name in ("testFile", "hintsFileName", "script") else exact_size(whole(value))
     return name, value if size is None else str(size)
+
+
+def whole(value: str) -> str:
+    """`1` for `1.0`, as a data frame saves it."""
+    return _ZERO_FRACTION.sub("", value)
 
 
 def has_effect(name: str) -> bool:
     """Whether two runs that differ in this setting alone may measure different things."""
-    return not _WITHOUT_EFFECT.fullmatch(name.lower())
+    return not (_WITHOUT_EFFECT.fullmatch(name.lower()) or is_seed_or_secret(name))
+
+
+def is_seed_or_secret(name: str) -> bool:
+    return bool(_SEED_OR_SECRET.fullmatch(name.lower()))
 
 
 def is_of_one_api(name: str) -> bool:

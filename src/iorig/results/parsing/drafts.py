@@ -21,7 +21,7 @@ KEYS = frozenset(
         *("aggregate filesize", "stonewallingTime", "transferSize", "blockSize", "segmentCount"),
         *("fsync", "fsyncperwrite", "fsyncPerWrite", "useFileView", "useO_DIRECT"),
         *("Using stonewalling", "stoneWallingWearOut", "memoryPerTask", "memoryPerNode"),
-        *("Lustre stripe size", "Lustre stripe count", "stripe count", "dryRun"),
+        *("Lustre stripe size", "Lustre stripe count", "stripe count", "dryRun", "rank layout"),
     )
 )
 """The keys of IOR's `Options`, `Summary` and `Parameters` blocks that are used here."""
@@ -45,25 +45,34 @@ class Draft:
     """The cells of one of its result rows."""
     summary: dict[str, str] = field(default_factory=dict)
     """The cells of one of its summary rows."""
+    hints: dict[str, str] = field(default_factory=dict)
     phases: list[Phase] = field(default_factory=list)
     summaries: list[Summary] = field(default_factory=list)
     notices: Notice = Notice.NONE
     rounding: Rounding = Rounding.TEXT
     has_table: bool = False
+    sync_s: float | None = None
 
     @property
     def is_run(self) -> bool:
         """Not merely a line of other output that looked like one of IOR's keys."""
         return bool(self.phases or self.summaries or "xfersize" in self.keys)
 
-    def finish(self, invocation: Invocation) -> Run:
+    def finish(self, invocation: Invocation, test: int) -> Run:
+        """`test` counts the runs of the invocation from 0."""
         keys, summary = self.keys, self.summary
         notices = invocation.notices | self.notices
         api, _, api_version = (keys.get("api") or summary.get("API", "")).partition(" ")
         given = read_command_line(invocation.command, invocation.version, api)
         options = read_options(given if invocation.command else None, keys, summary)
+        options |= self.hints
+        # Only a script starts several tests, and it may change settings that IOR never prints.
+        if test and (invocation.version or "script" in given):
+            options.setdefault("test", str(test))
         if Notice.FSYNC_RESET in notices:
             options["fsync"] = "0"
+        if self.sync_s is not None:
+            options["fsync"] = "1"
         nodes, tasks = self._nodes_and_tasks()
         transfer = _size(
             [keys.get("transferSize"), summary.get("xsize"), given.get("transferSize")],
@@ -91,6 +100,8 @@ class Draft:
             repetitions=integer(keys.get("repetitions") or summary.get("reps")),
             options=options,
             reads_elsewhere=self._reads_elsewhere(nodes),
+            rank_layout=keys.get("rank layout", ""),
+            sync_s=self.sync_s,
             notices=notices,
             rounding=self.rounding,
             phases=self.phases,

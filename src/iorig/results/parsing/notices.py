@@ -2,9 +2,11 @@
 
 from iorig.results.parsing.records import Notice
 
+_REFUSED_FLAG = "Error invalid argument"
+
 
 def is_notice(line: str) -> bool:
-    return "WARNING" in line or "FAILED comparison" in line
+    return "WARNING" in line or "FAILED comparison" in line or _REFUSED_FLAG in line
 
 
 def read_notice(line: str) -> Notice:
@@ -13,6 +15,9 @@ def read_notice(line: str) -> Notice:
         return Notice.DATA_ERRORS
     if "more tasks requested" in lower:
         return Notice.TASKS_LOWERED
+    # Some versions then run the test without the flag.
+    if _REFUSED_FLAG in line:
+        return Notice.FLAG_RESET
     # -H only prints the hints, so the work is the same without it.
     if "using value of" in lower and "hints not available" not in lower:
         return Notice.FLAG_RESET | Notice.FSYNC_RESET if "fsync" in lower else Notice.FLAG_RESET

@@ -15,12 +15,14 @@ _TIME_LIMIT = ("deadlineForStonewalling", "stoneWallingWearOut")
 USUAL_OPTIONS = (*(option for option, _, _ in _IN_WORDS), *_UNPRINTED, *_TIME_LIMIT)
 """Stated wherever they are known. Any other option is stated unless it has IOR's default."""
 
-SUMMARY_OPTIONS = {
+_SUMMARY_OPTIONS = {
     "fPP": "filePerProc",
     "reord": "reorderTasks",
     "reordoff": "taskPerNodeOffset",
     "reordrand": "reorderTasksRandom",
+    "Test#": "test",
 }
+SUMMARY_SETTINGS = (*_SUMMARY_OPTIONS, "Stonewall(s)")
 _ELSEWHERE_IN_RUN = frozenset(
     """api apiversion access type pattern segments segmentCount orderinginafile orderinginterfile
     nodes tasks numTasks numnodes clients clientspernode taskspernode participatingtasks xfersize
@@ -88,7 +90,7 @@ def _printed(keys: dict[str, str]) -> dict[str, str]:
 
 
 def _summarised(summary: dict[str, str]) -> dict[str, str]:
-    found = {name: summary[title] for title, name in SUMMARY_OPTIONS.items() if title in summary}
+    found = {name: summary[title] for title, name in _SUMMARY_OPTIONS.items() if title in summary}
     # The summary has the time at which the limit struck, and only under wear-out.
     if 0 < (seconds := real(summary.get("Stonewall(s)")) or 0) < 2**63:
         found |= {"deadlineForStonewalling": str(int(seconds) or 1), "stoneWallingWearOut": "1"}

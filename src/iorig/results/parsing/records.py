@@ -4,6 +4,10 @@ import enum
 
 from msgspec import Struct
 
+_AMOUNT_FROM_ELSEWHERE = frozenset(
+    ("stoneWallingStatusFile", "stoneWallingWearOutIterations", "minTimeDuration")
+)
+
 
 class Notice(enum.Flag):
     """The warnings of IOR that bear on a result."""
@@ -41,6 +45,10 @@ class Phase(Struct, kw_only=True, gc=False):
     total_s: float | None = None
     moved_bytes: int | None = None
     """Stated only when IOR found that sizes disagree."""
+    is_mean: bool = False
+    """A table says that it stands for several repetitions."""
+    flags: tuple[str, ...] | None = None
+    """Those that it had in an export of ours."""
 
 
 class Summary(Struct, kw_only=True, gc=False):
@@ -72,6 +80,10 @@ class Run(Struct, kw_only=True):
     """What else shapes the I/O, under the names of IOR's directives; switches are 0 or 1."""
     reads_elsewhere: bool | None = None
     """Each task reads what another node wrote."""
+    rank_layout: str = ""
+    """How the ranks lay on the nodes, where the engine says so."""
+    sync_s: float | None = None
+    """The time of a sync that the launch made after the run, for an API that has none."""
     romio_hints: frozenset[tuple[str, str]] = frozenset()
     """The keys and values in force, as ROMIO lists them under ROMIO_PRINT_HINTS."""
     notices: Notice = Notice.NONE
@@ -86,8 +98,15 @@ class Run(Struct, kw_only=True):
         return bool(self.phases or self.summaries)
 
     @property
+    def has_time_limit(self) -> bool:
+        return self.options.get("deadlineForStonewalling", "0") != "0"
+
+    @property
     def expected_bytes(self) -> int | None:
+        """None too where the sizes do not decide it, as in reading back a write limited by time."""
         if self.tasks is None or self.block_bytes is None or self.segments is None:
+            return None
+        if not _AMOUNT_FROM_ELSEWHERE.isdisjoint(self.options) and not self.has_time_limit:
             return None
         return self.tasks * self.block_bytes * self.segments
 
@@ -98,5 +117,8 @@ class Output(Struct, kw_only=True):
     """Of all runs, and of any that printed nothing else."""
     skipped: list[str] = []
     """Lines that look like results but are incomplete."""
+    unused_columns: list[str] = []
     fault: str = ""
     """Why a table was refused."""
+    doubt: str = ""
+    """Why a table may not be imported. One that an earlier release imported is still read."""

@@ -4,20 +4,19 @@ import re
 
 from iorig.results.parsing.columns import Columns
 from iorig.results.parsing.drafts import KEYS, Draft, Invocation
+from iorig.results.parsing.hints import HintLists
 from iorig.results.parsing.json_objects import JsonObjects, has_pair
 from iorig.results.parsing.notices import is_notice, read_notice
 from iorig.results.parsing.numbers import integer, real
+from iorig.results.parsing.prefixes import Line, without_common_prefix
 from iorig.results.parsing.records import Notice, Output, Phase, Rounding, Summary
 
 _BANNER = re.compile(r"(IOR|iorig-bench|iorig-hpio)-([^\s:]{1,64}): ")
 _ENGINES = {"IOR": "ior", "iorig-bench": "builtin", "iorig-hpio": "hpio"}
 _ROW = re.compile(r"(?:write|read)\s+-?(?:\d|nan|inf)")
-# What srun --label, mpirun --tag-output, a logger or a mail program puts before each line.
-_PREFIXES = re.compile(
-    r"(?:(?:\d{1,9}:(?!\d)|\[[\w ,.:@+/-]{1,80}\](?:<std(?:out|err)>)?:?|>"
-    r"|\d{4}-\d\d-\d\d[T ]\d\d:[\d:.,]{1,16}(?:Z|[+-]\d\d:?\d\d)?:?)\s*){1,8}"
-)
-_PREFIX_STARTS = frozenset("0123456789[>")
+_ROW_WITHIN = re.compile(r"(?:write|read)(?: +\d[\d.]*){6}", re.ASCII)
+_PADDED_KEY = re.compile(r"[A-Za-z][\w .-]{18} : ")
+_SUMMARY_SHAPE = ("Test#", "#Tasks", "tPN", "fPP", "reord", "segcnt", "blksiz", "xsize", "API")
 _COMMAND_KEYS = frozenset(("Command line", "Command line used"))
 _JSON_TITLES = {
     "access": "access",
@@ -33,9 +32,9 @@ _JSON_TITLES = {
 _LONGEST_WRAPPED = 4096
 
 
-def scan(text: str) -> Output:
+def scan(lines: list[Line]) -> Output:
     scanner = _Scanner()
-    for number, line in enumerate(text.splitlines(), start=1):
+    for number, line in lines:
         if not line:
             continue
         # Most lines are plain keys, which need none of the checks for the other kinds.
@@ -49,12 +48,20 @@ def scan(text: str) -> Output:
     return scanner.finish()
 
 
+def _continues_command(command: str, line: str) -> bool:
+    is_more = line[0] == "-" or (
+        ": " not in line and (" -" in line or command.rpartition(" ")[2].startswith("-"))
+    )
+    return is_more and len(command) < _LONGEST_WRAPPED
+
+
 class _Scanner:
     def __init__(self) -> None:
         self.output = Output()
         self.line_number = 0
         self.invocations = [Invocation()]
         self.json = JsonObjects()
+        self.hint_lists = HintLists()
         self.columns: Columns | None = None
         self.early_notices = Notice.NONE
         self.moved_bytes: int | None = None
@@ -67,18 +74,16 @@ class _Scanner:
         if "bwMiB" in self.json.pairs:
             self.output.skipped.append(f"line {self.line_number}: the last result is cut short")
         self.output.runs = [
-            draft.finish(invocation)
+            draft.finish(invocation, test)
             for invocation in self.invocations
-            for draft in invocation.drafts
-            if draft.is_run
+            for test, draft in enumerate(each for each in invocation.drafts if each.is_run)
         ]
         return self.output
 
     def feed(self, line: str) -> None:
         if is_notice(line):
             self._notice(line)
-        if line and line[0] in _PREFIX_STARTS and (prefix := _PREFIXES.match(line)):
-            line = line[prefix.end() :]
+        line = without_common_prefix(line)
         if not line or ((self.partial_row or self.may_continue) and self._continues(line)):
             return
         if line.startswith(("write", "read")) and _ROW.match(line):
@@ -88,8 +93,12 @@ class _Scanner:
         elif ('"' in line and has_pair(line)) or (self.json.pairs and line[0] in "{}[],"):
             for pairs in self.json.feed(line):
                 self._json_object(pairs)
-        else:
+        elif not self._is_hint(line):
             self._other(line)
+
+    def _is_hint(self, line: str) -> bool:
+        drafts = self.invocations[-1].drafts
+        return bool(drafts) and self.hint_lists.feed(line, drafts[-1].hints)
 
     def _other(self, line: str) -> None:
         key, _, value = line.partition(":")
@@ -97,12 +106,16 @@ class _Scanner:
         if key in _COMMAND_KEYS:
             self._command(value.strip())
             self.may_continue = "command"
-        elif key in KEYS:
+        elif key == "Synced afterwards":
+            self._draft().sync_s = real(value.strip().removesuffix(" s"))
+        elif key in KEYS or _PADDED_KEY.match(line):
             self.key(key, value.strip())
         elif line.startswith(("access", "Operation")) and "(MiB" in line:
             self._header(line)
         elif banner := _BANNER.match(line) or ("MPI Coordinated" in line and _BANNER.search(line)):
             self._banner(_ENGINES[banner[1]], banner[2])
+        elif self.columns and (row := _ROW_WITHIN.search(line)):
+            self.feed(line[row.start() :])
         elif "=" in key:
             key, _, value = line.partition("=")
             if (key := key.rstrip()) in KEYS:
@@ -112,7 +125,7 @@ class _Scanner:
         """Takes `line` as the rest of a wrapped command, header or row, if that is what it is."""
         wrapped, self.may_continue = self.may_continue, ""
         invocation = self.invocations[-1]
-        if wrapped == "command" and line[0] == "-" and len(invocation.command) < _LONGEST_WRAPPED:
+        if wrapped == "command" and _continues_command(invocation.command, line):
             invocation.command += f" {line}"
         elif not (wrapped == "header" and self.columns and self.columns.extend(line)):
             awaited = 0 < len(self.partial_row) < _LONGEST_WRAPPED
@@ -225,7 +238,8 @@ class _Scanner:
         test = integer(cells.get("Test#"))
         draft = drafts[test] if test is not None and test < len(drafts) else self._draft()
         access = cells["Operation"]
-        if any(each.mean.access == access for each in draft.summaries):
+        differs = any(draft.summary.get(title) != cells.get(title) for title in _SUMMARY_SHAPE)
+        if any(differs or each.mean.access == access for each in draft.summaries):
             if draft.phases:
                 return
             draft = self._draft(fresh=True)

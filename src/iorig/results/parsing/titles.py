@@ -3,15 +3,19 @@
 import re
 import unicodedata
 from dataclasses import dataclass
+from functools import cached_property
 
 from iorig.errors import InputError
-from iorig.units import GIB, KIB, MIB
+from iorig.results.parsing import title_units as units
+from iorig.results.parsing.directives import is_seed_or_secret
 
 LABEL = "label"
 IGNORED = "ignored"
+UNSURE = "unsure"
+"""An unknown quantity, which its values show to be a setting or a measurement."""
 MEASURES = ("bw_mib_s", "iops", "open_s", "xfer_s", "close_s", "total_s")
 SIZES = ("transfer_bytes", "block_bytes")
-COUNTS = ("nodes", "tasks", "taskspernode", "segments", "iteration")
+COUNTS = ("nodes", "tasks", "taskspernode", "segments", "iteration", "repetitions")
 
 _FIELDS = {
     name: field
@@ -22,7 +26,9 @@ _FIELDS = {
         "tasks": "tasks numtasks ntasks clients totalclients",
         "taskspernode": "taskspernode clientspernode tpn ppn",
         "segments": "segments segmentcount segcnt",
-        "iteration": "iter iteration",
+        "iteration": "iter iteration rep repetition",
+        "repetitions": "reps repetitions",
+        "round": "round trial",
         "transfer_bytes": "xfer xfersize xsize transfer transfersize",
         "block_bytes": "block blocksize blksiz",
         "bw_mib_s": "bw bandwidth throughput",
@@ -30,25 +36,20 @@ _FIELDS = {
         "open_s": "open opentime",
         "xfer_s": "wrrd wr rd wrrdtime xfertime",
         "close_s": "close closetime",
-        "total_s": "total totaltime",
-        IGNORED: "latency starttime stoptime endtime date testfn testfile testfilename jobid",
+        "total_s": "total totaltime bmeans",
+        IGNORED: "latency starttime stoptime endtime date timestamp testfn filename jobid aggs "
+        "aggsize completed testfile testfilename refnum",
     }.items()
     for name in names.split()
 }
-_BYTES = {"b": 1, "byte": 1, "bytes": 1, "kib": KIB, "mib": MIB, "gib": GIB}
-_RATES = {
-    unit + per: size / MIB
-    for unit, size in {**_BYTES, "kb": 10**3, "mb": 10**6, "gb": 10**9}.items()
-    for per in ("", "/s", "/sec")
-}
-_SECONDS = {"s": 1, "sec": 1, "seconds": 1, "ms": 1e-3, "us": 1e-6, "\u03bcs": 1e-6}
 _ACCESSES = {"write": "write", "wr": "write", "read": "read", "rd": "read"}
 _RANKS = {"": 0, "mean": 1, "avg": 1, "max": 2}
 _STATISTIC = "mean|avg|max|min|stddev|std"
-_UNIT = re.compile(r"[(\[]([^()\[\]]*)[)\]]?$")
 _NAME = re.compile(
     rf"({_STATISTIC})?(write|read|wr|rd)?({_STATISTIC})?(.*?)(write|read)?({_STATISTIC})?"
 )
+# JUBE's makers give these to IOR's own figures, which are in MiB/s.
+_IORS_OWN = re.compile(r"(wr|rd)bw|max(write|read)$")
 _LONGEST = 200
 
 
@@ -62,49 +63,68 @@ class Column:
     rank: int = 0
     """Among columns for one field the lowest is used: a plain value, a mean, then a maximum."""
     unknown_unit: str = ""
+    lacks_unit: bool = False
+    """It is a bandwidth that could be in any unit."""
+
+    @cached_property
+    def key(self) -> str:
+        """The title in one spelling."""
+        return unicodedata.normalize("NFKC", self.title).lower().replace(" ", "")
 
     def check(self) -> None:
         if self.unknown_unit:
             raise InputError(
-                f"the column {self.title!r} has the unknown unit {self.unknown_unit!r}. "
-                "Use MiB/s for bandwidth, s for times, and KiB or bytes for sizes."
+                f"the column {self.title!r} has the unknown or ambiguous unit "
+                f"{self.unknown_unit!r}. Use MiB/s, GB/s or Gbit/s for bandwidth, s for times, "
+                "and KiB or bytes for sizes."
             )
 
 
 def read_title(title: str) -> Column:
     title = title.strip()
-    lower = unicodedata.normalize("NFKC", title[:_LONGEST]).lower()
-    bracket = _UNIT.search(lower)
-    unit = bracket[1].replace(" ", "") if bracket else ""
-    name = re.sub(r"[\W_]", "", lower[: bracket.start()] if bracket else lower)
-    field, access, statistic = _read_name(name.removesuffix("last"), unit)
+    words, unit = units.split_unit(unicodedata.normalize("NFKC", title[:_LONGEST]))
+    name = re.sub(r"[\W_]", "", words.lower()).removesuffix("last")
+    field, access, statistic = _read_name(name, unit)
     if not field:
-        # Only what was set may tell points apart: not what was measured, nor JUBE's numbering.
-        is_setting = name and not unit and not title.startswith(("RD", "WR", "jube_"))
-        return Column(title, LABEL if is_setting else IGNORED)
-    if statistic not in _RANKS:
+        return Column(title, _kind_of_unknown(title, name, unit))
+    if statistic not in _RANKS or field == IGNORED:
         return Column(title, IGNORED)
-    if field == "transfer_bytes" and unit in _SECONDS:
+    if field == "transfer_bytes" and units.seconds(unit):
         field = "xfer_s"
-    units: dict[str, float] = {}
+    scale = scale_of(field, unit) if unit else 1.0
+    lacks_unit = field == "bw_mib_s" and not unit and not _IORS_OWN.match(name)
+    unknown = "" if scale else unit
+    return Column(title, field, access, scale or 1.0, _RANKS[statistic], unknown, lacks_unit)
+
+
+def _kind_of_unknown(title: str, name: str, unit: str) -> str:
+    """Only what was set may tell points apart: not what was measured, nor JUBE's numbering."""
+    if name == "stonewall" and units.is_amount(unit):
+        return IGNORED  # IOR's rate up to the time limit.
+    is_measured = title.startswith(("RD", "WR")) or units.is_rate(unit) or name == "stddev"
+    if not name or is_measured or title.startswith("jube_") or is_seed_or_secret(name):
+        return IGNORED
+    return UNSURE if unit else LABEL
+
+
+def scale_of(field: str, unit: str) -> float | None:
     if field == "bw_mib_s":
-        units = _RATES
-    elif field.endswith("_s"):
-        units = _SECONDS
-    elif field in SIZES:
-        units = dict(_BYTES)
-    unknown = unit if units and unit not in units else ""
-    return Column(title, field, access, units.get(unit, 1.0), _RANKS[statistic], unknown)
+        return units.rate_mib_s(unit)
+    if field.endswith("_s"):
+        return units.seconds(unit)
+    return units.size_bytes(unit) if field in SIZES else 1.0
 
 
 def _read_name(name: str, unit: str) -> tuple[str, str, str]:
     """The field, the access and the statistic."""
     match = _NAME.fullmatch(name)
-    if name in _FIELDS or not match:
+    if not match or (name in _FIELDS and not (name in _ACCESSES and units.is_amount(unit))):
         return _FIELDS.get(name, ""), "", ""
     access = _ACCESSES.get(match[2] or match[5], "")
     statistic = match[1] or match[3] or match[6] or ""
-    if access and not match[4]:
-        is_rate = unit in _RATES or (statistic and not unit)
-        return "bw_mib_s" if is_rate else "", access, statistic
-    return _FIELDS.get(match[4], ""), access, statistic
+    if match[4] or not (access or statistic):
+        return _FIELDS.get(match[4], ""), access, statistic
+    # Only an access or a statistic, as in `Max Write` and in IOR's `Mean(MiB)` and `Mean(s)`.
+    if units.is_amount(unit) or (access and statistic and not unit):
+        return "bw_mib_s", access, statistic
+    return "total_s" if statistic and units.seconds(unit) else IGNORED, access, statistic
