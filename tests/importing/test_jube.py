@@ -14,6 +14,7 @@ BENCHMARK = """\
     <parameter name="api">POSIX,MPIIO</parameter>
     <parameter name="hint">on,off</parameter>
     <parameter name="fsync">1</parameter>
+    <parameter name="stripes">1</parameter>
     <parameter name="file">$jube_wp_abspath/data</parameter>
   </parameterset>
   <step name="run_ior">
@@ -90,6 +91,15 @@ def test_a_killed_run_is_read_without_its_parameters(home, imported, tmp_path):
     assert len(rows) == 4
     assert "workpackages.xml is missing or damaged" in warnings[0]
     assert "000003_run_ior: JUBE has not seen this workpackage finish" in warnings[1]
+
+
+def test_a_constant_that_was_edited_between_runs_keeps_them_apart(home, imported, tmp_path):
+    copy = shutil.copytree(home, tmp_path / "copy")
+    (copy / "sample.xml").write_text(BENCHMARK.replace('"stripes">1', '"stripes">8'))
+    jube(copy, "run", "sample.xml")
+    rows, _ = imported(copy / "out")
+    assert [row["stripes"] for row in rows] == ["1"] * 4 + ["8"] * 4
+    assert (len({row["point"] for row in rows}), {row["round"] for row in rows}) == (4, {1})
 
 
 def test_other_directories_are_refused(imported, tmp_path):

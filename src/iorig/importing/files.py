@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from iorig.errors import InputError
+from iorig.importing.other_kinds import MDTEST, Kind, is_of_kind, kind_of
 from iorig.results.parsing import decode, parse_output
 from iorig.results.parsing.records import Output, Run
 from iorig.units import MIB, format_size
@@ -26,6 +27,8 @@ class Offered:
     stdout: bytes
     stderr: bytes = b""
     parameters: dict[str, str] = field(default_factory=dict)
+    constants: dict[str, str] = field(default_factory=dict)
+    """JUBE's parameters of one plain value, which matter if the file was edited between runs."""
 
     @property
     def name(self) -> str:
@@ -39,15 +42,26 @@ class Offered:
     def has_results(self) -> bool:
         return any(run.has_results for run in self.output.runs)
 
+    @cached_property
+    def other_kind(self) -> Kind | None:
+        is_iors = self.has_results or any(run.version for run in self.output.runs)
+        return None if is_iors else kind_of(decode(self.stdout))
+
     def refusal(self) -> str:
         """Empty when the file can be imported."""
-        if self.output.fault:
-            return f"{self.name}: {self.output.fault}"
+        if kind := self.other_kind:
+            return f"{self.name} is {kind.name}. {kind.advice}"
+        if fault := self.output.fault or self.output.doubt:
+            return f"{self.name}: {fault}"
         return "" if self.has_results else f"{self.name} holds no results: {self._why_empty()}"
 
     def warnings(self) -> Iterator[str]:
         for skipped in self.output.skipped:
             yield f"{self.name}: {skipped}. It was left out."
+        if titles := ", ".join(map(repr, dict.fromkeys(self.output.unused_columns))):
+            yield f"{self.name}: these columns were left out: {titles}."
+        if is_of_kind(decode(self.stdout), MDTEST):
+            yield f"{self.name}: {MDTEST.name} in it was left out."
         for number, run in enumerate(self.output.runs, start=1):
             if shortfall := _shortfall(run):
                 yield f"{self.name}: run {number} {shortfall}"

@@ -34,6 +34,7 @@ def import_results(paths: list[Path], run: RunDirectory) -> Imported:
         raise InputError(f"{run.path} already exists. Give --out a new or an empty directory.")
     warnings: list[str] = []
     files = _gather(paths, warnings)
+    jube.note_edited_constants(files)
     sources = [_source(number, file) for number, file in enumerate(files, start=1)]
     outputs = [file.output for file in files]
     plan, rows, _ = arrange(_NAME, list(zip(sources, outputs, strict=True)))
@@ -56,17 +57,23 @@ def import_results(paths: list[Path], run: RunDirectory) -> Imported:
 def _gather(paths: list[Path], warnings: list[str]) -> list[Offered]:
     files: dict[Path, Offered] = {}
     refusals: list[str] = []
+    companions: list[str] = []
     for path in paths:
         if path.is_dir():
             found = jube.read_directory(path, warnings)
         else:
-            found = [Offered(path, read_bytes(path))]
-            refusals += filter(None, [found[0].refusal()])
+            named = Offered(path, read_bytes(path))
+            if named.other_kind and named.other_kind.is_companion:
+                companions.append(named.refusal())
+                warnings.append(f"{named.name} is {named.other_kind.name}. It was left out.")
+                continue
+            found = [named]
+            refusals += filter(None, [named.refusal()])
         # By file, since a JUBE run may be named both by itself and through its `outpath`.
         for file in found:
             if files.setdefault(file.path.resolve(), file) is not file:
                 warnings.append(f"{file.name} is named twice, and was imported once.")
-    if refusals:
+    if refusals := refusals or (companions if not files else []):
         raise InputError("\n".join(dict.fromkeys(refusals)) + " Nothing was imported.")
     return list(files.values())
 

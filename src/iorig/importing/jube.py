@@ -1,16 +1,20 @@
 """Finds IOR's output in a JUBE run directory, with the parameters that JUBE swept."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from xml.etree import ElementTree
 
 from iorig.errors import InputError
 from iorig.importing.files import LARGEST_FILE_BYTES, Offered, display_name, read_bytes
+from iorig.results.parsing.directives import is_seed_or_secret
 from iorig.results.rules import TELLING_PARAMETERS
 
 _WORKPACKAGE = re.compile(r"(\d{6,})_.+")
 _HEAD_BYTES = 4096
+_Parameters = tuple[dict[str, str], dict[str, str]]
+"""Those that were swept or that flags need, and the constants."""
 
 
 def read_directory(directory: Path, warnings: list[str]) -> list[Offered]:
@@ -49,7 +53,7 @@ def _read_run(run: Path, warnings: list[str]) -> Iterator[Offered]:
         for file in filter(_is_text, sorted((folder / "work").iterdir())):
             errors = file.with_name("stderr" if file.name == "stdout" else f"{file.stem}.err")
             stderr = read_bytes(errors) if errors != file and _is_text(errors) else b""
-            offered = Offered(file, read_bytes(file), stderr, parameters.get(str(number), {}))
+            offered = Offered(file, read_bytes(file), stderr, *parameters.get(str(number), ()))
             # `tee` leaves the same output twice.
             if offered.stdout not in seen and any(each.engine for each in offered.output.runs):
                 seen.add(offered.stdout)
@@ -64,7 +68,7 @@ def _is_text(file: Path) -> bool:
         return b"\0" not in opened.read(_HEAD_BYTES)
 
 
-def _parameters(file: Path, warnings: list[str]) -> dict[str, dict[str, str]]:
+def _parameters(file: Path, warnings: list[str]) -> dict[str, _Parameters]:
     """By workpackage."""
     try:
         root = ElementTree.fromstring(read_bytes(file))
@@ -74,12 +78,30 @@ def _parameters(file: Path, warnings: list[str]) -> dict[str, dict[str, str]]:
             "runs are told apart by IOR's output alone."
         )
         return {}
-    return {each.get("id", ""): dict(_of_note(each)) for each in root.iter("workpackage")}
+    return {each.get("id", ""): _of_note(each) for each in root.iter("workpackage")}
 
 
-def _of_note(workpackage: ElementTree.Element) -> Iterator[tuple[str, str]]:
+def _of_note(workpackage: ElementTree.Element) -> _Parameters:
+    noted, constants = {}, {}
     for parameter in workpackage.iter("parameter"):
         name = parameter.get("name", "")
+        value = parameter.findtext("selection", parameter.findtext("value", "")).strip()
+        if is_seed_or_secret(name):
+            continue
         # JUBE gives an `idx` to a value that it picked from a list.
         if name in TELLING_PARAMETERS or parameter.find("selection[@idx]") is not None:
-            yield name, parameter.findtext("selection", parameter.findtext("value", "")).strip()
+            noted[name] = value
+        elif parameter.find("selection") is None and not name.startswith("jube_"):
+            constants[name] = value
+    return noted, constants
+
+
+def note_edited_constants(files: list[Offered]) -> None:
+    """A constant that differs between the runs is as good as swept."""
+    values: dict[str, set[str]] = defaultdict(set)
+    for file in files:
+        for name, value in (file.constants | file.parameters).items():
+            values[name].add(value)
+    for file in files:
+        edited = {name: value for name, value in file.constants.items() if len(values[name]) > 1}
+        file.parameters = file.parameters | edited
