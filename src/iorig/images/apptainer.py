@@ -1,75 +1,28 @@
-"""Speaks to Apptainer."""
+"""Runs `apptainer build`. Running an image is runtime.py's."""
 
-import csv
-import io
 import os
 import re
-import shutil
 import subprocess
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from iorig.errors import InputError
-from iorig.model.plan import IMAGE_VARIABLE
-
-EXEC = f'apptainer exec "${IMAGE_VARIABLE}"'
-"""Shell words that run what follows them in a run's image."""
-
-_START_TIMEOUT_S = 300
-_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
-_CURES = {
-    r"user namespace|setgroups|uid_map": (
-        "Without its setuid part, Apptainer needs unprivileged user namespaces. Ask the "
-        "administrator for either."
-    ),
-    r"squashf|image format|input/output error|executable file not found": (
-        "Copy or build the image again. If it is sound and FUSE is closed to you, put "
-        "`export APPTAINER_UNSQUASH=1` in the site's prologue."
-    ),
-    r"mount source": "Correct that path in the site's image_binds, or in APPTAINER_BIND.",
-}
+from iorig.images.runtime import APPTAINER, Runtime, find_runtime
 
 
-def program(environment: Mapping[str, str]) -> str:
-    if found := shutil.which("apptainer", path=environment["PATH"]):
-        return found
-    if environment.get("IORIG_SHARED_HOST") == "1":
-        raise InputError("this testbed has no Apptainer. Give it one: iorig testbed up --apptainer")
-    raise InputError(
-        "images need Apptainer, and `apptainer` is not on the PATH. Load its module (for a run, "
-        "in the site's prologue), or install conda-forge's `apptainer`."
-    )
+def _builder(environment: Mapping[str, str]) -> Runtime:
+    runtime = find_runtime(environment)
+    if runtime.name != APPTAINER:
+        raise InputError(
+            "building an image takes Apptainer, and only `singularity` is on the PATH. Install "
+            "conda-forge's `apptainer`, or build on another machine. SingularityCE can run the "
+            "image."
+        )
+    return runtime
 
 
 def version(environment: Mapping[str, str]) -> str:
-    done = _capture([program(environment), "--version"], environment)
-    return os.fsdecode(done.stdout).strip().rpartition(" ")[2]
-
-
-def execute(image: str, command: Sequence[str], environment: Mapping[str, str]) -> bytes:
-    """What a command prints in an image."""
-    done = _capture([program(environment), "exec", image, *command], environment)
-    if done.returncode == 0:
-        return done.stdout
-    lines = _COLOUR.sub("", os.fsdecode(done.stderr)).splitlines()
-    said = [
-        " ".join(line.split()) for line in lines if line and not line.startswith(("INFO", "WARN"))
-    ]
-    cause = " ".join(said[-3:]) or f"exit status {done.returncode}"
-    cures = (
-        cure for sign, cure in _CURES.items() if re.search(sign, cause.replace(image, ""), re.I)
-    )
-    cure = next(cures, f"`apptainer --debug exec {image} true` shows more.")
-    raise InputError(f"Apptainer cannot start {image}: {cause}\n{cure}")
-
-
-def mount_variable(paths: Iterable[Path]) -> str:
-    """A value for APPTAINER_MOUNT, which unlike APPTAINER_BIND can hold any path."""
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(
-        ("type=bind", f"source={path}", f"destination={path}") for path in dict.fromkeys(paths)
-    )
-    return text.getvalue().rstrip("\n")
+    return _builder(environment).version(environment)
 
 
 def is_confined_root() -> bool:
@@ -83,7 +36,7 @@ def is_confined_root() -> bool:
 
 def build(arguments: Sequence[str], folder: Path) -> int:
     """Returns the exit status of `apptainer build`, all of whose output is progress."""
-    command = [program(os.environ), "build", *arguments]
+    command = [_builder(os.environ).path, "build", *arguments]
     start = _start_in_user_namespace if is_confined_root() else _start
     with start(command, folder) as child:
         try:
@@ -114,22 +67,3 @@ def _start_in_user_namespace(command: list[str], folder: Path) -> "subprocess.Po
             Path(f"/proc/{child.pid}/{name}").write_text("0 0 65536\n")
         child.stdin.write(b"\n")
     return child
-
-
-def _capture(
-    command: list[str], environment: Mapping[str, str]
-) -> subprocess.CompletedProcess[bytes]:
-    try:
-        return subprocess.run(
-            command,
-            env=environment,
-            cwd="/",
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            timeout=_START_TIMEOUT_S,
-            check=False,
-        )
-    except subprocess.TimeoutExpired:
-        raise InputError(f"{command[0]} gave no answer in {_START_TIMEOUT_S} s") from None
-    except OSError as error:
-        raise InputError(f"{command[0]} cannot start: {error.strerror}") from error

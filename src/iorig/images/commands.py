@@ -1,12 +1,22 @@
-"""Puts a recipe's ranks into the image. Pure: JUBE's rows in, rows out."""
+"""Puts a recipe's ranks into the image. Commands name Apptainer until they are run."""
 
 import re
+from collections.abc import Mapping
+
+from msgspec.structs import replace
 
 from iorig.errors import InputError
-from iorig.images.apptainer import EXEC
-from iorig.model.plan import IMAGE_VARIABLE
+from iorig.images.runtime import find_runtime
+from iorig.model.plan import IMAGE_VARIABLE, Configuration
 
 Parameters = dict[str, str]
+
+EXEC = f'apptainer exec "${IMAGE_VARIABLE}"'
+"""Shell words that run what follows them in a run's image."""
+
+_WORD_START = r"(?<![^\s(;&|])"
+_PROGRAM = re.compile(rf"{_WORD_START}apptainer(?=(?:\s+-\S+)*\s+(?:exec|run)\s)")
+_ASSIGNMENT = re.compile(rf"{_WORD_START}APPTAINER(?=(?:ENV)?_\w+=)")
 
 
 def with_image(rows: list[Parameters], *, given: bool) -> list[Parameters]:
@@ -14,6 +24,23 @@ def with_image(rows: list[Parameters], *, given: bool) -> list[Parameters]:
     if any(IMAGE_VARIABLE in row.get("command", "") for row in rows):
         return [_as_stated(row) for row in rows]
     return [_inside(row) for row in rows] if given else rows
+
+
+def for_runtime(configuration: Configuration, environment: Mapping[str, str]) -> Configuration:
+    """As this machine must run it: with `singularity` and its variables, if it has only that."""
+    if not configuration.uses_image:
+        return configuration
+    runtime = find_runtime(environment)
+
+    def reworded(text: str) -> str:
+        return _ASSIGNMENT.sub(runtime.prefix, _PROGRAM.sub(runtime.name, text))
+
+    return replace(
+        configuration,
+        command=reworded(configuration.command),
+        prepare=reworded(configuration.prepare),
+        launcher=reworded(configuration.launcher),
+    )
 
 
 def _as_stated(row: Parameters) -> Parameters:
@@ -25,7 +52,7 @@ def _as_stated(row: Parameters) -> Parameters:
 def _inside(row: Parameters) -> Parameters:
     launcher = row.get("launcher", "")
     # Options that a recipe adds to the launcher are of the form --name=value.
-    use = re.compile(rf"(?<![^\s(;&|]){re.escape(launcher)}(?:\s+-\S+)*(?=\s)")
+    use = re.compile(rf"{_WORD_START}{re.escape(launcher)}(?:\s+-\S+)*(?=\s)")
     if not (launcher and use.search(row.get("command", ""))):
         raise InputError(
             f"--image would be ignored, as the arm {row.get('arm')!r} does not start its ranks "

@@ -1,22 +1,21 @@
-"""What Apptainer is told through the environment, so that stored commands hold no paths."""
+"""What the runtime is told through the environment, so that stored commands hold no paths."""
 
+import csv
+import io
 import string
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from iorig.errors import InputError
-from iorig.images import apptainer
+from iorig.images.apptainer import is_confined_root
+from iorig.images.runtime import SINGULARITY, find_runtime
 from iorig.model.manifest import Site
 from iorig.model.plan import IMAGE_VARIABLE
 
 OWN_MPI = "image"
 
 # These would keep hints and PMIx from the ranks, or the ranks of one node from each other.
-_ISOLATING = {
-    f"{prefix}_{option}"
-    for prefix in ("APPTAINER", "SINGULARITY")
-    for option in ("CLEANENV", "COMPAT", "CONTAIN", "CONTAINALL")
-}
+_ISOLATING = ("CLEANENV", "COMPAT", "CONTAIN", "CONTAINALL", "OCI")
 _SYSTEM_PREFIXES = (Path("/"), Path("/usr"))
 
 
@@ -24,14 +23,20 @@ def image_environment(
     environment: Mapping[str, str], site: Site, image: str, folders: Iterable[Path] = ()
 ) -> dict[str, str]:
     """For a command that starts the image, in which `folders` are to be writable."""
+    runtime = find_runtime(environment)
+    prefix = runtime.prefix
+    dropped = {"LD_PRELOAD", *(f"{prefix}_{option}" for option in _ISOLATING)}
     kept = {
         name: value
-        for name, value in environment.items()
-        if name not in _ISOLATING and name != "LD_PRELOAD"
+        for name, value in runtime.own_variables(environment).items()
+        if name not in dropped
     }
     ours = {IMAGE_VARIABLE: image}
-    if apptainer.is_confined_root():
-        ours["APPTAINER_USERNS"] = "1"
+    if is_confined_root():
+        ours[f"{prefix}_USERNS"] = "1"
+    if runtime.name == SINGULARITY:
+        # From 4.0 a site can make OCI mode the default, which isolates as COMPAT does.
+        ours["SINGULARITY_NO_OCI"] = "1"
     # mpirun meets its ranks there.
     temporary = [
         Path(folder).absolute()
@@ -41,19 +46,19 @@ def image_environment(
     mpi = host_mpi(site, environment)
     binds = _listed(site, "image_binds", environment)
     additions = {
-        ("APPTAINER_MOUNT", "\n"): apptainer.mount_variable([*folders, *temporary]),
-        ("APPTAINER_BIND", ","): ",".join([f"{mpi}:{mpi}:ro", *binds] if mpi else binds),
-        ("APPTAINER_CONTAINLIBS", ","): ",".join(_libraries(site, environment)),
-        ("APPTAINERENV_LD_LIBRARY_PATH", ":"): f"{mpi}/lib:{mpi}/lib64" if mpi else "",
-        ("APPTAINERENV_PREPEND_PATH", ":"): f"{mpi}/bin" if mpi else "",
+        (f"{prefix}_MOUNT", "\n"): _mounts([*folders, *temporary]),
+        (f"{prefix}_BIND", ","): ",".join([f"{mpi}:{mpi}:ro", *binds] if mpi else binds),
+        (f"{prefix}_CONTAINLIBS", ","): ",".join(_libraries(site, environment)),
+        (f"{prefix}ENV_LD_LIBRARY_PATH", ":"): f"{mpi}/lib:{mpi}/lib64" if mpi else "",
+        (f"{prefix}ENV_PREPEND_PATH", ":"): f"{mpi}/bin" if mpi else "",
     }
     for (name, separator), addition in additions.items():
         if addition:
             ours[name] = separator.join(filter(None, [addition, kept.get(name)]))
     if mpi and "OPAL_PREFIX" in kept:
-        ours["APPTAINERENV_OPAL_PREFIX"] = kept["OPAL_PREFIX"]
+        ours[f"{prefix}ENV_OPAL_PREFIX"] = kept["OPAL_PREFIX"]
     # Otherwise every rank repeats the same remarks.
-    return {"APPTAINER_QUIET": "1"} | kept | ours
+    return {f"{prefix}_QUIET": "1"} | kept | ours
 
 
 def host_mpi(site: Site, environment: Mapping[str, str]) -> Path | None:
@@ -73,6 +78,15 @@ def host_mpi(site: Site, environment: Mapping[str, str]) -> Path | None:
             "List the MPI's libraries in image_libraries instead."
         )
     return prefix
+
+
+def _mounts(paths: Iterable[Path]) -> str:
+    """A value for APPTAINER_MOUNT, which unlike APPTAINER_BIND can hold any path."""
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(
+        ("type=bind", f"source={path}", f"destination={path}") for path in dict.fromkeys(paths)
+    )
+    return text.getvalue().rstrip("\n")
 
 
 def _libraries(site: Site, environment: Mapping[str, str]) -> list[str]:

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from iorig.errors import InputError
-from iorig.images import apptainer, sif
+from iorig.images import sif
+from iorig.images.runtime import find_runtime
 from iorig.images.variables import host_mpi, image_environment
 from iorig.model.files import file_sha256
 from iorig.model.manifest import Image, Manifest
@@ -42,8 +43,10 @@ def look_into_image(manifest: Manifest, apis: set[str], environment: Environment
     path = Path(manifest.settings.image).resolve()
     sif.check_runnable(path, platform.machine())
     inside = image_environment(environment, manifest.site, str(path))
+    runtime = find_runtime(inside)
+    version = runtime.version(inside)
     script = ["sh", "-c", _QUESTIONS, "sh", *PROGRAMS.values()]
-    mpirun_says, lock, *rest = apptainer.execute(str(path), script, inside).split(b"\0")
+    mpirun_says, lock, *rest = runtime.execute(str(path), script, inside).split(b"\0")
     answers = [os.fsdecode(each) for each in rest]
     engines, libraries = {}, {}
     for index, kind in enumerate(PROGRAMS):
@@ -63,11 +66,11 @@ def look_into_image(manifest: Manifest, apis: set[str], environment: Environment
             "Open MPI for iorig's images."
         )
     image = Image(path=str(path), sha256=file_sha256(path), engine=engine, mpi_library=library)
-    return Contents(image, apptainer.version(inside), os.fsdecode(mpirun_says), lock)
+    return Contents(image, version, os.fsdecode(mpirun_says), lock)
 
 
 def spack_lock_in(image: Image, environment: Environment) -> bytes:
-    return apptainer.execute(image.path, ["sh", "-c", _SPACK_LOCK], environment)
+    return find_runtime(environment).execute(image.path, ["sh", "-c", _SPACK_LOCK], environment)
 
 
 class ImageGuard:
