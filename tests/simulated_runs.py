@@ -5,6 +5,8 @@ import math
 import random
 from dataclasses import dataclass, field
 
+from msgspec.structs import replace
+
 from iorig.model.manifest import Engine, Manifest, Settings, Site, Stack
 from iorig.model.outcome import Allocation, Outcome
 from iorig.model.plan import Configuration, Plan, Point
@@ -60,6 +62,8 @@ class Simulation:
     versions: dict = field(default_factory=dict)
     allocation: dict = field(default_factory=dict)
     pdi_runtime: str = "1.10.0"
+    baseline: str = ""
+    """The first arm, unless given."""
     question: str = ""
     rounds: int = 10
     repetitions: int = 3
@@ -131,7 +135,8 @@ class Simulation:
             )
             for name, arm in self.arms.items()
         ]
-        return Point(values=values, baseline=next(iter(self.arms)), configurations=configurations)
+        baseline = self.baseline or next(iter(self.arms))
+        return Point(values=values, baseline=baseline, configurations=configurations)
 
     def _output(self, configuration, chance):
         arm, tasks = self.arms[configuration.arm], configuration.tasks
@@ -161,6 +166,17 @@ class Simulation:
             kib=kib,
             rows="\n".join(rows),
         )
+
+
+def flagged(results, flag, **where):
+    """With this flag on each row that has these values."""
+    rows = [
+        replace(row, flags=(*row.flags, flag))
+        if all(getattr(row, name) == value for name, value in where.items())
+        else row
+        for row in results.rows
+    ]
+    return replace(results, rows=rows)
 
 
 def fail_launch(run, point, round_number, arm, reason):

@@ -12,6 +12,7 @@ from iorig.analysis import selection
 from iorig.analysis.estimates import (
     Estimate,
     Measured,
+    median_estimate,
     paired_shift,
     pool,
     pool_dependent,
@@ -119,3 +120,11 @@ def test_pooling_one_point_keeps_the_width_of_its_interval():
 def test_points_that_disagree_widen_the_pooled_interval():
     pooled = pool([Measured(value, 0.01, 10) for value in (10, 20, 30)])
     assert pooled.low < 10 and pooled.high > 30
+
+
+@pytest.mark.parametrize(
+    ("size", "ends"), [(5, (None, None)), (6, (1, 6)), (9, (2, 8)), (20, (6, 15)), (100, (40, 61))]
+)
+def test_the_interval_of_a_median_is_that_of_the_sign_test(size, ends):
+    found = median_estimate(range(size, 0, -1))
+    assert (found.value, found.low, found.high) == ((size + 1) / 2, *ends)

@@ -6,7 +6,8 @@ from msgspec.structs import replace
 from simulated_runs import Arm, Simulation, fail_launch
 from support import iorig, iorig_json
 
-from iorig.analysis.changes import Difference, compare
+from iorig.analysis.changes import compare
+from iorig.analysis.differences import Difference
 from iorig.model.manifest import Site
 from iorig.model.rundir import RunDirectory
 from iorig.report.comparison import comparison_page

@@ -3,11 +3,15 @@
 import filecmp
 
 import pytest
+from msgspec.structs import replace
 from simulated_runs import FULL_MATRIX, Arm, Simulation, fail_launch
 from support import CHECKOUT
 
+from iorig.analysis.findings import analyse
 from iorig.report.blocks import Figure, LineChart, Table
 from iorig.report.page import render
+from iorig.report.summary import report_page
+from iorig.results.load import load_results
 
 OVERHEAD = {"answer": "overhead"}
 DATA_ERRORS = "WARNING: incorrect data on read (5 errors found).\n"
@@ -114,6 +118,34 @@ def test_any_recipe_gets_a_plain_answer(tmp_path, page_of, slowdowns, sentence):
     arms = {name: Arm(slowdown=each) for name, each in zip("ABCDE", [1, *slowdowns], strict=False)}
     page = page_of(Simulation(arms=arms, noise=0).run_into(tmp_path / "run"))
     assert page.answer.sentence.startswith(sentence)
+
+
+@pytest.mark.parametrize(
+    ("rounds", "ending"), [(2, "(too few rounds for an interval)"), (6, "none is shown to differ")]
+)
+def test_many_arms_are_not_ranked_by_noise_without_a_word(tmp_path, page_of, rounds, ending):
+    arms = {name: Arm() for name in "ABCDE"}
+    run = Simulation(arms=arms, rounds=rounds, noise=0).run_into(tmp_path / "run")
+    assert page_of(run).answer.sentence.endswith(ending)
+
+
+def test_among_many_arms_a_gain_in_reading_does_not_hide_a_loss_in_writing(tmp_path):
+    simulation = Simulation(arms={name: Arm() for name in "ABCDE"}, rounds=1, noise=0)
+    results = load_results(simulation.run_into(tmp_path / "run"))
+    factors = {("B", "write"): 2, ("B", "read"): 0.5}
+    rows = [
+        replace(row, total_s=row.total_s * factors.get((row.arm, row.access), 1))
+        for row in results.rows
+    ]
+    rows = [replace(row, bw_mib_s=512 / row.total_s) for row in rows]
+    sentence = report_page(analyse(replace(results, rows=rows))).answer.sentence
+    assert "to +100% (B) time for writing and from -50.0% (B) to" in sentence
+
+
+def test_the_control_is_not_named_as_the_best(tmp_path, page_of):
+    arms = {"A": Arm(), "control": Arm(slowdown=0.9)}
+    page = page_of(Simulation(arms=arms, rounds=1).run_into(tmp_path / "run"))
+    assert [each.detail.split(",")[0] for each in page.answer.key_figures] == ["A", "A"]
 
 
 def test_an_arm_keeps_its_own_spelling_at_the_start_of_a_sentence(tmp_path, page_of):

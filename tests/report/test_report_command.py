@@ -5,8 +5,13 @@ import sys
 
 import pytest
 from html_pages import ParsedPage
-from simulated_runs import Arm, Simulation, fail_launch
+from simulated_runs import Arm, Simulation, fail_launch, flagged
 from support import CHECKOUT, iorig, iorig_json
+
+from iorig.analysis.findings import analyse
+from iorig.report.summary import report_page
+from iorig.report.terminal import report_lines
+from iorig.results.load import load_results
 
 OVERHEAD = {"answer": "overhead", "published": "cresco-posix-vs-pdi.csv"}
 
@@ -70,6 +75,25 @@ def test_the_terminal_answers_in_a_few_lines_at_the_margin_asked_for(stand_in_ru
     assert list(map(float, costs)) == pytest.approx([20, 400], rel=0.05)
     assert any("4 comparisons: 1 slower, 3 equivalent within ±50%" in line for line in lines)
     assert lines[-1] == f"Report: {stand_in_run.report_file}"
+
+
+def test_overhead_says_once_that_it_times_the_call_path_and_advises_nothing(stand_in_run, document):
+    method = (
+        "This study times the call path and not the storage, so writes are not synced and reads "
+        "come from the cache."
+    )
+    printed, page = iorig("report", stand_in_run.path).stdout, ParsedPage(stand_in_run.report_file)
+    assert printed.count(method) == page.text.count(method) == 1
+    assert document["answer"]["method"] == method
+    assert "--set" not in printed and "Flag " not in printed
+    assert "fsync=1" not in page.text and "coldRead=evict" not in page.text
+
+
+def test_overhead_still_advises_on_a_cold_read_that_was_cached(tmp_path):
+    run = Simulation(parameters=OVERHEAD | {"coldRead": "evict"}, rounds=1).run_into(tmp_path / "a")
+    findings = analyse(flagged(load_results(run), "cached", access="read"))
+    printed = "\n".join(map(str, report_lines(report_page(findings), findings, None)))
+    assert "Flag cached" in printed and "come from the cache" not in printed
 
 
 def test_text_stays_text(tmp_path):

@@ -1,17 +1,23 @@
 """Each study's answer, on made-up times in which the truth is known."""
 
 import random
+import re
+from statistics import median
 
 import pytest
 from html_pages import ParsedPage
 from msgspec.structs import replace
-from simulated_runs import Arm
+from simulated_runs import Arm, flagged
 from studies.simulated_studies import SimulatedStudy, hints_study
 from support import iorig, iorig_json
 
 from iorig.analysis.cells import Timing, gather_cells
+from iorig.analysis.changes import compare
+from iorig.analysis.estimates import Estimate
+from iorig.analysis.findings import analyse
 from iorig.analysis.leaders import leaders
 from iorig.model.manifest import Site
+from iorig.report.summary import report_page
 from iorig.results.load import load_results
 
 
@@ -44,16 +50,8 @@ def test_libraries_are_compared_at_equal_calls_and_the_best_hints_become_a_file(
     [
         (hints_study(hinted=1.3), "no hint was shown to help", True),
         (hints_study(rounds=3), "too few rounds to judge the hints", False),
-        (
-            hints_study(
-                versions={"mpi": "Open MPI 4.1.4"},
-                environment=lambda _: "OMPI_MCA_io=ompio IOR_HINT__MPI__romio_no_indep_rw=true",
-            ),
-            "the hints cannot have had an effect",
-            False,
-        ),
     ],
-    ids=["harmful", "few rounds", "ignored"],
+    ids=["harmful", "few rounds"],
 )
 def test_hints_are_not_advised_without_evidence(tmp_path, study, clause, has_file):
     answer = study.answer(tmp_path / "run")
@@ -61,6 +59,100 @@ def test_hints_are_not_advised_without_evidence(tmp_path, study, clause, has_fil
     assert answer.data["best_hints"] == {}
     assert bool(answer.files) == has_file
     assert "disable" not in "".join(answer.files.values())
+
+
+@pytest.mark.parametrize(
+    ("where", "ending"),
+    [
+        ({}, "PnetCDF is equivalent; the hints cannot have had an effect"),
+        (
+            {"arm": "HDF5 collective ds=disable"},
+            "no hint was shown to help; "
+            "the hints of HDF5 collective ds=disable cannot have had an effect",
+        ),
+    ],
+)
+def test_a_hint_that_cannot_have_had_an_effect_is_named_and_not_advised(tmp_path, where, ending):
+    results = load_results(hints_study().run_into(tmp_path / "run"))
+    answer = report_page(analyse(flagged(results, "ineffective-hint", **where))).answer
+    assert answer.sentence.endswith(ending)
+    assert answer.data["best_hints"] == {}
+    assert "romio_ds_write disable" not in "".join(answer.files.values())
+
+
+def test_the_hints_file_says_what_was_not_judged(tmp_path):
+    run = hints_study().run_into(tmp_path / "run")
+    results = flagged(load_results(run), "data-errors", arm="HDF5 collective ds=disable")
+    answer = report_page(analyse(results)).answer
+    assert answer.data["best_hints"] == {}
+    note = "# No verdict for HDF5 collective ds=disable (data-errors)."
+    assert note in answer.files["romio-hints.txt"].splitlines()
+
+
+def collective_study(arms, **more):
+    """Arms by name, each with its slowdown and parameters. The baseline `MPIIO` is not run."""
+    return SimulatedStudy(
+        matrix={"taskspernode": ["2"]},
+        arms={name: Arm("MPIIO", slowdown) for name, (slowdown, _) in arms.items()},
+        arm_parameters={name: {"collective": "1"} | own for name, (_, own) in arms.items()},
+        parameters={"answer": "hints"},
+        baseline="MPIIO",
+        noise=0,
+        **more,
+    )
+
+
+def test_a_headline_that_compares_hints_does_not_deny_a_comparison(tmp_path):
+    arms = {"collective": (1, {}), "collective cb": (0.5, {"romio_cb": "enable"})}
+    assert collective_study(arms).answer(tmp_path / "run").sentence == (
+        "It pays to set romio_cb_write=enable (-50.0% time) and romio_cb_read=enable (-50.0% time)"
+    )
+
+
+def test_without_its_baseline_the_plain_answer_gives_that_as_the_cause(tmp_path):
+    study = SimulatedStudy(arms={"A": Arm(), "B": Arm()}, baseline="POSIX", rounds=1)
+    sentence = study.answer(tmp_path / "run").sentence
+    assert sentence.endswith("MiB/s. The baseline, POSIX, was not run, so no arm is judged")
+
+
+def ompio_arms(**slowdowns):
+    return {
+        name: (slowdown, {"ioComponent": "ompio", "fcoll": name})
+        for name, slowdown in ({"automatic": 1} | slowdowns).items()
+    }
+
+
+def test_a_setting_of_ompio_is_judged_like_a_hint_and_is_no_hint_for_romio(tmp_path):
+    # Against this arm of the other library, every setting would be slower.
+    arms = ompio_arms(vulcan=0.5, dynamic=0.8) | {"romio": (0.1, {"ioComponent": "romio"})}
+    answer = collective_study(arms).answer(tmp_path / "run")
+    assert answer.sentence == (
+        "It pays to set OMPI_MCA_fcoll=vulcan (-50.0% time for writing and -50.0% time for reading)"
+    )
+    assert (answer.data["best_hints"], answer.files) == ({"OMPI_MCA_fcoll": "vulcan"}, {})
+
+
+@pytest.mark.parametrize(
+    ("reading", "advised", "words"),
+    [
+        ({"vulcan": 3}, {}, "OMPI_MCA_fcoll=vulcan helps writing but slows reading"),
+        (
+            {"vulcan": 2, "dynamic": 0.8},
+            {"OMPI_MCA_fcoll": "vulcan"},
+            "It pays to set OMPI_MCA_fcoll=vulcan (-50.0% time for writing)",
+        ),
+    ],
+)
+def test_one_setting_of_ompio_must_serve_both_accesses(tmp_path, reading, advised, words):
+    study = collective_study(ompio_arms(vulcan=0.5, dynamic=1))
+    results = load_results(study.run_into(tmp_path / "run"))
+    rows = [
+        replace(row, total_s=row.total_s * factor, bw_mib_s=row.bw_mib_s / factor)
+        for row in results.rows
+        for factor in [reading.get(row.arm, 1) if row.access == "read" else 1]
+    ]
+    answer = report_page(analyse(replace(results, rows=rows))).answer
+    assert (answer.data["best_hints"], answer.sentence) == (advised, words)
 
 
 def scaling_study(**more):
@@ -98,7 +190,17 @@ def test_the_best_task_count_is_named_with_its_ties(tmp_path):
 def test_few_rounds_tell_nothing_apart(tmp_path):
     answer = scaling_study(rounds=2).answer(tmp_path / "run")
     assert answer.sentence.startswith("So far, from too few rounds to tell")
+    assert answer.sentence.count("too few rounds") == 1
     assert len(answer.data["write"]["tied"]) == 11
+
+
+def test_no_winner_is_named_without_a_word_on_the_arm_that_gave_no_verdict(tmp_path):
+    results = load_results(scaling_study().run_into(tmp_path / "run"))
+    answer = report_page(analyse(flagged(results, "suspended", arm="MPIIO shared"))).answer
+    assert answer.sentence.endswith(
+        "through HDF5, ahead of every other choice that counts. "
+        "No verdict for MPIIO shared (suspended)"
+    )
 
 
 @pytest.mark.parametrize("node_counts", [1, 4])
@@ -143,6 +245,49 @@ def test_efficiency_is_the_share_of_the_stated_peak_at_full_load(tmp_path):
 
 def test_more_than_the_peak_is_not_passed_off_as_efficiency(tmp_path):
     assert "that peak is too low" in efficiency_study("a", 6000).answer(tmp_path / "run").sentence
+
+
+def test_a_share_over_the_peak_gets_the_remark_however_wide_its_interval(tmp_path):
+    study = efficiency_study("a", 30000)
+    study.noise = 0.5
+    answer = study.answer(tmp_path / "run")
+    share = answer.data["full_load"][1].percent_of_peak
+    assert share.low < 100 < share.value
+    assert answer.sentence.endswith("that peak is too low")
+
+
+def test_a_share_over_the_peak_gets_the_remark_below_full_load_too(tmp_path):
+    study = efficiency_study("a", 15170)
+    study.noise, study.slowdown = 0, lambda each: each.nodes**3
+    sentence = study.answer(tmp_path / "run").sentence
+    assert "but it reads with 16 tasks at 135%, so either a cache" in sentence
+
+
+def test_writes_and_reads_that_count_at_different_task_counts_say_so(tmp_path):
+    results = load_results(efficiency_study("a", 204800).run_into(tmp_path / "run"))
+    results = flagged(results, "data-errors", access="read", nodes=2)
+    sentence = report_page(analyse(results)).answer.sentence
+    assert re.match(r"Site a writes with 32 tasks at \S+ and reads with 16 tasks at", sentence)
+    assert sentence.endswith("No verdict for POSIX (data-errors, reading at 1 of 2 points)")
+
+
+def test_one_measurement_has_one_value_wherever_it_is_shown(tmp_path):
+    study = efficiency_study("a", 1e6)
+    study.noise = 1
+    results = load_results(study.run_into(tmp_path / "run"))
+    rates = [row.bw_mib_s for row in results.rows if (row.access, row.nodes) == ("write", 2)]
+    page, expected = report_page(analyse(results)), median(rates)
+
+    assert page.answer.data["full_load"][0].bw_mib_s == Estimate(
+        expected, sorted(rates)[1], sorted(rates)[-2]
+    )
+    assert page.answer.key_figures[0].detail.startswith(f"{expected:,.0f} MiB/s")
+    blocks = {section.title: section.blocks for section in page.sections}
+    figure, table = blocks["Efficiency"]
+    assert figure.charts[0].series[0].samples[-1].y == pytest.approx(expected / 1e4)
+    for each in (table, *blocks["Every point"]):
+        assert each.rows[2][each.headings.index("MiB/s")] == f"{expected:,.0f}"
+    assert compare(results, results, 5).changes[2].bw_mib_s == (expected, expected)
 
 
 @pytest.mark.parametrize("peak", [None, 0, -5])

@@ -1,16 +1,23 @@
 """Rows gathered into launches, the unit of every statistic, and launches into cells."""
 
+import math
 from collections.abc import Iterable, Sequence
 from statistics import median
 
 from msgspec import Struct
 
 from iorig.analysis.caveats import caveats
+from iorig.analysis.estimates import Estimate, median_estimate
 from iorig.model.plan import point_label
 from iorig.model.rows import Results, Row
 from iorig.results.flags import UNPAIRED, is_valid
+from iorig.units import MIB
 
 ACCESSES = ("write", "read")
+
+_ROUNDING = 0.005
+"""IOR prints rates and times with two decimals or more."""
+_NEARLY_ALL = 0.99
 
 
 class Timing(Struct, frozen=True, kw_only=True, gc=False):
@@ -19,6 +26,7 @@ class Timing(Struct, frozen=True, kw_only=True, gc=False):
     total_s: float
     bw_mib_s: float | None
     xfer_s: float | None
+    """For all the transfers that were asked for, even where a time limit allowed fewer."""
     open_close_s: float | None
     launch_s: float | None
 
@@ -35,6 +43,8 @@ class Cell(Struct, frozen=True, kw_only=True):
     """By round. A launch that did the wrong work, or reported impossible times, has none."""
     untimed_mib_s: tuple[float, ...] = ()
     """Of the valid launches that state a bandwidth and no time, as many imported tables do."""
+    time_limited: bool = False
+    """A clock decided how much it moved, so its rate is judged and not its time."""
     printed_mib_s: float | None
     """The median of all its rows, whether or not they count."""
     best_mib_s: float | None
@@ -55,8 +65,17 @@ class Cell(Struct, frozen=True, kw_only=True):
 
     @property
     def bandwidth(self) -> float | None:
-        """The median over launches, in MiB/s."""
+        """The median over launches, in MiB/s. No other estimate of a bandwidth is ever shown."""
         return _median_known(self.bandwidths)
+
+    @property
+    def bandwidth_estimate(self) -> Estimate:
+        """The same with its interval, for a cell that has bandwidths."""
+        return median_estimate(self.bandwidths)
+
+    @property
+    def counts(self) -> bool:
+        return bool(self.timings or self.untimed_mib_s)
 
 
 class Contrast(Struct, frozen=True):
@@ -70,6 +89,23 @@ class Contrast(Struct, frozen=True):
         """The arm's and the baseline's launch, in each round where both count."""
         others = self.baseline.timings
         return [(own, others[n]) for n, own in self.arm.timings.items() if n in others]
+
+    @property
+    def by_rate(self) -> bool:
+        return self.arm.time_limited or self.baseline.time_limited
+
+    @property
+    def log_ratios(self) -> dict[int, float]:
+        """Of the arm's time over the baseline's, by round; of the time for a byte, if `by_rate`."""
+        ratios = {}
+        for number, own in self.arm.timings.items():
+            if not (other := self.baseline.timings.get(number)):
+                continue
+            if self.by_rate and own.bw_mib_s and other.bw_mib_s:
+                ratios[number] = math.log(other.bw_mib_s / own.bw_mib_s)
+            elif not self.by_rate:
+                ratios[number] = math.log(own.total_s / other.total_s)
+        return ratios
 
 
 def gather_cells(results: Results) -> list[Cell]:
@@ -109,6 +145,7 @@ def _cell(rows: list[Row], baseline: str, results: Results) -> Cell:
         baseline=baseline,
         timings={n: timing for n, launch in by_round.items() if (timing := _timing(launch))},
         untimed_mib_s=tuple(filter(None, map(_untimed_bandwidth, by_round.values()))),
+        time_limited=any(_is_time_limited(row) for row in rows if is_valid(row)),
         printed_mib_s=_median_known(row.bw_mib_s for row in rows),
         best_mib_s=max((r.bw_mib_s for r in rows if r.bw_mib_s and is_valid(r)), default=None),
         sample=rows[0],
@@ -124,7 +161,7 @@ def _timing(repetitions: list[Row]) -> Timing | None:
     return Timing(
         total_s=total_s,
         bw_mib_s=_median_known(row.bw_mib_s for row in repetitions),
-        xfer_s=_median_known(row.xfer_s for row in repetitions),
+        xfer_s=_median_known(map(_seconds_for_all_transfers, repetitions)),
         open_close_s=_median_known(
             row.open_s + row.close_s
             for row in repetitions
@@ -132,6 +169,23 @@ def _timing(repetitions: list[Row]) -> Timing | None:
         ),
         launch_s=repetitions[0].launch_s,
     )
+
+
+def _share_moved(row: Row, slack: float = 0) -> float:
+    """Of the bytes that were asked for; all of them where that is unknown."""
+    if not (row.bw_mib_s and row.total_s and row.tasks and row.block_bytes and row.segments):
+        return 1
+    moved = (row.bw_mib_s + slack) * MIB * (row.total_s + slack)
+    return moved / (row.tasks * row.block_bytes * row.segments)
+
+
+def _is_time_limited(row: Row) -> bool:
+    """A read has no limit of its own where it takes its amount from a write that had one."""
+    return row.time_limit_s is not None or _share_moved(row, _ROUNDING) < _NEARLY_ALL
+
+
+def _seconds_for_all_transfers(row: Row) -> float | None:
+    return row.xfer_s / _share_moved(row) if row.xfer_s and _is_time_limited(row) else row.xfer_s
 
 
 def _untimed_bandwidth(repetitions: list[Row]) -> float | None:

@@ -4,13 +4,15 @@ import math
 from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from iorig.analysis.caveats import PDI_STAND_IN, merge_caveats
 from iorig.analysis.cells import Cell, gather_cells
+from iorig.analysis.differences import Difference, differences
 from iorig.analysis.estimates import Estimate, unpaired_shift
-from iorig.analysis.provenance import parameter_facts, setting_facts, software_facts
+from iorig.analysis.unjudged import Unjudged, unjudged
 from iorig.analysis.verdicts import Judgement, judge
-from iorig.model.plan import CONTROL_ARM, point_label
+from iorig.model.plan import CONTROL_ARM
 from iorig.model.rows import Results
 from iorig.units import parse_size
 
@@ -50,17 +52,17 @@ class Unmatched(Struct, frozen=True, kw_only=True):
     """The other run should have measured it too."""
 
 
-class Difference(Struct, frozen=True):
-    name: str
-    first: str | None
-    second: str | None
-
-
 class Comparison(Struct, frozen=True, kw_only=True):
     margin_percent: float
     changes: list[Change]
     unmatched: list[Unmatched]
     differences: list[Difference]
+    unjudged: dict[str, list[Unjudged]]
+    """The arms of which no launch counts, in the `first` and in the `second` run."""
+    points: dict[str, list[dict[str, str]]]
+    """Of each run likewise."""
+    by_rate: bool
+    """Some launches were limited by time."""
     mixes_stand_in: bool
     """It sets the PDI stand-in against a real PDI."""
 
@@ -71,9 +73,11 @@ class Comparison(Struct, frozen=True, kw_only=True):
 
 
 def compare(first: Results, second: Results, margin_percent: float) -> Comparison:
+    runs = {"first": first, "second": second}
+    cells = {side: gather_cells(run) for side, run in runs.items()}
     before, after = (
-        [cell for cell in gather_cells(run) if cell.bandwidths and cell.arm != CONTROL_ARM]
-        for run in (first, second)
+        [cell for cell in own if cell.bandwidths and cell.arm != CONTROL_ARM]
+        for own in cells.values()
     )
     names = sorted(_point_names(first) & _point_names(second))
     candidates: dict[object, list[Cell]] = {}
@@ -92,7 +96,16 @@ def compare(first: Results, second: Results, margin_percent: float) -> Compariso
             *_unmatched(before, [old for old, _ in matches], "first", second, names),
             *_unmatched(after, [new for _, new in matches], "second", first, names),
         ],
-        differences=[*_differences(first, second), *_command_difference(first, second)],
+        differences=differences(first, second),
+        unjudged={
+            side: [replace(each, is_baseline=False) for each in unjudged(run, cells[side])]
+            for side, run in runs.items()
+        },
+        points={
+            side: [point.values for point in run.plan.points if not point.skipped]
+            for side, run in runs.items()
+        },
+        by_rate=any(old.time_limited or new.time_limited for old, new in matches),
         mixes_stand_in=any(
             (PDI_STAND_IN in old.caveats) != (PDI_STAND_IN in new.caveats) for old, new in matches
         ),
@@ -154,33 +167,3 @@ def _unmatched(
                 only_in=side,
                 planned_in_both=_place(cell.point, cell.arm, names) in planned,
             )
-
-
-def _differences(first: Results, second: Results) -> Iterator[Difference]:
-    for facts in (software_facts, parameter_facts, setting_facts):
-        old, new = facts(first), facts(second)
-        for name in old | new:
-            if old.get(name) != new.get(name):
-                yield Difference(name, old.get(name), new.get(name))
-    # A site's parameter is recorded only if it is the same at every point, so absence says nothing.
-    old, new = first.manifest.site.parameters, second.manifest.site.parameters
-    for name, value in new.items():
-        if old.get(name, value) != value:
-            yield Difference(f"Site's {name}", old[name], value)
-
-
-def _command_difference(first: Results, second: Results) -> Iterator[Difference]:
-    """The first that differs, since a hint or a preload may be written nowhere else."""
-    old, new = (
-        {
-            (point_label(point.values), configuration.arm): configuration.command
-            for point in run.plan.points
-            for configuration in point.configurations
-            if configuration.command
-        }
-        for run in (first, second)
-    )
-    for key, command in new.items():
-        if old.get(key, command) != command:
-            yield Difference("Command", old[key], command)
-            return

@@ -1,11 +1,9 @@
 """Bandwidth as a share of the peak that a site states."""
 
-import math
-
 from msgspec import Struct
 
 from iorig.analysis.cells import ACCESSES, Cell
-from iorig.analysis.estimates import Estimate, paired_shift
+from iorig.analysis.estimates import Estimate
 from iorig.analysis.findings import Findings
 
 
@@ -25,18 +23,14 @@ def stated_peak(findings: Findings) -> float | None:
     return findings.results.manifest.site.usable_peak_mib_s
 
 
-def bandwidth_over(cell: Cell, unit_mib_s: float = 1) -> Estimate:
-    return paired_shift([math.log(each / unit_mib_s) for each in cell.bandwidths]).exp()
-
-
 def efficiency_of(cell: Cell, peak_mib_s: float | None) -> Efficiency:
     return Efficiency(
         point=cell.point,
         access=cell.access,
         arm=cell.arm,
         tasks=cell.sample.tasks or 1,
-        bw_mib_s=bandwidth_over(cell),
-        percent_of_peak=bandwidth_over(cell, peak_mib_s / 100) if peak_mib_s else None,
+        bw_mib_s=cell.bandwidth_estimate,
+        percent_of_peak=cell.bandwidth_estimate.times(100 / peak_mib_s) if peak_mib_s else None,
         flags=cell.flags,
     )
 

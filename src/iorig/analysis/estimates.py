@@ -1,14 +1,15 @@
-"""Hodges-Lehmann estimates with their exact 95% intervals, and the pooling of several."""
+"""Medians and Hodges-Lehmann shifts with exact 95% intervals, and the pooling of several."""
 
 import math
 from collections.abc import Sequence
 from functools import cache
+from statistics import median
 
 import numpy as np
 from msgspec import Struct
 from scipy.special import stdtrit
 
-from iorig.analysis.ranks import FALSE_ALARM_RATE, Floats, rank_sum_cut, signed_rank_cut
+from iorig.analysis.ranks import FALSE_ALARM_RATE, Floats, rank_sum_cut, sign_cut, signed_rank_cut
 from iorig.analysis.selection import Indices, ranked_sums
 
 MIN_PAIRS = 6
@@ -26,6 +27,11 @@ class Estimate(Struct, frozen=True):
             return Estimate(math.exp(self.value))
         return Estimate(math.exp(self.value), math.exp(self.low), math.exp(self.high))
 
+    def times(self, factor: float) -> "Estimate":
+        if self.low is None or self.high is None:
+            return Estimate(self.value * factor)
+        return Estimate(self.value * factor, self.low * factor, self.high * factor)
+
 
 class Measured(Struct, frozen=True):
     """An estimate as pooling needs it."""
@@ -33,6 +39,12 @@ class Measured(Struct, frozen=True):
     value: float
     standard_error: float
     pairs: int
+
+
+def median_estimate(values: Sequence[float]) -> Estimate:
+    """With the sign test's interval."""
+    ordered, cut = sorted(values), sign_cut(len(values))
+    return Estimate(median(ordered), *([ordered[cut - 1], ordered[-cut]] if cut else []))
 
 
 def paired_shift(differences: Sequence[float]) -> Estimate:

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from iorig.analysis.caveats import merge_caveats
 from iorig.analysis.cells import Cell, Contrast, contrasts, gather_cells
+from iorig.analysis.unjudged import Unjudged, never_paired, unjudged
 from iorig.analysis.verdicts import Verdict, verdict_of
 from iorig.model.plan import CONTROL_ARM
 from iorig.model.rows import Results
@@ -21,6 +22,7 @@ class Findings(Struct, frozen=True, kw_only=True):
     contrasts: list[Contrast]
     verdicts: list[Verdict]
     """One for each contrast, in the same order."""
+    unjudged: list[Unjudged]
     flag_counts: dict[str, int]
     """Rows by flag, most frequent first."""
     caveats: tuple[str, ...]
@@ -29,6 +31,10 @@ class Findings(Struct, frozen=True, kw_only=True):
     def measured_cells(self) -> list[Cell]:
         """Those with a bandwidth that counts, the control's apart."""
         return [cell for cell in self.cells if cell.bandwidths and cell.arm != CONTROL_ARM]
+
+    @property
+    def points(self) -> list[dict[str, str]]:
+        return [point.values for point in self.results.plan.points if not point.skipped]
 
     @property
     def arm_verdicts(self) -> list[Verdict]:
@@ -64,6 +70,7 @@ def analyse(results: Results, margin_percent: float | None = None) -> Findings:
         cells=cells,
         contrasts=compared,
         verdicts=[verdict_of(contrast, margin_percent, paired=paired) for contrast in compared],
+        unjudged=[*unjudged(results, cells), *(never_paired(cells) if paired else ())],
         flag_counts=dict(Counter(f for row in results.rows for f in row.flags).most_common()),
         caveats=merge_caveats(cell.caveats for cell in cells),
     )

@@ -1,13 +1,12 @@
 """What `mpiio-vs-hdf5` sets side by side: libraries at equal calls, and hints against none."""
 
-import math
 from collections.abc import Callable, Iterable, Sequence
 from statistics import fmean
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from iorig.analysis.cells import Cell, Contrast
+from iorig.analysis.cells import ACCESSES, Cell, Contrast
 from iorig.analysis.estimates import Estimate, paired_shift
 from iorig.analysis.verdicts import Judgement, judge
 from iorig.model.plan import point_label
@@ -15,7 +14,10 @@ from iorig.results.flags import INEFFECTIVE_HINT
 
 REFERENCE_API = "MPIIO"
 NO_HINT = "automatic"
-_HINT_PARAMETERS = ("romio_ds", "romio_cb")
+OMPIO_VARIABLES = {"fcoll": "OMPI_MCA_fcoll"}
+"""Recipe parameters that set a variable of OMPIO, which holds for writing and reading alike."""
+_ROMIO_PARAMETERS = ("romio_ds", "romio_cb")
+"""Those that set one hint for writing and one for reading."""
 
 
 class Setup(Struct, frozen=True):
@@ -24,17 +26,21 @@ class Setup(Struct, frozen=True):
     api: str
     calls: str
     hints: tuple[tuple[str, str], ...]
-    """Recipe parameters, each of which sets a hint for writing and one for reading."""
+    """The recipe parameters that differ from the library's defaults."""
+    mpi_io: str
 
     @classmethod
     def of(cls, cell: Cell) -> "Setup":
         given = cell.sample.parameters
         calls = "collective" if given.get("collective") == "1" else "independent"
-        hints = ((name, given.get(name) or NO_HINT) for name in _HINT_PARAMETERS)
+        hints = (
+            (name, given.get(name) or NO_HINT) for name in (*_ROMIO_PARAMETERS, *OMPIO_VARIABLES)
+        )
         return cls(
             cell.sample.api,
             calls + " view" * (given.get("useFileView") == "1"),
             tuple((name, value) for name, value in hints if value != NO_HINT),
+            given.get("ioComponent", ""),
         )
 
 
@@ -44,10 +50,15 @@ class Effect(Struct, frozen=True, kw_only=True):
     access: str
     api: str
     calls: str
+    mpi_io: str
     hints: dict[str, str]
     ratio: Estimate
     """Time with the change, over time without."""
     verdict: Judgement
+
+    @property
+    def of_ompio(self) -> bool:
+        return not self.hints.keys().isdisjoint(OMPIO_VARIABLES.values())
 
 
 def library_effects(cells: Sequence[Cell], margin_percent: float) -> list[Effect]:
@@ -63,23 +74,39 @@ def hint_effects(cells: Sequence[Cell], margin_percent: float) -> list[Effect]:
 
 def overall_hint_effects(cells: Sequence[Cell], margin_percent: float) -> list[Effect]:
     """Each choice of hints, over every API and kind of call that it was tried with."""
-    return _effects(_hint_contrasts(cells), margin_percent, lambda s: Setup("", "", s.hints))
+    return _effects(_hint_contrasts(cells), margin_percent, lambda s: replace(s, api="", calls=""))
 
 
-def best_hints(overall: Iterable[Effect], access: str) -> Effect | None:
-    """None unless some are shown to beat the defaults."""
-    faster = (each for each in overall if each.access == access and each.verdict == "faster")
-    return min(faster, key=lambda each: each.ratio.value, default=None)
+def best_hints(overall: Sequence[Effect]) -> list[Effect]:
+    """For each access, the best of those shown to beat the defaults, as far as they go together.
+
+    A setting of OMPIO cannot be had for one access alone. So it must not slow the other, and only
+    one choice is advised.
+    """
+    harmful = [each.hints for each in overall if each.of_ompio and each.verdict == "slower"]
+    best: dict[str, Effect] = {}
+    for each in sorted(overall, key=lambda each: each.ratio.value):
+        fits = all(_go_together(each, other) for other in best.values())
+        if each.verdict == "faster" and each.hints not in harmful and fits:
+            best.setdefault(each.access, each)
+    return [best[access] for access in ACCESSES if access in best]
+
+
+def _go_together(one: Effect, other: Effect) -> bool:
+    return one.hints == other.hints or not (one.of_ompio or other.of_ompio)
 
 
 def default_hints(access: str) -> dict[str, str]:
-    return {f"{name}_{access}": NO_HINT for name in _HINT_PARAMETERS}
+    return {f"{name}_{access}": NO_HINT for name in _ROMIO_PARAMETERS}
+
+
+def hinted_in_vain(cell: Cell) -> bool:
+    """Its times count, but say nothing of its hints."""
+    return INEFFECTIVE_HINT.code in cell.flags and bool(Setup.of(cell).hints)
 
 
 def _hint_contrasts(cells: Sequence[Cell]) -> list[Contrast]:
-    effective = [
-        cell for cell in cells if not (Setup.of(cell).hints and INEFFECTIVE_HINT.code in cell.flags)
-    ]
+    effective = [cell for cell in cells if not hinted_in_vain(cell)]
     return _contrasts(effective, lambda setup: replace(setup, hints=()))
 
 
@@ -105,7 +132,10 @@ def _effects(
             access=access,
             api=setup.api,
             calls=setup.calls,
-            hints={f"{name}_{access}": value for name, value in setup.hints},
+            mpi_io=setup.mpi_io,
+            hints={
+                OMPIO_VARIABLES.get(name, f"{name}_{access}"): value for name, value in setup.hints
+            },
             ratio=ratio,
             verdict=judge(ratio, margin_percent),
         )
@@ -118,7 +148,6 @@ def _mean_ratio(contrasts: Iterable[Contrast]) -> Estimate | None:
     """Ratios of one round share launches and drift, so each round counts once, by their mean."""
     by_round: dict[int, list[float]] = {}
     for each in contrasts:
-        for number, own in each.arm.timings.items():
-            if other := each.baseline.timings.get(number):
-                by_round.setdefault(number, []).append(math.log(own.total_s / other.total_s))
+        for number, logarithm in each.log_ratios.items():
+            by_round.setdefault(number, []).append(logarithm)
     return paired_shift(list(map(fmean, by_round.values()))).exp() if by_round else None

@@ -102,7 +102,7 @@ def _without_placement(arm: str) -> str:
 
 
 def _gain(time_ratio: float) -> float:
-    """Both arms move the same bytes, so bandwidths are in the inverse ratio of the times."""
+    """Bandwidths are in the inverse ratio of the times for the same bytes."""
     return 100 * (1 / time_ratio - 1)
 
 

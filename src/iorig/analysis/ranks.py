@@ -1,7 +1,7 @@
-"""Exact null distributions of the two Wilcoxon statistics.
+"""Exact null distributions of the sign test and of the two Wilcoxon statistics.
 
-Counting them takes cubic time. Both have a characteristic function in closed form, and a finite
-Fourier sum turns that into the same probabilities, quickly at any sample size.
+Counting the latter takes cubic time. Both have a characteristic function in closed form, and a
+finite Fourier sum turns that into the same probabilities, quickly at any sample size.
 """
 
 import math
@@ -11,6 +11,7 @@ from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import bdtr
 
 Floats = NDArray[np.float64]
 
@@ -19,6 +20,12 @@ FALSE_ALARM_RATE = 0.05
 # In a sample larger than this, the terms past the last frequency add up to less than 1e-15.
 _LARGE_SAMPLE = 100
 _LAST_FREQUENCY_IN_SIGMAS = 20
+
+
+@cache
+def sign_cut(sample: int) -> int:
+    """How many values lie at or beyond each end of a 95% interval of the median; 0 if none."""
+    return bisect_right(range(sample), FALSE_ALARM_RATE / 2, key=lambda k: bdtr(k, sample, 0.5))
 
 
 @cache

@@ -33,6 +33,8 @@ class Verdict(Struct, frozen=True, kw_only=True):
     high: float | None
     verdict: Judgement
     paired: bool
+    by_rate: bool
+    """Launches were limited by time, so the ratio is of the time for a byte."""
     more_rounds: int | None
     """About how many would settle an inconclusive verdict."""
     flags: tuple[str, ...]
@@ -48,6 +50,8 @@ class Tally(Struct, frozen=True, kw_only=True):
     faster: int
     equivalent: int
     inconclusive: int
+    no_verdict: int
+    """Those of the inconclusive in which no launch counts."""
     by_chance: float
     """The most that would be called slower or faster, on average, were the arms the same."""
 
@@ -60,8 +64,18 @@ class Tally(Struct, frozen=True, kw_only=True):
             faster=counts["faster"],
             equivalent=counts["equivalent"],
             inconclusive=counts["inconclusive"],
+            no_verdict=sum(ratio is None for _, ratio in judged),
             by_chance=round(FALSE_ALARM_RATE * intervals, 2),
         )
+
+    @property
+    def judged(self) -> dict[Judgement, int]:
+        return {
+            "slower": self.slower,
+            "faster": self.faster,
+            "equivalent": self.equivalent,
+            "inconclusive": self.inconclusive - self.no_verdict,
+        }
 
     @property
     def total(self) -> int:
@@ -77,11 +91,6 @@ def judge(ratio: Estimate | None, margin_percent: float) -> Judgement:
     if ratio.low > 1:
         return "slower"
     return "faster" if ratio.high < 1 else "inconclusive"
-
-
-def paired_ratio(times: Sequence[tuple[float, float]]) -> Estimate | None:
-    """Of the first time of each pair over the second."""
-    return paired_shift([math.log(own / other) for own, other in times]).exp() if times else None
 
 
 def more_pairs(ratio: Estimate, pairs: int, margin_percent: float) -> int | None:
@@ -103,23 +112,26 @@ def more_pairs(ratio: Estimate, pairs: int, margin_percent: float) -> int | None
 
 def verdict_of(contrast: Contrast, margin_percent: float, *, paired: bool) -> Verdict:
     arm, baseline = contrast.arm, contrast.baseline
-    times = [(own.total_s, other.total_s) for own, other in contrast.pairs] if paired else []
-    ratio = paired_ratio(times) if paired else _ratio_of_medians(contrast)
+    logarithms = list(contrast.log_ratios.values()) if paired else []
+    ratio = paired_shift(logarithms).exp() if logarithms else None
+    if not paired:
+        ratio = _ratio_of_medians(contrast)
     judgement = judge(ratio, margin_percent)
     more_rounds = None
     if paired and ratio and judgement == "inconclusive":
-        more_rounds = more_pairs(ratio, len(times), margin_percent)
+        more_rounds = more_pairs(ratio, len(logarithms), margin_percent)
     return Verdict(
         point=arm.point,
         access=arm.access,
         arm=arm.arm,
         baseline=baseline.arm,
-        pairs=len(times),
+        pairs=len(logarithms),
         ratio=ratio.value if ratio else None,
         low=ratio.low if ratio else None,
         high=ratio.high if ratio else None,
         verdict=judgement,
         paired=paired,
+        by_rate=contrast.by_rate,
         more_rounds=more_rounds,
         flags=tuple(sorted({*arm.flags, *baseline.flags})),
         caveats=merge_caveats([arm.caveats, baseline.caveats]),
@@ -132,7 +144,7 @@ def tally(verdicts: Sequence[Verdict]) -> Tally:
 
 def _ratio_of_medians(contrast: Contrast) -> Estimate | None:
     arm, baseline = contrast.arm, contrast.baseline
-    if (arm.untimed_mib_s or baseline.untimed_mib_s) and arm.bandwidth and baseline.bandwidth:
+    if arm.bandwidth and baseline.bandwidth:
         return Estimate(baseline.bandwidth / arm.bandwidth)
     own, other = ([timing.total_s for timing in cell.timings.values()] for cell in (arm, baseline))
-    return Estimate(median(own) / median(other)) if own and other else None
+    return Estimate(median(own) / median(other)) if own and other and not contrast.by_rate else None

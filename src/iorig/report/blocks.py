@@ -4,7 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from iorig.analysis.estimates import Estimate
-from iorig.analysis.verdicts import Judgement, Tally
+from iorig.analysis.verdicts import Judgement, Tally, Verdict
+from iorig.results.flags import FLAGS
+
+NO_VERDICT = "no verdict"
+_PART_OF_THE_METHOD = "Nothing: it is part of this study's method."
 
 
 @dataclass(frozen=True)
@@ -84,6 +88,12 @@ class Badge:
     style: str
     """A judgement, or `flag`."""
 
+    @classmethod
+    def of(cls, verdict: Verdict) -> "Badge":
+        if verdict.ratio is None:
+            return cls(NO_VERDICT, "flag")
+        return cls(verdict.verdict if verdict.paired else "unpaired", verdict.verdict)
+
 
 @dataclass(frozen=True, kw_only=True)
 class Table:
@@ -127,6 +137,12 @@ class Answer:
 
     sentence: str
     key_figures: Sequence[KeyFigure] = ()
+    method: str = ""
+    """A sentence on what the study measures on purpose, shown under the key figures."""
+    expected_flags: Sequence[str] = ()
+    """Those that `method` accounts for. They get no advice."""
+    minor_flags: Sequence[str] = ()
+    """Those whose advice the terminal leaves to the page."""
     sections: Sequence[Section] = ()
     """They follow the answer, ahead of those that every report has."""
     details: Sequence[Section] = ()
@@ -137,6 +153,9 @@ class Answer:
     """Texts to write beside the page, by name."""
     data: dict[str, object] = field(default_factory=dict)
     """Added to the `answer` object of the JSON output."""
+
+    def advice(self, flag: str) -> str:
+        return _PART_OF_THE_METHOD if flag in self.expected_flags else FLAGS[flag].advice
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -13,7 +13,15 @@ from iorig.report.blocks import Answer, Badge, Page, RatioRow, Section, Table
 from iorig.report.figures import PlacedRatio, ratio_figure
 from iorig.report.points import naming_parameters, point_name, point_order, value_name
 from iorig.report.terminal import JUDGEMENT_COLOURS, answer_lines, trust_lines
+from iorig.report.unjudged import (
+    explanations,
+    no_verdict_note,
+    no_verdict_table,
+    noted,
+    noted_answer,
+)
 from iorig.report.wording import (
+    BY_RATE,
     change,
     count,
     listed,
@@ -30,7 +38,7 @@ _NOT_PAIRED = (
 )
 _MOST_CHANGES_LISTED = 24
 _MOST_DIFFERENCES_LISTED = 12
-_LONGEST_VALUE_LISTED = 60
+_LONGEST_VALUE_LISTED = 120
 
 
 def comparison_page(
@@ -44,11 +52,15 @@ def comparison_page(
     remarks = [tally_sentence(tally, comparison.margin_percent)] * bool(changes) + [_NOT_PAIRED]
     if rough := sum(each.low is None for each in changes):
         remarks.append(f"No interval for {rough:,}: that takes about four launches on each side.")
+    remarks += [BY_RATE] * comparison.by_rate
+    note = _no_verdict_note(comparison, caveats)
+    answer = noted_answer(answer, note)
+    table = Section("Every configuration", [_table(changes)] if changes else [], caveats)
     sections = [
+        _no_verdict_section(comparison, caveats),
         *answer.sections,
         _difference_section(comparison),
-        _figure_section(comparison, caveats),
-        Section("Every configuration", [_table(changes)] if changes else [], caveats),
+        *(noted(each, note) for each in (_figure_section(comparison, caveats), table)),
     ]
     return Page(
         title="What changed from the first run to the second?",
@@ -85,7 +97,9 @@ def comparison_lines(page: Page, comparison: Comparison) -> list[Text]:
         lines.append(
             Text(f"  {difference.name}: {' -> '.join(values) if brief else 'see the page'}")
         )
-    return lines + _rest(len(differences) - _MOST_DIFFERENCES_LISTED)
+    if rest := [each.name for each in differences[_MOST_DIFFERENCES_LISTED:]]:
+        lines.append(Text(f"  and, on the page: {', '.join(rest)}"))
+    return lines
 
 
 def configuration_name(each: Change, names: list[str]) -> str:
@@ -115,8 +129,27 @@ def _problems(comparison: Comparison) -> Iterator[str]:
     if comparison.mixes_stand_in:
         yield "One run used the PDI stand-in and the other a real PDI: that is no change in PDI."
     for side in ("first", "second"):
-        if alone := sum(each.only_in == side for each in comparison.unmatched):
-            yield f"Left out: {count(alone, 'measurement')} that only the {side} run has."
+        if alone := [each.arm for each in comparison.unmatched if each.only_in == side]:
+            what = f"{count(len(alone), 'measurement')} of {listed(dict.fromkeys(alone))}"
+            yield f"Left out: {what} that only the {side} run has."
+    yield from explanations([each for own in comparison.unjudged.values() for each in own])
+
+
+def _no_verdict_note(comparison: Comparison, caveats: tuple[str, ...]) -> str:
+    return ". ".join(
+        f"The {side} run gives {no_verdict_note(own, comparison.points[side], caveats)}"
+        for side, own in comparison.unjudged.items()
+        if own
+    )
+
+
+def _no_verdict_section(comparison: Comparison, caveats: tuple[str, ...]) -> Section:
+    tables = [
+        table
+        for side, own in comparison.unjudged.items()
+        for table in no_verdict_table(own, comparison.points[side], caveats, f"In the {side} run.")
+    ]
+    return Section("Arms without a verdict", tables)
 
 
 def _difference_section(comparison: Comparison) -> Section:
@@ -125,7 +158,7 @@ def _difference_section(comparison: Comparison) -> Section:
         for each in comparison.differences
     ]
     table = Table(headings=["What", "First", "Second"], rows=rows, prose=True)
-    nothing = "Nothing that was recorded: any change comes from the state of the machine."
+    nothing = "Nothing that was recorded. The load on the machine, for one, is not recorded."
     return Section("What differs", [table if rows else nothing])
 
 
@@ -156,6 +189,8 @@ def _table(changes: list[Change]) -> Table:
         changes, key=lambda each: (point_order(each.point, names), ACCESSES.index(each.access))
     )
     return Table(
+        caption="Bandwidth is the median over launches. Extra time comes from setting each launch "
+        "against each of the other run, so it need not match the two medians.",
         headings=[*names, "Access", "Arm", *numeric, "Verdict", "Flags"],
         numeric=[*names, *numeric],
         rows=[

@@ -23,11 +23,12 @@ def report_document(page: Page, findings: Findings, file: Path | None) -> dict[s
                 "code": code,
                 "rows": rows,
                 "meaning": FLAGS[code].meaning,
-                "advice": FLAGS[code].advice,
+                "advice": page.answer.advice(code),
             }
             for code, rows in findings.flag_counts.items()
         ],
         "verdicts": findings.verdicts,
+        "no_verdict": findings.unjudged,
     }
 
 
@@ -42,8 +43,11 @@ def comparison_document(page: Page, comparison: Comparison, file: Path) -> dict[
         "differences": comparison.differences,
         "changes": comparison.changes,
         "unmatched": comparison.unmatched,
+        "no_verdict": comparison.unjudged,
     }
 
 
 def _answer(page: Page) -> dict[str, object]:
-    return {"sentence": titled(f"{page.answer.sentence}.", page.caveats), **page.answer.data}
+    answer = page.answer
+    method = {"method": answer.method} if answer.method else {}
+    return {"sentence": titled(f"{answer.sentence}.", page.caveats), **method, **answer.data}

@@ -20,7 +20,7 @@ from matplotlib.figure import Figure as Canvas
 from matplotlib.ticker import MaxNLocator
 
 from iorig.analysis.estimates import Estimate
-from iorig.report.blocks import BarChart, Chart, Figure, LineChart, RatioChart, Series
+from iorig.report.blocks import NO_VERDICT, BarChart, Chart, Figure, LineChart, RatioChart, Series
 
 _INK, _MUTED, _RULE, _CAVEAT, _BAND = "#1b2430", "#5b6675", "#e3e7ec", "#9a4b00", "#e4f2ea"
 _CONTROL = "#aab2bd"
@@ -110,7 +110,7 @@ def _series_keys(charts: Sequence[Chart]) -> dict[str, Key]:
 def _ratio_keys(charts: Sequence[RatioChart]) -> Iterator[Key]:
     rows = [row for chart in charts for row in chart.rows]
     for judgement, colour in _JUDGEMENT_COLOURS.items():
-        if any(row.judgement == judgement for row in rows):
+        if any(row.ratio and row.judgement == judgement for row in rows):
             yield Key(judgement, colour)
     if any(row.control for row in rows):
         yield Key("control: the baseline against itself", _CONTROL, "s")
@@ -128,7 +128,7 @@ def _blank_axes(grid: Literal["x", "y"]) -> Axes:
 def _frame(axes: Axes, chart: Chart, left: float, width: float, height: float) -> None:
     """Clears the axes, gives them this size in inches, and sets the chart's title above them."""
     canvas = cast(Canvas, axes.figure)
-    for artist in [*canvas.texts, *axes.lines, *axes.patches]:
+    for artist in [*canvas.texts, *axes.texts, *axes.lines, *axes.patches]:
         artist.remove()
     full_width, bottom = left + width + 0.22, 0.48
     columns = int(full_width / _CHARACTER_INCHES / 1.2)
@@ -260,6 +260,16 @@ def _ratios(axes: Axes, chart: RatioChart, limits: tuple[float, float]) -> None:
             _interval(axes, y + 0.3, row.control, _CONTROL, "s", 2.5)
         if row.ratio:
             _interval(axes, y, row.ratio, _JUDGEMENT_COLOURS[row.judgement], "o", 5)
+        else:
+            axes.text(
+                sum(limits) / 2,
+                y,
+                NO_VERDICT,
+                color=_CAVEAT,
+                ha="center",
+                va="center",
+                backgroundcolor="white",
+            )
     _set_x_axis(axes, _ratio_ticks(*limits), limits)
     axes.set_yticks(range(len(labels)), labels, color=_INK)
     axes.set_ylim(len(labels) - 0.3, -0.7)

@@ -9,8 +9,10 @@ from iorig.errors import InputError
 from iorig.report import sections
 from iorig.report.answers import DEFAULT_KIND, answer_function
 from iorig.report.blocks import Answer, Page, Section
+from iorig.report.every_point import table_section
 from iorig.report.published import published_section
-from iorig.report.wording import count, listed, tally_sentence
+from iorig.report.unjudged import explanations, no_verdict_note, noted, noted_answer
+from iorig.report.wording import BY_RATE, capitalised, count, listed, tally_sentence
 from iorig.results.flags import FLAGS, UNPAIRED
 
 _MOST_ROUNDS_ADVISED = 300
@@ -31,15 +33,18 @@ def report_page(findings: Findings) -> Page:
         problems.append(f"The published result is left out: {error}")
 
     manifest = findings.results.manifest
+    note = capitalised(no_verdict_note(findings.unjudged, findings.points, findings.caveats))
+    answer = noted_answer(answer, note)
+    bandwidth = [] if answer.draws_bandwidth else [sections.bandwidth_section(findings)]
     every_section = [
         sections.failure_section(findings),
+        sections.no_verdict_section(findings),
         *answer.sections,
-        *([] if answer.draws_bandwidth else [sections.bandwidth_section(findings)]),
-        sections.ratio_section(findings),
+        *(noted(each, note) for each in [*bandwidth, sections.ratio_section(findings)]),
         *answer.details,
-        sections.table_section(findings),
-        sections.flag_section(findings),
-        *published,
+        table_section(findings),
+        sections.flag_section(findings, answer),
+        *(noted(each, note) for each in published),
         sections.provenance_section(findings),
     ]
     return Page(
@@ -57,7 +62,7 @@ def report_page(findings: Findings) -> Page:
 
 def _answer(findings: Findings, kind: str) -> Answer:
     function = answer_function(kind)
-    if any(cell.timings or cell.bandwidths for cell in findings.cells):
+    if any(cell.counts for cell in findings.cells):
         return function(findings)
     results = findings.results
     if results.status.failed and not results.status.done:
@@ -85,13 +90,15 @@ def _subtitle(findings: Findings) -> str:
 
 
 def _remarks(findings: Findings) -> Iterator[str]:
-    if findings.arm_verdicts and not findings.paired:
+    if any(each.ratio for each in findings.arm_verdicts) and not findings.paired:
         yield (
             "Imported runs were not paired in time: their ratios have no interval, and drift of "
             "the machine would look like a difference."
         )
-    elif findings.arm_verdicts:
+    elif findings.arm_verdicts and findings.paired:
         yield tally_sentence(tally(findings.arm_verdicts), findings.margin_percent)
+    if any(each.by_rate for each in findings.verdicts):
+        yield BY_RATE
     if controls := [each for each in findings.control_verdicts if each.ratio]:
         typical = median(abs((each.ratio or 1) - 1) for each in controls)
         counts = tally(controls)
@@ -131,3 +138,4 @@ def _problems(findings: Findings) -> Iterator[str]:
         yield f"{status.skipped:,} {of_all} were skipped, as beyond the site's limits."
     if wrong := [c for c in findings.flag_counts if FLAGS[c].excludes and c != UNPAIRED.code]:
         yield f"Launches flagged {listed(wrong)} are kept out of every figure and verdict."
+    yield from explanations(findings.unjudged)

@@ -7,10 +7,9 @@ from rich.console import Console
 from rich.text import Text
 
 from iorig.analysis.findings import Findings
-from iorig.report.blocks import Page
+from iorig.report.blocks import Answer, Page
 from iorig.report.points import naming_parameters, point_name
-from iorig.report.wording import arm_name, change, count, titled
-from iorig.results.flags import FLAGS
+from iorig.report.wording import arm_name, change, count, listed, titled
 
 _MOST_DIFFERENCES_LISTED = 3
 JUDGEMENT_COLOURS = {"slower": "red", "faster": "blue"}
@@ -32,6 +31,8 @@ def answer_lines(page: Page) -> Iterator[Text]:
         value = figure.value.rjust(max(len(each.value) for each in figures))
         detail = f"  ({figure.detail})" if figure.detail else ""
         yield Text.assemble(f"  {label}  ", (value, "bold green"), detail)
+    if page.answer.method:
+        yield Text(page.answer.method)
 
 
 def trust_lines(page: Page) -> Iterator[Text]:
@@ -41,13 +42,20 @@ def trust_lines(page: Page) -> Iterator[Text]:
 
 def report_lines(page: Page, findings: Findings, file: Path | None) -> list[Text]:
     lines = [*answer_lines(page), *_largest_differences(findings), *trust_lines(page)]
-    for code, rows in findings.flag_counts.items():
-        label = f"Flag {code} ({count(rows, 'row')}):"
-        lines.append(Text.assemble((label, "yellow"), f" {FLAGS[code].advice}"))
+    lines += _flag_lines(page.answer, findings.flag_counts)
     if file:
         lines += [Text(f"File: {file.with_name(name)}") for name in page.answer.files]
         lines.append(Text(f"Report: {file}"))
     return lines
+
+
+def _flag_lines(answer: Answer, flag_counts: dict[str, int]) -> Iterator[Text]:
+    for code, rows in flag_counts.items():
+        if code not in (*answer.expected_flags, *answer.minor_flags):
+            label = f"Flag {code} ({count(rows, 'row')}):"
+            yield Text.assemble((label, "yellow"), f" {answer.advice(code)}")
+    if minor := [code for code in flag_counts if code in answer.minor_flags]:
+        yield Text(f"Rows are flagged {listed(minor)}, which the report explains.", "dim")
 
 
 def _largest_differences(findings: Findings) -> Iterator[Text]:

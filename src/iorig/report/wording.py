@@ -8,6 +8,9 @@ from iorig.analysis.estimates import Estimate
 from iorig.analysis.verdicts import Tally
 
 UNKNOWN = "n/a"
+BY_RATE = (
+    "Launches that were limited by time are judged by their rate: time means the time for a byte."
+)
 GERUNDS = {"write": "writing", "read": "reading"}
 _API_NAMES = {"MPIIO": "MPI-IO", "NCMPI": "PnetCDF"}
 
@@ -80,12 +83,9 @@ def titled(text: str, caveats: Sequence[str]) -> str:
 
 
 def tally_sentence(tally: Tally, margin_percent: float) -> str:
-    counts = {
-        "slower": tally.slower,
-        "faster": tally.faster,
-        f"equivalent within ±{margin_percent:g}%": tally.equivalent,
-        "inconclusive": tally.inconclusive,
-    }
+    names = {"equivalent": f"equivalent within ±{margin_percent:g}%"}
+    counts = {names.get(name, name): n for name, n in tally.judged.items()}
+    counts["with no verdict"] = tally.no_verdict
     found = ", ".join(f"{n:,} {name}" for name, n in counts.items() if n)
     sentence = f"{count(tally.total, 'comparison')}: {found}."
     if tally.by_chance:

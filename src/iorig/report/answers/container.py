@@ -1,6 +1,5 @@
 """The answer of `container-overhead`: bandwidth in the image, and the time to start it, apart."""
 
-import math
 from collections import defaultdict
 from collections.abc import Sequence
 from statistics import fmean
@@ -76,15 +75,8 @@ def _over_rounds(series: Sequence[ByRound]) -> Estimate | None:
 
 
 def _bandwidth_ratio(contrasts: Sequence[Contrast]) -> Estimate | None:
-    """Both arms move the same bytes, so it is the inverse of the ratio of their times."""
-    logarithms = [
-        {
-            n: math.log(each.baseline.timings[n].total_s / timing.total_s)
-            for n, timing in each.arm.timings.items()
-            if n in each.baseline.timings
-        }
-        for each in contrasts
-    ]
+    """The inverse of the ratio of the times for the same bytes."""
+    logarithms = [{n: -value for n, value in each.log_ratios.items()} for each in contrasts]
     shift = _over_rounds(logarithms)
     return shift.exp() if shift else None
 

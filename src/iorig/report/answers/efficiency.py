@@ -9,7 +9,6 @@ from iorig.analysis.cells import Cell
 from iorig.analysis.efficiency import (
     Efficiency,
     at_full_load,
-    bandwidth_over,
     efficiency_of,
     fastest_by_tasks,
     stated_peak,
@@ -27,7 +26,8 @@ _ASK_FOR_PEAK = (
     "repeat the run's command with --set peak_mib_s=NUMBER, or put that in the site's "
     "platform.xml; nothing is measured again"
 )
-_MARKERS = "A marker is the Hodges-Lehmann centre of the launches, and its bar the 95% interval."
+_OVER_THE_PEAK = "so either a cache was measured or that peak is too low"
+_MARKERS = "A marker is the median over launches, and its bar the 95% interval."
 _NUMERIC = ["Tasks", "MiB/s", "Of the peak", "95% interval"]
 
 
@@ -99,16 +99,27 @@ def _site(findings: Findings) -> str:
 
 def _clause(site: str, findings: Findings) -> str:
     peak, full_load = stated_peak(findings), at_full_load(findings)
-    reached = listed(f"{each.access}s at {_value(each)}" for each in full_load)
-    clause = f"{site}, with {count(full_load[0].tasks, 'task')}, {reached}"
+    if len({each.tasks for each in full_load}) == 1:
+        reached = listed(f"{each.access}s at {_value(each)}" for each in full_load)
+        clause = f"{site}, with {count(full_load[0].tasks, 'task')}, {reached}"
+    else:
+        clause = f"{site} {listed(map(_reached, full_load))}"
     if not peak:
         return f"{clause}, but its efficiency needs the storage's peak bandwidth"
     clause += f" of its stated peak of {number(peak)} MiB/s"
-    if any((each.bw_mib_s.low or each.bw_mib_s.value) > peak for each in full_load):
-        return f"{clause}, so either a cache was measured or that peak is too low"
+    if any(each.bw_mib_s.value > peak for each in full_load):
+        return f"{clause}, {_OVER_THE_PEAK}"
+    every = (efficiency_of(cell, peak) for cell in findings.measured_cells)
+    fastest = max(every, key=lambda each: each.bw_mib_s.value)
+    if fastest.bw_mib_s.value > peak:
+        return f"{clause}, but it {_reached(fastest)}, {_OVER_THE_PEAK}"
     if any({CACHED.code, UNSYNCED.code} & set(each.flags) for each in full_load):
         return f"{clause}, though a cache may have helped"
     return clause
+
+
+def _reached(each: Efficiency) -> str:
+    return f"{each.access}s with {count(each.tasks, 'task')} at {_value(each)}"
 
 
 def _value(each: Efficiency) -> str:
@@ -143,7 +154,7 @@ def _entries(each: Efficiency) -> list[str]:
 
 def _figures(cells: Sequence[Cell], peak_of: Callable[[Cell], float] | None) -> list[Block]:
     def marker(cell: Cell) -> Marker:
-        centre = bandwidth_over(cell, peak_of(cell) / 100 if peak_of else 1)
+        centre = cell.bandwidth_estimate.times(100 / peak_of(cell) if peak_of else 1)
         return centre.value, centre.low, centre.high
 
     name, unit = ("Efficiency", "% of the peak") if peak_of else ("Bandwidth", "MiB/s")

@@ -12,14 +12,24 @@ from iorig.analysis.hints import (
     best_hints,
     default_hints,
     hint_effects,
+    hinted_in_vain,
     library_effects,
     overall_hint_effects,
 )
 from iorig.report.answers import plain
 from iorig.report.blocks import Answer, Badge, Block, KeyFigure, Listing, Section, Table
 from iorig.report.figures import TASKS, TRANSFER_SIZE, Measure, bandwidth_figure
-from iorig.report.wording import api_name, change, count, listed, percent, percent_interval
-from iorig.results.flags import INEFFECTIVE_HINT
+from iorig.report.unjudged import no_verdict_note, noted
+from iorig.report.wording import (
+    GERUNDS,
+    api_name,
+    capitalised,
+    change,
+    count,
+    listed,
+    percent,
+    percent_interval,
+)
 
 HINTS_FILE = "romio-hints.txt"
 
@@ -40,16 +50,24 @@ def answer(findings: Findings) -> Answer:
     most_tasks = max(cell.sample.tasks or 1 for cell in cells)
     libraries = library_effects([c for c in cells if c.sample.tasks == most_tasks], margin)
     overall, by_arm = overall_hint_effects(cells, margin), hint_effects(cells, margin)
-    best = [effect for access in ACCESSES if (effect := best_hints(overall, access))]
-    files = {HINTS_FILE: _hints_file(best)} if _has_intervals(overall) else {}
-    compared = _library_clause(libraries, most_tasks) or plain.answer(findings).sentence
+    best = best_hints(overall)
+    in_vain = _in_vain_clause(cells, some_judged=bool(overall))
+    files = {}
+    if _has_intervals([each for each in overall if not each.of_ompio]):
+        notes = [in_vain, no_verdict_note(findings.unjudged, findings.points, findings.caveats)]
+        files = {HINTS_FILE: _hints_file([each for each in best if not each.of_ompio], notes)}
+    compared = [_library_clause(libraries, most_tasks), _hint_clause(overall, best)]
+    opening = capitalised("; ".join(filter(None, compared))) or plain.answer(findings).sentence
     return Answer(
-        sentence="; ".join(filter(None, [compared, _hint_clause(overall, best, cells)])),
+        sentence="; ".join(filter(None, [opening, in_vain])),
         key_figures=list(_key_figures(libraries, best)),
         sections=[
             Section("Bandwidth", _figures(cells), findings.caveats),
             Section("Against MPI-IO", _library_blocks(libraries, most_tasks), findings.caveats),
-            Section("Hints", _hint_blocks(by_arm, files), findings.caveats),
+            noted(
+                Section("Hints", _hint_blocks(by_arm, files), findings.caveats),
+                capitalised(in_vain),
+            ),
         ],
         draws_bandwidth=True,
         files=files,
@@ -92,29 +110,48 @@ def _claim(effects: Sequence[Effect]) -> str:
     return f"takes {span} time" if verdicts & {"slower", "faster"} else "cannot be told apart"
 
 
-def _hint_clause(overall: Sequence[Effect], best: Sequence[Effect], cells: Sequence[Cell]) -> str:
+def _hint_clause(overall: Sequence[Effect], best: Sequence[Effect]) -> str:
     if best:
-        gains = (f"{_settings(each)} ({percent(each.ratio.value)} time)" for each in best)
-        return f"it pays to set {listed(gains)}"
+        gains: dict[str, list[str]] = {}
+        for each in best:
+            gain = (
+                f"{percent(each.ratio.value)} time" + f" for {GERUNDS[each.access]}" * each.of_ompio
+            )
+            gains.setdefault(_settings(each), []).append(gain)
+        return f"it pays to set {listed(f'{what} ({listed(own)})' for what, own in gains.items())}"
+    if mixed := [each for each in overall if each.verdict == "faster"]:
+        (other,) = set(ACCESSES) - {mixed[0].access}
+        return f"{_settings(mixed[0])} helps {GERUNDS[mixed[0].access]} but slows {GERUNDS[other]}"
     if _has_intervals(overall):
         return "no hint was shown to help"
-    if overall:
-        return "there are too few rounds to judge the hints"
-    if any(Setup.of(cell).hints and INEFFECTIVE_HINT.code in cell.flags for cell in cells):
-        return "the hints cannot have had an effect"
-    return ""
+    return "there are too few rounds to judge the hints" if overall else ""
+
+
+def _in_vain_clause(cells: Sequence[Cell], *, some_judged: bool) -> str:
+    arms = dict.fromkeys(cell.arm for cell in cells if hinted_in_vain(cell))
+    if not arms:
+        return ""
+    return f"the hints{f' of {listed(arms)}' * some_judged} cannot have had an effect"
 
 
 def _key_figures(libraries: Sequence[Effect], best: Sequence[Effect]) -> Iterator[KeyFigure]:
     for each in [*sorted(libraries, key=lambda each: each.api), *best]:
-        label = _settings(each) or f"{api_name(each.api)}, {each.calls} {each.access}"
+        label = _settings(each) + f", {each.access}" * each.of_ompio
+        if not label:
+            label = f"{api_name(each.api)}, {each.calls} {each.access}"
+            label += f", {each.mpi_io}" * _mixes_libraries(libraries)
         detail = f"{each.verdict}, 95% interval {percent_interval(each.ratio)}"
         known = each.ratio.low is not None
         yield KeyFigure(label, percent(each.ratio.value), detail if known else "no interval")
 
 
-def _hints_file(best: Sequence[Effect]) -> str:
+def _mixes_libraries(effects: Sequence[Effect]) -> bool:
+    return len({each.mpi_io for each in effects}) > 1
+
+
+def _hints_file(best: Sequence[Effect], notes: Sequence[str]) -> str:
     lines = ["# For ROMIO_HINTS. Under Open MPI, also set OMPI_MCA_io=^ompio."]
+    lines += [f"# {' '.join(capitalised(note).split())}." for note in notes if note]
     for access in ACCESSES:
         winner = next((each for each in best if each.access == access), None)
         reason = f"time {change(winner.ratio)}" if winner else "nothing was shown to beat these"
@@ -124,9 +161,13 @@ def _hints_file(best: Sequence[Effect]) -> str:
 
 
 def _figures(cells: Sequence[Cell]) -> list[Block]:
+    several = len({Setup.of(cell).mpi_io for cell in cells}) > 1
+
     def by_calls(cell: Cell) -> Cell:
         setup = Setup.of(cell)
-        line = ", ".join([api_name(setup.api), *map("=".join, setup.hints)])
+        line = ", ".join(
+            [api_name(setup.api), *[setup.mpi_io] * several, *map("=".join, setup.hints)]
+        )
         return replace(cell, point=cell.point | {"calls": setup.calls}, arm=line)
 
     lines = list(map(by_calls, cells))
@@ -156,7 +197,7 @@ def _hint_blocks(effects: Sequence[Effect], files: dict[str, str]) -> list[Block
 
 
 def _table(effects: Sequence[Effect], caption: str) -> Table:
-    numeric = ["Extra time", "95% interval"]
+    numeric, several = ["Extra time", "95% interval"], _mixes_libraries(effects)
     return Table(
         caption=caption,
         headings=["Access", "API", "Calls", "Hints", *numeric, "Verdict"],
@@ -164,7 +205,7 @@ def _table(effects: Sequence[Effect], caption: str) -> Table:
         rows=[
             [
                 each.access,
-                api_name(each.api),
+                api_name(each.api) + f", {each.mpi_io}" * several,
                 each.calls,
                 _settings(each) or "none",
                 percent(each.ratio.value),

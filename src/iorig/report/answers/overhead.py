@@ -1,9 +1,11 @@
 """The answer of `pdi-overhead`: microseconds per transfer, and per open and close."""
 
+from dataclasses import replace
+
 from iorig.analysis.estimates import MIN_PAIRS, Estimate
 from iorig.analysis.findings import Findings
 from iorig.analysis.overhead import Cost, Overhead, overheads
-from iorig.model.plan import CONTROL_ARM
+from iorig.model.plan import CONTROL_ARM, Configuration
 from iorig.report.answers import plain
 from iorig.report.blocks import Answer, KeyFigure, Section, Table
 from iorig.report.wording import (
@@ -11,9 +13,11 @@ from iorig.report.wording import (
     arm_name,
     capitalised,
     decimals_for,
+    listed,
     number,
     short_arm_name,
 )
+from iorig.results.flags import CACHED, NOISY, SHORT, UNSYNCED
 
 _UNRESOLVED = "shows no overhead above the noise"
 _METHOD = (
@@ -21,9 +25,43 @@ _METHOD = (
     "task. Per open and close: the difference in their summed time. Points are pooled by inverse "
     "variance, so those with many small transfers decide the first figure."
 )
+_ON_PURPOSE = {UNSYNCED.code: "writes are not synced", CACHED.code: "reads come from the cache"}
 
 
 def answer(findings: Findings) -> Answer:
+    expected = _expected_flags(findings)
+    method = ""
+    if expected:
+        habits = listed(_ON_PURPOSE[code] for code in expected)
+        method = f"This study times the call path and not the storage, so {habits}."
+    return replace(
+        _answer(findings),
+        method=method,
+        expected_flags=expected,
+        minor_flags=[SHORT.code, NOISY.code],
+    )
+
+
+def _expected_flags(findings: Findings) -> list[str]:
+    """A read that was meant to be cold and was cached all the same is no part of the method."""
+    meant_cold = {
+        (point.label, "read", each.arm)
+        for point in findings.results.plan.points
+        for each in point.configurations
+        if _asks_for_cold_reads(each)
+    }
+    found = {code for cell in findings.cells for code in cell.flags}
+    if any(CACHED.code in cell.flags and cell.key in meant_cold for cell in findings.cells):
+        found.remove(CACHED.code)
+    return [code for code in _ON_PURPOSE if code in found]
+
+
+def _asks_for_cold_reads(configuration: Configuration) -> bool:
+    given = configuration.parameters
+    return given.get("coldRead", "none") != "none" or given.get("directIO") == "1"
+
+
+def _answer(findings: Findings) -> Answer:
     measured = overheads(findings.contrasts) if findings.paired else []
     measured = [each for each in measured if any(cost.overall for _, cost in _costs(each))]
     arms = [each for each in measured if each.arm != CONTROL_ARM]

@@ -8,7 +8,7 @@ from iorig.analysis.findings import Findings
 from iorig.analysis.verdicts import Verdict, tally
 from iorig.report.blocks import Answer, KeyFigure
 from iorig.report.points import naming_parameters, point_name
-from iorig.report.wording import arm_name, capitalised, count, listed, number, percent
+from iorig.report.wording import GERUNDS, arm_name, capitalised, count, listed, number, percent
 
 _MOST_ARMS_NAMED = 3
 
@@ -35,9 +35,14 @@ def answer(findings: Findings) -> Answer:
 def _uncompared(peaks: list[KeyFigure], findings: Findings) -> str:
     clauses = [f"the {peak.label} reached {peak.value}" for peak in peaks]
     reached = capitalised(" and ".join(clauses) or "no bandwidth was measured")
-    if all(len(point.configurations) < 2 for point in findings.results.plan.points):
+    points = [point for point in findings.results.plan.points if len(point.configurations) > 1]
+    if not points:
         return reached
-    return f"No comparison, as no point has valid times for two arms. {reached}"
+    absent = [p.baseline for p in points if all(c.arm != p.baseline for c in p.configurations)]
+    if len(absent) == len(points):
+        baselines = listed(dict.fromkeys(absent))
+        return f"{reached}. The baseline, {baselines}, was not run, so no arm is judged"
+    return f"No comparison, as no point has valid times for its baseline and another arm. {reached}"
 
 
 def _mean_ratio(verdicts: list[Verdict]) -> float:
@@ -65,23 +70,41 @@ def _clause(arm: str, baseline: str, verdicts: list[Verdict]) -> str:
 
 
 def _many_arms(by_arms: dict[tuple[str, str], list[Verdict]], findings: Findings) -> str:
-    ranked = sorted((_mean_ratio(own), arm) for (arm, _), own in by_arms.items())
-    quickest, slowest = (
-        f"{percent(ratio)} ({arm_name(arm, findings.caveats)})"
-        for ratio, arm in (ranked[0], ranked[-1])
-    )
+    """Each access apart, or a gain in reading would hide a loss in writing."""
+    spans = []
+    for access in ACCESSES:
+        ranked = sorted(
+            (_mean_ratio(own), arm)
+            for (arm, _), verdicts in by_arms.items()
+            if (own := [each for each in verdicts if each.access == access])
+        )
+        if ranked:
+            quickest, slowest = (
+                f"{percent(ratio)} ({arm_name(arm, findings.caveats)})"
+                for ratio, arm in (ranked[0], ranked[-1])
+            )
+            spans.append(f"from {quickest} to {slowest} time for {GERUNDS[access]}")
     baselines = listed(dict.fromkeys(baseline for _, baseline in by_arms))
+    doubt = _doubt([each for verdicts in by_arms.values() for each in verdicts])
     return (
-        f"Against {baselines}, {len(by_arms)} arms take from {quickest} to {slowest} time, "
-        f"on average over their points{'' if findings.paired else ' (unpaired)'}"
+        f"Against {baselines}, {len(by_arms)} arms take {listed(spans)}, "
+        f"on average over their points{doubt}"
     )
+
+
+def _doubt(verdicts: list[Verdict]) -> str:
+    """Averages must not pass for a ranking where no interval supports one."""
+    if all(verdict.low is None for verdict in verdicts):
+        return " (too few rounds for an interval)" if verdicts[0].paired else " (unpaired)"
+    counts = tally(verdicts)
+    return "" if counts.slower or counts.faster else ", but none is shown to differ"
 
 
 def _peaks(findings: Findings) -> list[KeyFigure]:
     names = naming_parameters(cell.point for cell in findings.cells)
     peaks = []
     for access in ACCESSES:
-        cells = [cell for cell in findings.cells if cell.access == access and cell.bandwidth]
+        cells = [cell for cell in findings.measured_cells if cell.access == access]
         if best := max(cells, key=lambda cell: cell.bandwidth or 0, default=None):
             where = [arm_name(best.arm, best.caveats), point_name(best.point, names)]
             value = f"{number(best.bandwidth)} MiB/s"

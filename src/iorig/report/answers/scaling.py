@@ -47,7 +47,7 @@ def answer(findings: Findings) -> Answer:
     ]
     figure = bandwidth_figure(by_strategy, TASKS, one_scale=True)
     return Answer(
-        sentence=capitalised("; ".join(_clause(each, names) for each in found.values())),
+        sentence=capitalised(_sentence(list(found.values()), names, bool(findings.unjudged))),
         key_figures=[shown for each in found.values() for shown in _key_figures(each, names)],
         sections=[
             Section("Bandwidth", [figure] if figure else [], findings.caveats),
@@ -76,20 +76,32 @@ def _choice(cell: Cell, names: Sequence[str]) -> str:
     return ", ".join(filter(None, [choice, point_name(cell.point, names)]))
 
 
-def _clause(found: Leaders, names: Sequence[str]) -> str:
-    best, tied = found.best, len(found.tied)
-    clause = f"{GERUNDS[best.access]} is fastest for {_choice(best, names)}"
-    if tied and len(best.timings) < MIN_PAIRS:
-        return f"so far, from too few rounds to tell, {clause}"
-    if tied:
-        return f"{clause}, but {count(tied, 'other choice')} cannot be told apart from it"
-    return clause + ", ahead of every other choice" * bool(found.slower)
+def _sentence(found: Sequence[Leaders], names: Sequence[str], some_unjudged: bool) -> str:
+    clauses = []
+    for each in found:
+        clause = f"{GERUNDS[each.best.access]} is fastest for {_choice(each.best, names)}"
+        if not (each.tied or each.slower):
+            clause = (
+                f"{GERUNDS[each.best.access]} has a result only for {_choice(each.best, names)}"
+            )
+        elif not each.tied:
+            clause += ", ahead of every other choice" + " that counts" * some_unjudged
+        elif not _too_early(each):
+            clause += f", but {count(len(each.tied), 'other choice')} cannot be told apart from it"
+        clauses.append(clause)
+    return "so far, from too few rounds to tell, " * any(map(_too_early, found)) + "; ".join(
+        clauses
+    )
+
+
+def _too_early(found: Leaders) -> bool:
+    return bool(found.tied) and len(found.best.timings) < MIN_PAIRS
 
 
 def _key_figures(found: Leaders, names: Sequence[str]) -> Iterator[KeyFigure]:
     best, tied = found.best, found.tied
     yield KeyFigure(f"best {best.access}", f"{number(best.bandwidth)} MiB/s", _choice(best, names))
-    if tied and len(best.timings) >= MIN_PAIRS:
+    if tied and not _too_early(found):
         named = [_choice(cell, names) for cell in tied[:_MOST_TIES_NAMED]]
         more = [f"{len(tied) - len(named):,} more"] * (len(tied) > len(named))
         yield KeyFigure(f"tied {best.access}s", f"{len(tied):,}", listed([*named, *more]))
@@ -107,7 +119,12 @@ def _record(cell: Cell) -> dict[str, object]:
 
 
 def _standings(found: Leaders) -> Iterator[tuple[Cell, Badge]]:
-    yield found.best, Badge("fastest", "faster")
+    yield (
+        found.best,
+        Badge("fastest so far", "inconclusive")
+        if _too_early(found)
+        else Badge("fastest", "faster"),
+    )
     yield from ((cell, Badge("not told apart", "inconclusive")) for cell in found.tied)
     shown = {_strategy(cell) for cell in (found.best, *found.tied)}
     for cell in found.slower:

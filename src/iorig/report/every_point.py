@@ -1,0 +1,130 @@
+"""The table of every point, access and arm."""
+
+from collections.abc import Iterator, Mapping
+
+from iorig.analysis.cells import ACCESSES, Cell
+from iorig.analysis.findings import Findings
+from iorig.analysis.verdicts import Verdict
+from iorig.model.plan import point_label
+from iorig.report.blocks import NO_VERDICT, Badge, Section, Table
+from iorig.report.points import Values, naming_parameters, point_order, value_name
+from iorig.report.wording import (
+    listed,
+    number,
+    percent,
+    percent_interval,
+    short_arm_name,
+)
+
+Entry = dict[str, str | Badge]
+
+_COLUMNS = {
+    "Access": False,
+    "Arm": False,
+    "Extra time": True,
+    "95% interval": True,
+    "Verdict": False,
+    "Why": False,
+    "MiB/s": True,
+    "Baseline MiB/s": True,
+    "Pairs": True,
+    "More rounds": True,
+    "Flags": False,
+}
+
+
+def table_section(findings: Findings) -> Section:
+    names = naming_parameters(
+        [
+            *(cell.point for cell in findings.cells),
+            *(each.point for each in findings.unjudged if each.point),
+        ]
+    )
+    entries = sorted(_entries(findings), key=lambda pair: point_order(pair[0], names))
+    headings = [name for name in _COLUMNS if any(entry.get(name) for _, entry in entries)]
+    table = Table(
+        caption=_caption(findings),
+        headings=[*names, *headings],
+        numeric=[*names, *(name for name, numeric in _COLUMNS.items() if numeric)],
+        rows=[
+            [
+                *(value_name(name, point.get(name, "")) for name in names),
+                *(entry.get(name, "") for name in headings),
+            ]
+            for point, entry in entries
+        ],
+    )
+    return Section("Every point", [table] if findings.cells else [], findings.caveats)
+
+
+def _caption(findings: Findings) -> str:
+    sentences = ["Bandwidth is the median over launches."]
+    if findings.verdicts:
+        sentences.append("Extra time is the arm's time over the baseline's, less one.")
+    if findings.verdicts and findings.paired:
+        sentences += [
+            "It comes from the pairs of each round, so it need not match the two medians.",
+            f"A verdict is equivalent if its interval lies within ±{findings.margin_percent:g}%, "
+            "and otherwise slower or faster if it excludes zero.",
+        ]
+    return " ".join(sentences)
+
+
+def _entries(findings: Findings) -> Iterator[tuple[Values, Entry]]:
+    """A baseline has no row of its own where another arm's row shows it."""
+    judged = {
+        contrast.arm.key: (verdict, contrast.baseline)
+        for contrast, verdict in zip(findings.contrasts, findings.verdicts, strict=True)
+    }
+    shown_as_baseline = {baseline.key for _, baseline in judged.values()}
+    causes = {
+        (point_label(each.point), each.access, each.arm): listed(each.causes)
+        for each in findings.unjudged
+    }
+    for cell in sorted(findings.cells, key=lambda cell: ACCESSES.index(cell.access)):
+        if cell.key not in shown_as_baseline:
+            entry = _entry(cell, *judged.get(cell.key, (None, None)))
+            yield cell.point, entry | _no_verdict(_why_no_verdict(cell, causes))
+    for each in findings.unjudged:
+        if each.access is None:
+            arm = short_arm_name(each.arm, findings.caveats)
+            yield each.point, {"Arm": arm, **_no_verdict(listed(each.causes))}
+
+
+def _entry(cell: Cell, verdict: Verdict | None, baseline: Cell | None) -> Entry:
+    entry: Entry = {
+        "Access": cell.access,
+        "Arm": short_arm_name(cell.arm, cell.caveats),
+        "MiB/s": _bandwidth(cell),
+        "Flags": ", ".join(verdict.flags if verdict else cell.flags),
+    }
+    if verdict and baseline:
+        entry["Baseline MiB/s"] = _bandwidth(baseline)
+        entry["Extra time"] = percent(verdict.ratio)
+        entry["Verdict"] = Badge.of(verdict)
+    if verdict and verdict.paired:
+        entry["95% interval"] = percent_interval(verdict.estimate)
+        entry["Pairs"] = f"{verdict.pairs:,}"
+        entry["More rounds"] = f"{verdict.more_rounds:,}" if verdict.more_rounds else ""
+    return entry
+
+
+def _why_no_verdict(cell: Cell, causes: Mapping[tuple[str, str | None, str], str]) -> str:
+    if cell.key in causes:
+        return causes[cell.key]
+    point, access, _ = cell.key
+    if cell.arm == cell.baseline:
+        return ""
+    places = [(point, access), (point, None), ("", None)]
+    of_baseline = next(filter(None, (causes.get((*each, cell.baseline)) for each in places)), "")
+    return f"{cell.baseline}: {of_baseline}" if of_baseline else ""
+
+
+def _no_verdict(why: str) -> Entry:
+    return {"Verdict": Badge(NO_VERDICT, "flag"), "Why": why} if why else {}
+
+
+def _bandwidth(cell: Cell) -> str:
+    if cell.counts or cell.printed_mib_s is None:
+        return number(cell.bandwidth)
+    return f"{number(cell.printed_mib_s)} (not counted)"
