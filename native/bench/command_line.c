@@ -25,6 +25,7 @@ static option_help *engine_options(IOR_param_t *params) {
         SWITCH('W', checkWrite, "check the data after writing, untimed"),
         SWITCH('R', checkRead, "check the data while reading"),
         VALUE('G', 'd', setTimeStampSignature, "data signature; 0 takes the clock"),
+        VALUE('l', 's', buffer_type, "data pattern; with offset, no two transfers are alike"),
         SWITCH('F', filePerProc, "one file per task"),
         SWITCH('c', collective, "collective I/O"),
         SWITCH('V', useFileView, "use an MPI file view"),
@@ -49,6 +50,7 @@ void describe_options(command_line *line) {
     IOR_param_t *params = &line->params;
     params->api = backends[0]->name;
     params->testFileName = "testFile";
+    params->buffer_type = "timestamp";
     params->blockSize = 1 << 20;
     params->transferSize = 1 << 18;
     params->segmentCount = params->repetitions = params->taskPerNodeOffset = 1;

@@ -62,6 +62,7 @@ int effective_rank(const IOR_param_t *params);
 MPI_Comm file_ranks(const IOR_param_t *params);
 schedule plan_transfers(const IOR_param_t *params, uint64_t seed);
 IOR_offset_t transfer_offset(const IOR_param_t *params, const schedule *plan, IOR_offset_t index);
+/* These two are for the transfer at `params->offset`. */
 void fill_pattern(IOR_size_t *buffer, const IOR_param_t *params, uint32_t signature);
 long long count_wrong_words(const IOR_size_t *buffer, const IOR_param_t *params,
                             uint32_t signature);

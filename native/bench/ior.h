@@ -17,6 +17,7 @@ typedef struct {
     char *api;
     char *testFileName;
     char *hintsFileName;
+    char *buffer_type; /* The value of -l. */
 
     IOR_offset_t blockSize;
     IOR_offset_t transferSize;
@@ -36,6 +37,7 @@ typedef struct {
     int useFileView;
     int reorderTasks;
     int randomOffset;
+    int storeFileOffset;
     int fsync;
     int fsyncPerWrite;
     int keepFile;

@@ -75,7 +75,9 @@ static void move_data(const task *self, int access, void *handle, const schedule
 
     while (done->transfers < plan->count) {
         params->offset = transfer_offset(params, plan, done->transfers);
-        /* All transfers are alike, so a stale buffer would pass the check. */
+        if (access == WRITE && params->storeFileOffset)
+            fill_pattern(self->buffer, params, self->signature);
+        /* Without -l offset all transfers are alike, so a stale buffer would pass the check. */
         if (checking)
             memset(self->buffer, 'a', (size_t)length);
         IOR_offset_t moved = backend->xfer(access, handle, self->buffer, length, params);

@@ -23,6 +23,17 @@ static bool check_sizes(IOR_param_t *params) {
     return true;
 }
 
+static bool choose_pattern(IOR_param_t *params) {
+    const char *name = params->buffer_type;
+    params->storeFileOffset = strcmp(name, "o") == 0 || strcmp(name, "offset") == 0;
+    if (!params->storeFileOffset && strcmp(name, "t") != 0 && strcmp(name, "timestamp") != 0)
+        return iorig_refuse("-l takes timestamp or offset (t or o), not \"%s\"", name);
+    /* The offset is in the odd words. */
+    if (params->storeFileOffset && params->transferSize < 2 * (IOR_offset_t)sizeof(IOR_size_t))
+        return iorig_refuse("-l offset needs a -t of at least 16 bytes");
+    return true;
+}
+
 static void reset_idle_flags(IOR_param_t *params) {
     if (uses_container(params)) {
         iorig_reset(&params->fsync, "fsync() not supported in selected backend");
@@ -47,6 +58,8 @@ static bool check_combinations(const IOR_param_t *params) {
         return true;
     if (params->checkRead)
         return iorig_refuse("-z does not go with -R; check with -W");
+    if (params->storeFileOffset)
+        return iorig_refuse("-z does not go with -l offset; drop one");
     if (params->reorderTasks && !params->filePerProc)
         return iorig_refuse("-z does not go with -C on a shared file; drop one, or add -F");
     if (uses_container(params))
@@ -91,6 +104,7 @@ bool validate(IOR_param_t *params) {
     if (!params->writeFile && !params->readFile && !params->checkWrite && !params->checkRead)
         params->writeFile = params->readFile = true;
     reset_idle_flags(params);
-    return check_sizes(params) && check_combinations(params) && check_test_file(params) &&
+    return check_sizes(params) && choose_pattern(params) && check_combinations(params) &&
+           check_test_file(params) &&
            (params->backend->check_params == NULL || params->backend->check_params(params));
 }

@@ -61,24 +61,31 @@ static IOR_size_t stamp_of(const IOR_param_t *params, uint32_t signature) {
     return (IOR_size_t)effective_rank(params) << 32 | signature;
 }
 
-/* Even words name the writer and the run. Odd words hold their own place in the transfer. */
-static IOR_size_t pattern_word(IOR_size_t stamp, IOR_offset_t index) {
-    return index % 2 == 0 ? stamp : index * (IOR_offset_t)sizeof stamp;
+/* Even words name the writer and the run. Odd words hold their own place: in the transfer, or
+ * under -l offset in the file. */
+static IOR_size_t pattern_word(IOR_size_t stamp, IOR_offset_t base, IOR_offset_t index) {
+    return index % 2 == 0 ? stamp : base + index * (IOR_offset_t)sizeof stamp;
+}
+
+static IOR_offset_t base_of(const IOR_param_t *params) {
+    return params->storeFileOffset ? params->offset : 0;
 }
 
 void fill_pattern(IOR_size_t *buffer, const IOR_param_t *params, uint32_t signature) {
     IOR_size_t stamp = stamp_of(params, signature);
+    IOR_offset_t base = base_of(params);
     IOR_offset_t words = params->transferSize / (IOR_offset_t)sizeof *buffer;
     for (IOR_offset_t i = 0; i < words; i++)
-        buffer[i] = pattern_word(stamp, i);
+        buffer[i] = pattern_word(stamp, base, i);
 }
 
 long long count_wrong_words(const IOR_size_t *buffer, const IOR_param_t *params,
                             uint32_t signature) {
     IOR_size_t stamp = stamp_of(params, signature);
+    IOR_offset_t base = base_of(params);
     IOR_offset_t words = params->transferSize / (IOR_offset_t)sizeof *buffer;
     long long wrong = 0;
     for (IOR_offset_t i = 0; i < words; i++)
-        wrong += buffer[i] != pattern_word(stamp, i);
+        wrong += buffer[i] != pattern_word(stamp, base, i);
     return wrong;
 }

@@ -6,11 +6,12 @@ import struct
 import subprocess
 
 import pytest
+from ior_pattern import pattern
 from support import CHECKOUT
 
 pytestmark = pytest.mark.usefixtures("bpls")
 
-SIZES = "-a ADIOS2 -t 32 -b 96 -s 2 -G 7"
+SIZES = "-a ADIOS2 -t 32 -b 96 -s 2 -G 7 -l o"
 AGGREGATE = "--adios2.method=aggregate"
 
 
@@ -49,7 +50,7 @@ def calls_on(engine, rank):
         (f"{AGGREGATE} --adios2.parameters=StatsLevel=0,numaggregators=4", 4),
     ],
 )
-def test_each_method_stores_iors_words_in_its_subfiles(engine, bpls, pattern, flags, subfiles):
+def test_each_method_stores_iors_words_in_its_subfiles(engine, bpls, flags, subfiles):
     done = engine(f"{SIZES} -w -W -r -R -k {flags}", tasks=4)
     assert "WARNING" not in done.stdout
     assert re.search(r"uint64_t\s+data\s+2\*\{48\}", bpls("data"))
@@ -59,14 +60,14 @@ def test_each_method_stores_iors_words_in_its_subfiles(engine, bpls, pattern, fl
 
 
 @pytest.mark.parametrize(("aggregators", "subfiles"), [(0, 2), (1, 1), (3, 2)])
-def test_aggregation_on_two_nodes(engine, bpls, pattern, nodes_of, aggregators, subfiles):
+def test_aggregation_on_two_nodes(engine, bpls, nodes_of, aggregators, subfiles):
     flags = f"{SIZES} -w -e -k {AGGREGATE} --adios2.aggregators={aggregators}"
     engine(flags, tasks=4, under=nodes_of(2))
     assert stored_bytes(bpls, "data") == pattern(range(4), 7, 32, 96, 2)
     assert len(list((engine.folder / "data").glob("data.*"))) == subfiles
 
 
-def test_a_dataset_per_task(engine, bpls, pattern, nodes_of):
+def test_a_dataset_per_task(engine, bpls, nodes_of):
     done = engine(f"{SIZES} -F -C -w -W -r -R -k", tasks=2, under=nodes_of(1))
     assert "WARNING" not in done.stdout
     for rank in range(2):
@@ -100,6 +101,13 @@ def test_no_more_than_the_buffer_is_gathered(engine):
     assert [int(line.rpartition("= ")[2]) for line in writes] == [256 << 10] * 4
 
 
+def test_two_swapped_transfers_are_noticed(engine):
+    engine(f"{SIZES} -w -k")
+    subfile, block = engine.folder / "data" / "data.0", pattern([0], 7, 32, 64, 1)
+    subfile.write_bytes(subfile.read_bytes().replace(block, block[32:] + block[:32]))
+    assert "(4 errors found)" in engine(f"{SIZES} -r -R", status=1).stdout
+
+
 def test_damage_to_a_subfile_is_noticed(engine):
     flags = "-a ADIOS2 -t 4k -b 16k -s 2 -G 7 -k"
     engine(f"{flags} -w", tasks=2)
@@ -128,8 +136,8 @@ def test_a_full_disk_ends_the_job_with_the_reason(engine, flags, failing_write):
 
 def test_subfiles_may_be_placed_on_disks_that_rank_0_cannot_see(engine):
     """Through /proc/self/cwd, the same link leads each rank to a disk of its own."""
-    for rank in range(2):
-        (engine.folder / f"node{rank}/disk").mkdir(parents=True)
+    for folder in (".", "node0/disk", "node1/disk"):
+        (engine.folder / folder / ".iorig-stand-in").mkdir(parents=True)
     placed = ["iorig-placement", "run", "--min-free=0", "--directories=/proc/self/cwd/disk"]
     on_its_node = ["sh", "-c", 'cd node$OMPI_COMM_WORLD_RANK && exec "$@"', "sh"]
     under = [*on_its_node, *placed, engine.folder, "--"]

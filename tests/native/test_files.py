@@ -5,9 +5,10 @@ import struct
 import subprocess
 
 import pytest
+from ior_pattern import pattern
 
 # An odd number of transfers in a block, and of words in a transfer.
-SHAPE = "-t 40 -b 120 -s 2 -G 77"
+SHAPE = "-t 40 -b 120 -s 2 -G 77 -l o"
 CHECKED = f"{SHAPE} -w -W -r -R -k"
 SIZES = (77, 40, 120, 2)
 ROMIO = {"OMPI_MCA_io": "^ompio"}
@@ -31,20 +32,27 @@ def output_of(*command):
         "-a MASTER --master.api=MPIIO -e",
     ],
 )
-def test_a_shared_file_holds_iors_bytes(engine, nodes_of, pattern, tmp_path, flags):
+def test_a_shared_file_holds_iors_bytes(engine, nodes_of, tmp_path, flags):
     assert "WARNING" not in engine(f"{CHECKED} {flags}", tasks=3, under=nodes_of(1)).stdout
     (tmp_path / "expected").write_bytes(pattern(range(3), *SIZES))
     output_of("cmp", tmp_path / "expected", tmp_path / "data")
 
 
+@pytest.mark.parametrize("flag", ["", "-l t", "-l timestamp", "-l offset", "-l=o"])
+def test_only_l_offset_puts_the_file_offset_in_the_data(engine, tmp_path, flag):
+    engine(CHECKED.replace("-l o", flag))
+    expected = pattern([0], *SIZES, offsets=flag in ("-l offset", "-l=o"))
+    assert (tmp_path / "data").read_bytes() == expected
+
+
 @pytest.mark.parametrize("flags", ["-V", "-c"])
-def test_romio_writes_the_same_bytes(engine, pattern, tmp_path, flags):
+def test_romio_writes_the_same_bytes(engine, tmp_path, flags):
     engine(f"{CHECKED} -a MPIIO {flags}", tasks=3, **ROMIO)
     assert (tmp_path / "data").read_bytes() == pattern(range(3), *SIZES)
 
 
 @pytest.mark.parametrize("flags", ["-a POSIX", "-a PDI", "-a MPIIO -V"])
-def test_a_file_per_process_is_named_after_its_rank(engine, nodes_of, pattern, tmp_path, flags):
+def test_a_file_per_process_is_named_after_its_rank(engine, nodes_of, tmp_path, flags):
     engine(f"{CHECKED} -F -C {flags}", tasks=2, under=nodes_of(1))
     files = {path.name: path.read_bytes() for path in tmp_path.iterdir()}
     assert files == {f"data.{rank:08d}": pattern([rank], *SIZES) for rank in range(2)}
@@ -59,22 +67,21 @@ def test_a_file_per_process_is_named_after_its_rank(engine, nodes_of, pattern, t
         ("-a MASTER --master.api=HDF5 -C", "data", [0, 1, 2]),
     ],
 )
-def test_hdf5_has_a_dataset_per_segment(engine, nodes_of, pattern, tmp_path, flags, name, ranks):
+def test_hdf5_has_a_dataset_per_segment(engine, nodes_of, tmp_path, flags, name, ranks):
     assert "WARNING" not in engine(f"{CHECKED} {flags}", tasks=3, under=nodes_of(1)).stdout
     header = output_of("h5dump", "-H", tmp_path / name)
     assert re.findall(r'DATASET "(.*)"', header) == ["Dataset-0000.0000", "Dataset-0000.0001"]
     assert header.count("H5T_STD_I64") == 2
-    output_of("h5dump", "-d", "Dataset-0000.0001", "-b", "-o", tmp_path / "raw", tmp_path / name)
-    assert (tmp_path / "raw").read_bytes() == pattern(ranks, 77, 40, 120, 1)
+    datasets = ["-d", "Dataset-0000.0000", "-d", "Dataset-0000.0001"]
+    output_of("h5dump", *datasets, "-b", "-o", tmp_path / "raw", tmp_path / name)
+    assert (tmp_path / "raw").read_bytes() == pattern(ranks, *SIZES)
 
 
 @pytest.mark.parametrize(
     ("flags", "records", "transfers"),
     [("-a NCMPI", 6, 3), ("-a NCMPI -c -C", 6, 3), ("-a MASTER --master.api=NCMPI", 2, 9)],
 )
-def test_netcdf_has_one_variable_of_bytes(
-    engine, nodes_of, pattern, tmp_path, flags, records, transfers
-):
+def test_netcdf_has_one_variable_of_bytes(engine, nodes_of, tmp_path, flags, records, transfers):
     assert "WARNING" not in engine(f"{CHECKED} {flags}", tasks=3, under=nodes_of(1)).stdout
     header, values = output_of("ncmpidump", tmp_path / "data").split("data_var =")
     assert f"segments_times_np = UNLIMITED ; // ({records} currently)" in header

@@ -1,6 +1,7 @@
 import re
 
 import pytest
+from ior_pattern import pattern
 from support import CHECKOUT
 
 PUBLISHED = (CHECKOUT / "recipes" / "pdi-spec.yml").read_text()
@@ -24,9 +25,9 @@ def with_specification(engine, content, flags="", **options):
     ],
     ids=["published", "windows", "utf-16", "on-event"],
 )
-def test_another_specification_moves_the_same_bytes(engine, pattern, tmp_path, content):
-    with_specification(engine, content, "-G 9 -k")
-    assert (tmp_path / "data").read_bytes() == pattern([0], 9, 8, 32, 1)
+def test_another_specification_moves_the_same_bytes(engine, tmp_path, content):
+    with_specification(engine, content, "-t 16 -l o -G 9 -k")
+    assert (tmp_path / "data").read_bytes() == pattern([0], 9, 16, 32, 1)
 
 
 @pytest.mark.parametrize(

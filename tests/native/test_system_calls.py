@@ -3,6 +3,7 @@
 import re
 
 import pytest
+from ior_pattern import pattern
 
 
 def offsets(calls):
@@ -67,10 +68,10 @@ def test_only_the_master_touches_the_file(engine, api):
 
 
 @pytest.mark.parametrize("api", ["POSIX", "PDI"])
-def test_short_and_interrupted_transfers_are_completed(engine, pattern, preload, tmp_path, api):
+def test_short_and_interrupted_transfers_are_completed(engine, preload, tmp_path, api):
     (tmp_path / "data").touch()
     (tmp_path / "data").chmod(0o606)
-    [calls] = engine.trace(f"-a {api} -t 4k -b 8k -G 3 -w -R -E -k", under=preload("short_io"))
+    [calls] = engine.trace(f"-a {api} -t 4k -b 8k -G 3 -l o -w -R -E -k", under=preload("short_io"))
     assert calls.count("write(FILE, 1000) = 1000") == calls.count("read(FILE, 1000) = 1000") == 8
     assert (tmp_path / "data").read_bytes() == pattern([0], 3, 4096, 8192, 1)
 
