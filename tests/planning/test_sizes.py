@@ -34,8 +34,9 @@ def parameter(name, text, attributes=""):
         parameter("transferSize", "$size") + parameter("size", ",".join(SPELLINGS)),
         parameter("transferSize", f"','.join({list(SPELLINGS)})  # Computed.", 'mode="python"'),
         parameter("transferSize", "SIZES", 'mode="env"'),
+        parameter("transferSize", 'echo "$$SIZES"', 'mode="shell"'),
     ],
-    ids=["list", "separator", "reference", "python", "env"],
+    ids=["list", "separator", "reference", "python", "env", "shell"],
 )
 def test_every_spelling_gives_the_same_launch(tmp_path, monkeypatch, definition):
     monkeypatch.setenv("SIZES", ",".join(SPELLINGS))

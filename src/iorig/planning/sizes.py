@@ -9,7 +9,13 @@ from iorig.planning.sources import Sources
 from iorig.units import parse_size, short_size
 
 _PLAIN = re.compile(r"\d{1,30}[kmgt]?", re.ASCII)
-_AS_PYTHON = {"text": "r''' {} '''", "python": "{}", "env": "__import__('os').environ['{}']"}
+_AS_PYTHON = {
+    "text": "r''' {} '''",
+    "python": "{}",
+    "env": "__import__('os').environ['{}']",
+    "shell": "__import__('subprocess').check_output(r''' {} ''', shell=True, "
+    "executable=__import__('os').getenv('JUBE_EXEC_SHELL') or None).decode()",
+}
 # A computed size is known only inside JUBE, so JUBE's Python has to respell it.
 _RESPELT = (
     r"__import__('re').sub(r'(?i)\b(\d+)(?:([kmgt])|(p))?(?:i?b)?\b', "
