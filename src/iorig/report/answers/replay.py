@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from statistics import median
 
-from iorig.analysis.cells import Cell
+from iorig.analysis.cells import Cell, Contrast, Timing
+from iorig.analysis.estimates import Estimate
 from iorig.analysis.findings import Findings
 from iorig.analysis.verdicts import Verdict
-from iorig.model.plan import Configuration, Point
+from iorig.model.plan import CONTROL_ARM, Configuration, Point
 from iorig.replay import pattern as patterns
 from iorig.replay.description import calls_kind, layout, printable
 from iorig.replay.pattern import Pattern, Phase
@@ -20,6 +22,14 @@ _NEVER_IMITATED = (
     "Each phase runs by itself, with no computation between its calls, and with the striping and "
     "MPI-IO hints of this site."
 )
+_FIXED_COSTS = "open and close decide"
+_WHY_FIXED_COSTS = (
+    f'"{_FIXED_COSTS.capitalize()}" means that they took half of the original\'s time or more, or '
+    "made half of the difference. They cost the same however much is moved, so such a result says "
+    "little about the application."
+)
+_NEARLY_ALL = 0.9
+"""Of the application's tasks and bytes. Filling nodes evenly can cost a few tasks."""
 
 
 @dataclass(frozen=True)
@@ -33,13 +43,34 @@ class _Replayed:
     cells: dict[str, Cell]
     """The imitation's, by access."""
     verdicts: list[Verdict]
+    by_fixed_costs: list[Verdict]
+    """Those of `verdicts` that opening and closing decided, from which no advice follows."""
+
+    @property
+    def tasks(self) -> int:
+        return self.imitation.tasks or 1
+
+    @property
+    def moved(self) -> int:
+        """In one direction."""
+        return (self.imitation.bytes_per_pass or 0) * self.imitation.repetitions
+
+    @property
+    def reduction(self) -> str:
+        """How the replay is smaller than the original; empty if it is not."""
+        volume = self.phase.write_bytes or self.phase.read_bytes
+        shares = [
+            (self.tasks, self.phase.tasks, f"{self.tasks:,} of {self.phase.tasks:,} tasks"),
+            (self.moved, volume, f"{format_size(self.moved)} of {format_size(volume)}"),
+        ]
+        return " and ".join(text for part, whole, text in shares if part < _NEARLY_ALL * whole)
 
 
 def answer(findings: Findings) -> Answer:
     pattern = patterns.from_parameter(findings.parameter(patterns.PARAMETER))
     replayed = list(_replayed(findings, pattern))
     return Answer(
-        sentence=_sentence(replayed),
+        sentence=_sentence(replayed, all_judged=not findings.unjudged),
         key_figures=[figure for each in replayed for figure in _key_figures(each)],
         sections=[
             _alternatives(replayed),
@@ -58,6 +89,12 @@ def _replayed(findings: Findings, pattern: Pattern) -> Iterator[_Replayed]:
             imitation = next((c for c in point.configurations if c.arm == point.baseline), None)
             if point.values.get("phase") != str(index) or not imitation:
                 continue
+            judged = [
+                (verdict, contrast)
+                for verdict, contrast in zip(findings.verdicts, findings.contrasts, strict=True)
+                if verdict.point == point.values and verdict.access in phase.accesses
+                if verdict.arm != CONTROL_ARM
+            ]
             yield _Replayed(
                 name=", ".join(filter(None, [f"phase {index}", point_name(point.values, others)])),
                 phase=phase,
@@ -68,12 +105,23 @@ def _replayed(findings: Findings, pattern: Pattern) -> Iterator[_Replayed]:
                     for cell in findings.cells
                     if cell.point == point.values and cell.arm == point.baseline
                 },
-                verdicts=[
-                    verdict
-                    for verdict in findings.arm_verdicts
-                    if verdict.point == point.values and verdict.access in phase.accesses
-                ],
+                verdicts=[verdict for verdict, _ in judged],
+                by_fixed_costs=[v for v, contrast in judged if _fixed_costs_decide(v, contrast)],
             )
+
+
+def _fixed_costs_decide(verdict: Verdict, contrast: Contrast) -> bool:
+    if not (pairs := contrast.pairs):
+        return False
+    if median(_fixed_s(original) / original.total_s for _, original in pairs) >= 0.5:
+        return True
+    gap = median(arm.total_s - original.total_s for arm, original in pairs)
+    fixed_gap = median(_fixed_s(arm) - _fixed_s(original) for arm, original in pairs)
+    return verdict.verdict in ("faster", "slower") and 2 * fixed_gap * gap >= gap * gap
+
+
+def _fixed_s(timing: Timing) -> float:
+    return timing.open_close_s or 0.0
 
 
 def _seconds(phase: Phase, access: str) -> float:
@@ -84,20 +132,38 @@ def _volume(phase: Phase, access: str) -> int:
     return phase.write_bytes if access == "write" else phase.read_bytes
 
 
-def _sentence(replayed: list[_Replayed]) -> str:
-    judged = [(each, v, ratio) for each in replayed for v in each.verdicts if (ratio := v.estimate)]
-    if not judged:
+def _sentence(replayed: list[_Replayed], *, all_judged: bool) -> str:
+    measured = [(each, v, r) for each in replayed for v in each.verdicts if (r := v.estimate)]
+    judged = [(each, v, ratio) for each, v, ratio in measured if v not in each.by_fixed_costs]
+    withheld = [each for each, v, _ in measured if v in each.by_fixed_costs]
+    if not measured:
         return "No alternative was measured beside the application's own pattern"
-    faster = [(each, v, ratio) for each, v, ratio in judged if v.verdict == "faster"]
-    if not faster:
-        if all(ratio.low is None for _, _, ratio in judged):
-            return "Too few rounds to say which change would help"
-        sure = all(verdict.verdict != "inconclusive" for _, verdict, _ in judged)
-        return f"No alternative {'is' if sure else 'was shown to be'} faster than the original"
-    # What would save the application the most time, not the best ratio of a minor phase.
-    each, verdict, ratio = max(
-        faster, key=lambda f: (_seconds(f[0].phase, f[1].access) * (1 - f[2].value), -f[2].value)
-    )
+    if not judged:
+        return "No advice: opening and closing the files decided the times" + _if_reduced(withheld)
+    if faster := [(each, v, ratio) for each, v, ratio in judged if v.verdict == "faster"]:
+        # What would save the application the most time, not the best ratio of a minor phase.
+        each, verdict, ratio = max(
+            faster,
+            key=lambda f: (_seconds(f[0].phase, f[1].access) * (1 - f[2].value), -f[2].value),
+        )
+        sentence, concerned = _advice(each, verdict, ratio), [each]
+    elif all(ratio.low is None for _, _, ratio in judged):
+        return "Too few rounds to say which change would help"
+    else:
+        sure = (
+            all_judged and not withheld and all(v.verdict != "inconclusive" for _, v, _ in judged)
+        )
+        sentence = f"No alternative {'is' if sure else 'was shown to be'} faster than the original"
+        concerned = replayed
+    if withheld:
+        sentence += (
+            f". Opening and closing decided {len(withheld)} of the {len(measured)} comparisons, "
+            "which give no advice"
+        )
+    return sentence + _if_reduced(concerned)
+
+
+def _advice(each: _Replayed, verdict: Verdict, ratio: Estimate) -> str:
     sentence = (
         f"The change that helps most is {verdict.arm}, for {GERUNDS[verdict.access]} in "
         f"{each.name}: time {change(ratio)}"
@@ -108,10 +174,20 @@ def _sentence(replayed: list[_Replayed]) -> str:
     return sentence
 
 
+def _if_reduced(replayed: list[_Replayed]) -> str:
+    for each in replayed:
+        if each.reduction:
+            return (
+                f". This run was scaled down ({each.name} had {each.reduction}), so repeat it with "
+                "--scale full, on a site that is large enough, before you act on it"
+            )
+    return ""
+
+
 def _key_figures(each: _Replayed) -> Iterator[KeyFigure]:
     for access in each.phase.accesses:
         if (cell := each.cells.get(access)) and cell.bandwidth:
-            detail = f"with {count(each.imitation.tasks or 1, 'task')}"
+            detail = f"with {count(each.tasks, 'task')}"
             if _seconds(each.phase, access):
                 rate = _original_rate(each.phase, access)
                 detail += f"; the original had {rate} with {each.phase.tasks:,}"
@@ -138,18 +214,17 @@ def _comparison(pattern: Pattern, replayed: list[_Replayed]) -> Section:
     ]
     remark = (
         "The original's bandwidth is its bytes over the mean time that a task spent inside the "
-        "calls, on the machine that wrote the log. The replay's includes opening and closing."
+        "calls, on the machine that wrote the log. The replay's includes opening, closing and "
+        "any sync."
     )
     listing = Listing(printable(pattern.executable), job)
     return Section("The original beside the replay", [listing, *tables, remark])
 
 
 def _rows(each: _Replayed) -> Iterator[list[str]]:
-    phase, imitation = each.phase, each.imitation
-    tasks = imitation.tasks or 1
-    moved = tasks * (imitation.block_bytes or 0) * (imitation.segments or 0) * imitation.repetitions
-    own_files, collective = (
-        imitation.parameters.get(name) == "1" for name in ("filePerProc", "collective")
+    phase, imitation, tasks, moved = each.phase, each.imitation, each.tasks, each.moved
+    own_files, collective, synced = (
+        imitation.parameters.get(name) == "1" for name in ("filePerProc", "collective", "fsync")
     )
     calls = len(phase.accesses) * moved // (imitation.transfer_bytes or 1)
     yield ["API", phase.api, imitation.api]
@@ -160,6 +235,8 @@ def _rows(each: _Replayed) -> Iterator[list[str]]:
     yield ["Contiguous block", *_sizes(phase.block_bytes, imitation.block_bytes)]
     yield ["Calls", f"{phase.calls:,}", f"{calls:,}"]
     yield ["Passes over a file", str(phase.passes), str(imitation.repetitions)]
+    if phase.write_bytes:
+        yield ["Writes synced", *("yes" if on else "no" for on in (phase.fsync, synced))]
     for access in phase.accesses:
         volume, cell, title = _volume(phase, access), each.cells.get(access), access.capitalize()
         yield [f"{title} volume", *_sizes(volume, moved)]
@@ -180,14 +257,20 @@ def _alternatives(replayed: list[_Replayed]) -> Section:
             _what_changes(verdict.arm, each),
             percent(verdict.ratio),
             percent_interval(verdict.estimate),
-            Badge(verdict.verdict, verdict.verdict),
+            Badge(_FIXED_COSTS, "flag") if verdict in each.by_fixed_costs else Badge.of(verdict),
         ]
         for each in replayed
         for verdict in sorted(each.verdicts, key=lambda v: (v.access != "write", v.ratio or 1))
     ]
     headings = ["Phase", "Arm", "What changes", "Time", "95% interval", "Verdict"]
     table = Table(headings=headings, rows=rows, numeric=["Time", "95% interval"], prose=True)
-    return Section("Which change would help", [table] if rows else [])
+    remarks = [_WHY_FIXED_COSTS] * any(each.by_fixed_costs for each in replayed)
+    remarks += [
+        f"{each.name.capitalize()} was scaled down to {each.reduction}."
+        for each in replayed
+        if each.reduction
+    ]
+    return Section("Which change would help", [table, *remarks] if rows else [])
 
 
 def _what_changes(arm: str, each: _Replayed) -> str:
