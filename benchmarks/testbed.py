@@ -8,6 +8,7 @@ import sys
 import time
 from pathlib import Path
 
+from iorig.testbed.base_image import find_base
 from iorig.testbed.cluster import Cluster
 from iorig.testbed.image import node_image
 from iorig.units import MIB, parse_size
@@ -39,7 +40,7 @@ def memory_mib() -> float:
 
 
 def main() -> None:
-    node_image(os.environ.get("IORIG_BASE_IMAGE", ""))
+    node_image(find_base(os.environ.get("IORIG_BASE_IMAGE", "")))
     try:
         started = time.perf_counter()
         testbed("up", "--nodes", "4")

@@ -1,10 +1,11 @@
 #!/bin/sh
-# Makes a minimal Debian 12 root file system from a package mirror, as a base for images where no
+# Makes a minimal Debian root file system from a package mirror, as a base for images where no
 # image registry can be reached.
 #
 #   bootstrap-debian.sh TARGET [PACKAGE...]
 #
-# TARGET is a new folder, a *.tar file, or - for a tar stream. IORIG_DEBIAN_MIRROR names a mirror.
+# TARGET is a new folder, a *.tar file, or - for a tar stream. IORIG_DEBIAN_MIRROR names a mirror,
+# and IORIG_DEBIAN_SUITE another release than bookworm.
 set -eu
 
 [ $# -ge 1 ] || {
@@ -34,4 +35,4 @@ exec mmdebstrap --quiet --variant=apt --include="ca-certificates $*" \
     --aptopt='Acquire::Languages "none"' \
     --customize-hook="$trust" \
     --customize-hook='chroot "$1" update-ca-certificates >/dev/null' \
-    bookworm "$target" ${IORIG_DEBIAN_MIRROR:+"$IORIG_DEBIAN_MIRROR"}
+    "${IORIG_DEBIAN_SUITE:-bookworm}" "$target" ${IORIG_DEBIAN_MIRROR:+"$IORIG_DEBIAN_MIRROR"}

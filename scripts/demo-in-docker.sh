@@ -1,7 +1,7 @@
 #!/bin/sh
 # `make demo` for a machine that has Docker and nothing else: demo-in-docker.sh RUN_DIRECTORY [OPTION...]
 #
-# The options are those of `iorig run`. IORIG_BASE_IMAGE names a Debian 12 image to build on.
+# The options are those of `iorig run`. IORIG_BASE_IMAGE names a Debian 12 or 13 base.
 set -eu
 
 stop() {

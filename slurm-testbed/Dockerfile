@@ -1,15 +1,21 @@
 # The one image of the cluster. Its command picks the role: controller, login or worker.
 # Layers go from what seldom changes to what often does, so editing iorig rebuilds in seconds.
+# The base is Debian 12 or 13.
 ARG BASE_IMAGE=debian:bookworm-slim
 # Debian 12 has no ADIOS2. `iorig testbed up` names an image made by scripts/conda-adios2.sh.
 ARG ADIOS2_IMAGE=no-adios2
 
 FROM ${BASE_IMAGE} AS runtime
 # Slurm loads PMIx under the name that only the development package provides.
-RUN apt-get update -qq \
+RUN . /etc/os-release && case $VERSION_ID in \
+        12) libraries="libhdf5-openmpi-103-1 libpnetcdf0d" ;; \
+        13) libraries="adduser adios2-mpi-bin libadios2-mpi-c-2.10 libhdf5-openmpi-310 libpnetcdf6" ;; \
+        *) echo "The base must be Debian 12 or 13, and is $PRETTY_NAME." >&2; exit 1 ;; \
+    esac \
+    && apt-get update -qq \
     && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
-        jube libhdf5-openmpi-103-1 libpnetcdf0d libyaml-0-2 munge openmpi-bin procps python3 \
-        slurm-client slurmctld slurmd >/dev/null \
+        $libraries jube libyaml-0-2 munge openmpi-bin procps python3 slurm-client slurmctld \
+        slurmd >/dev/null \
     && rm -rf /var/lib/apt/lists/* /etc/munge/munge.key \
     && for folder in /usr/lib/*/pmix2/lib; do ln -s libpmix.so.2 "$folder/libpmix.so"; done
 
@@ -28,10 +34,11 @@ FROM ${ADIOS2_IMAGE} AS adios2
 
 
 FROM runtime AS build
-RUN apt-get update -qq \
+RUN . /etc/os-release && { [ $VERSION_ID = 12 ] || adios2=libadios2-mpi-c-dev; } \
+    && apt-get update -qq \
     && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
-        cmake gcc libc6-dev libhdf5-openmpi-dev libopenmpi-dev libpnetcdf-dev libyaml-dev make \
-        pkg-config python3-pip >/dev/null \
+        $adios2 cmake gcc libc6-dev libhdf5-openmpi-dev libopenmpi-dev libpnetcdf-dev libyaml-dev \
+        make pkg-config python3-pip >/dev/null \
     && rm -rf /var/lib/apt/lists/*
 
 # An environment in which /opt/iorig/src runs as the installed `iorig`.

@@ -30,6 +30,8 @@ x-node: &node
   labels:
     iorig.storage: ${IORIG_STORAGE:-volume}
     iorig.sources: ${IORIG_SOURCES:-}
+    iorig.base: ${IORIG_BASE_IMAGE:-}
+    iorig.release: ${IORIG_RELEASE:-}
     iorig.cpus: ${IORIG_CPUS:-4}
   volumes:
     - munge:/etc/munge

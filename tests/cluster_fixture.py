@@ -10,11 +10,14 @@ from support import iorig, iorig_json
 
 NODES = 4
 LUSTRE_OSTS = 4
+RELEASE = int(os.environ.get("IORIG_TEST_RELEASE", 12))
+"""Of Debian, on the shared cluster."""
 
 
 @dataclass(frozen=True)
 class RunningCluster:
     name: str
+    release: int = RELEASE
 
     def exec(self, *command, node="login", status=0):
         """What a command prints on a node."""
@@ -28,7 +31,9 @@ class RunningCluster:
         """Also repairs a cluster of which a test has stopped a part."""
         # Built from packages, unless the caller names a base, so that no registry is needed.
         base = os.environ.get("IORIG_BASE_IMAGE", "bootstrap")
-        return iorig_json("testbed", "up", "--name", self.name, "--base-image", base, *options)
+        system = ("--base-image", base if self.release == RELEASE else "bootstrap")
+        system += ("--release", self.release)
+        return iorig_json("testbed", "up", "--name", self.name, *system, *options)
 
     def container(self, node):
         service, number = ("worker", node[4:]) if node.startswith("node") else (node, 1)
@@ -52,8 +57,8 @@ def docker(*arguments):
 
 
 @contextmanager
-def cluster_named(stem):
-    cluster = RunningCluster(f"{stem}-{os.getpid()}")
+def cluster_named(stem, release=RELEASE):
+    cluster = RunningCluster(f"{stem}-{os.getpid()}", release)
     try:
         yield cluster
     finally:

@@ -57,12 +57,22 @@ def up(
     guest_image: Annotated[
         Path | None, typer.Option(help="A disk image that holds Lustre, in place of the default.")
     ] = None,
+    release: Annotated[
+        int | None,
+        typer.Option(
+            min=12,
+            max=13,
+            metavar="12|13",
+            help="The nodes' Debian: 12 has Slurm 22.05 and Open MPI 4.1, 13 has Slurm 24.11 and "
+            "Open MPI 5. A new cluster has 12.",
+        ),
+    ] = None,
     base_image: Annotated[
         str,
         typer.Option(
             envvar="IORIG_BASE_IMAGE",
             metavar="IMAGE|bootstrap",
-            help="A Debian 12 image to build on. `bootstrap` makes one from packages.",
+            help="A Debian 12 or 13 image to build on. `bootstrap` makes one from packages.",
         ),
     ] = "",
     apptainer: Annotated[
@@ -81,6 +91,7 @@ def up(
         nodes=nodes,
         cpus=cpus,
         storage=storage,
+        release=release,
         base_image=base_image,
         osts=osts,
         guest_image=guest_image,
@@ -143,5 +154,7 @@ def _show(cluster: "ClusterStatus", as_json: bool) -> None:
         rate = cluster.ost_bytes_per_s
         limit = f", each OST limited to {format_size(rate)}/s" if rate else ""
         print(f"  storage  {cluster.storage}{limit}\n  image    {cluster.image}")
+        if cluster.release:
+            print(f"  release  Debian {cluster.release}")
         for node in cluster.nodes:
             print(f"  {node.name:8} {node.state}")

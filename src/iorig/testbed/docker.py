@@ -70,7 +70,7 @@ class Docker:
                 step = log[-1] if "---> Running in" in line else line * line.startswith("#")
                 log.append(line)
                 if " RUN " in step:
-                    print(f"  {' '.join(step.split())[:96]}", file=sys.stderr)
+                    tell(f"  {' '.join(step.split())[:96]}")
         if build.returncode:
             raise InputError(f"building the image failed. It ended with:\n{''.join(log[-40:])}")
 
@@ -116,6 +116,10 @@ class Docker:
         done = _capture([*command, *arguments], environment)
         if done.returncode:
             raise InputError(f"`docker compose {arguments[0]}` failed:\n{done.stderr.strip()}")
+
+
+def tell(message: str) -> None:
+    print(message, file=sys.stderr)
 
 
 @cache

@@ -2,18 +2,15 @@
 
 import hashlib
 import shutil
-import sys
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
 from iorig.errors import InputError
 from iorig.resources import project_root
-from iorig.testbed.docker import Docker
+from iorig.testbed.base_image import Base
+from iorig.testbed.docker import Docker, tell
 
-OFFICIAL_BASE = "debian:bookworm-slim"
-BOOTSTRAP = "bootstrap"
-_BOOTSTRAPPED_BASE = "iorig-debian:bookworm"
 _ADIOS2_SCRIPT = "scripts/conda-adios2.sh"
 _CONDA_PLATFORMS = {"amd64": "linux-64", "arm64": "linux-aarch64"}
 
@@ -44,56 +41,30 @@ def is_current(labels: dict[str, str]) -> bool:
     return labels.get("iorig.sources", "") in ("", sources_digest())
 
 
-def node_image(base: str = "") -> str:
+def node_image(base: Base) -> str:
     """The name of the image on the user's own engine, built first if it is not there."""
     docker, root = Docker(), project_root()
-    base = _base_image(docker, base)
-    origin = f"iorig-node:{_short_digest(f'{root} {base}')[:4]}"
-    adios2 = _adios2_image(docker, base)
-    inputs = sources_digest() + docker.run("images", "--quiet", base) + adios2
+    origin = f"iorig-node:{_short_digest(f'{root} {base.image}')[:4]}"
+    needs_adios2 = base.release == 12  # Later releases have a package of it.
+    adios2 = _adios2_image(docker, base.image) if needs_adios2 else ""
+    inputs = sources_digest() + docker.run("images", "--quiet", base.image) + adios2
     name = f"{origin}-{_short_digest(inputs)}"
     if docker.has_image(name):
         return name
 
-    _tell(f"Building {name}. The first build takes a few minutes, later ones seconds.")
+    tell(f"Building {name}. The first build takes a few minutes, later ones seconds.")
     superseded = docker.run("images", "--format", "{{.Repository}}:{{.Tag}}", f"{origin}-*").split()
     options = ["--tag", name]
-    options += ["--build-arg", f"BASE_IMAGE={base}", "--build-arg", "REPORTING=false"]
+    options += ["--build-arg", f"BASE_IMAGE={base.image}", "--build-arg", "REPORTING=false"]
     if adios2:
         options += ["--build-arg", f"ADIOS2_IMAGE={adios2}"]
-    else:
-        _tell("The nodes will lack ADIOS2, which comes from conda-forge with micromamba or conda.")
+    elif needs_adios2:
+        tell("The nodes will lack ADIOS2, which comes from conda-forge with micromamba or conda.")
     docker.build(root / "slurm-testbed" / "Dockerfile", root, options)
     if superseded:
         # Docker keeps the ones that a cluster still uses.
         docker.attempt("rmi", *superseded)
     return name
-
-
-def _base_image(docker: Docker, asked: str) -> str:
-    if asked == BOOTSTRAP:
-        return _bootstrapped(docker)
-    if asked:
-        if not docker.has_image(asked):
-            docker.run("pull", "--quiet", asked)
-        return asked
-    for name in (OFFICIAL_BASE, _BOOTSTRAPPED_BASE):
-        if docker.has_image(name):
-            return name
-    _tell(f"Pulling {OFFICIAL_BASE}.")
-    pull = docker.attempt("pull", "--quiet", OFFICIAL_BASE)
-    if pull.returncode == 0:
-        return OFFICIAL_BASE
-    _tell(f"That failed: {pull.stderr.strip()}")
-    return _bootstrapped(docker)
-
-
-def _bootstrapped(docker: Docker) -> str:
-    if not docker.has_image(_BOOTSTRAPPED_BASE):
-        _tell(f"Making {_BOOTSTRAPPED_BASE} from Debian's packages.")
-        script = project_root() / "scripts" / "bootstrap-debian.sh"
-        docker.import_image(["sh", str(script), "-"], _BOOTSTRAPPED_BASE)
-    return _BOOTSTRAPPED_BASE
 
 
 def _adios2_image(docker: Docker, base: str) -> str:
@@ -109,7 +80,7 @@ def _adios2_image(docker: Docker, base: str) -> str:
     try:
         docker.import_image(["env", f"CONDA_SUBDIR={platform}", "sh", str(script)], name)
     except InputError as error:
-        _tell(str(error))
+        tell(str(error))
         return ""
     return name
 
@@ -123,7 +94,3 @@ def _files(root: Path) -> Iterator[Path]:
 
 def _short_digest(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:12]
-
-
-def _tell(message: str) -> None:
-    print(message, file=sys.stderr)

@@ -8,7 +8,9 @@ from pathlib import Path
 from iorig.errors import InputError
 from iorig.resources import project_root
 from iorig.testbed import apptainer, guest, storage
+from iorig.testbed.base_image import BOOTSTRAP, Base, find_base
 from iorig.testbed.cluster import APPTAINER, LOGIN, MAX_NODES, Cluster, ClusterStatus
+from iorig.testbed.docker import Docker
 from iorig.testbed.image import node_image, sources_digest
 
 _ORDINARY_USER = (1000, 1000)
@@ -24,6 +26,7 @@ class Request:
     nodes: int | None = None
     cpus: int | None = None
     storage: str | None = None
+    release: int | None = None
     base_image: str = ""
     osts: int | None = None
     guest_image: Path | None = None
@@ -44,7 +47,8 @@ def bring_up(cluster: Cluster, request: Request) -> ClusterStatus:
     had_apptainer = cluster.has_apptainer()
     wanted = had_apptainer if request.apptainer is None else request.apptainer
     program = apptainer.conda_apptainer() if wanted else None
-    image = node_image(request.base_image)
+    base = _base(request, before, labels)
+    image = node_image(base)
     was = (before.image, labels.get("iorig.cpus"), had_apptainer)
     replace = bool(before.image) and was != (image, cpus, wanted)
     if replace or nodes < len(before.nodes):
@@ -60,6 +64,8 @@ def bring_up(cluster: Cluster, request: Request) -> ClusterStatus:
         guest.copy_image(cluster.state_folder, image, cluster.docker)
     settings = {
         "IORIG_NODE_IMAGE": image,
+        "IORIG_BASE_IMAGE": base.image,
+        "IORIG_RELEASE": str(base.release),
         "IORIG_SOURCES": sources_digest(),
         "IORIG_STORAGE": choice,
         "IORIG_CPUS": cpus,
@@ -99,6 +105,16 @@ def compose_files(variables: dict[str, str]) -> list[Path]:
     folder = project_root() / "slurm-testbed"
     on_lustre = variables.get("IORIG_FILESYSTEM") == storage.LUSTRE
     return [folder / "compose.yaml", *([folder / "compose.lustre.yaml"] if on_lustre else [])]
+
+
+def _base(request: Request, before: ClusterStatus, labels: dict[str, str]) -> Base:
+    if request.base_image not in ("", BOOTSTRAP):
+        return find_base(request.base_image, request.release)
+    release = request.release or before.release
+    in_use = labels.get("iorig.base", "") if release == before.release else ""
+    if in_use and not request.base_image and Docker().has_image(in_use):
+        return Base(in_use, release)
+    return find_base(request.base_image, release)
 
 
 def _refuse_during_jobs(status: ClusterStatus, change: str) -> None:
