@@ -53,8 +53,9 @@ def test_a_summary_of_several_repetitions_gives_its_mean_and_says_so(imported):
 
 
 def test_an_export_is_read_back_with_its_points_and_its_flags(tmp_path, imported):
+    parameters = {"extra": "-e x", "blockSize": "1m", "repetitions": "2"}
     run = SampleRun(
-        tmp_path / "own", arms=("POSIX", "tuned"), points=2, rounds=2, parameters={"extra": "-e x"}
+        tmp_path / "own", arms=("POSIX", "tuned"), points=2, rounds=2, parameters=parameters
     )
     for point in (0, 1):
         for number in (1, 2):

@@ -31,6 +31,7 @@ PREFIXES = {
     "dmesg": "[{n:5}.123456] cloud-init[99]: ",
     "cat -n": "{n:6}\t",
     "grep -n": "logs/slurm-7.out:{n}:",
+    "trace id": "{t:%T} span={id:016x} ",
     "comment": "# ",
     "diff": "+",
 }
@@ -38,7 +39,9 @@ PREFIXES = {
 
 def prefixed(text, form):
     lines = enumerate(text.splitlines(keepends=True))
-    return "".join(form.format(t=START + timedelta(seconds=n), n=n) + line for n, line in lines)
+    return "".join(
+        form.format(t=START + timedelta(seconds=n), n=n, id=n * 7**21) + line for n, line in lines
+    )
 
 
 @pytest.mark.parametrize("text", [TEXT, ior_json(), IOR], ids=["text", "json", "csv"])
@@ -52,8 +55,9 @@ def test_a_prefix_changes_nothing(name, text):
     [
         lambda n, line: json.dumps({"log": f"{line}\n", "stream": "stdout", "time": f"10:{n}"}),
         lambda n, line: f'time="10:00:{n}" level=info msg="{line}" rank=0',
+        lambda n, line: f'    "{line}",',
     ],
-    ids=["docker", "logfmt"],
+    ids=["docker", "logfmt", "ansible"],
 )
 def test_a_structured_log(wrap):
     text = "\n".join(wrap(n, line) for n, line in enumerate(TEXT.splitlines()))
@@ -75,6 +79,11 @@ def test_a_warning_is_heard_under_another_prefix():
     warning = "E 10:00:01 | WARNING: Incorrect data on read (1 errors found)\n"
     (run,) = parse_output(prefixed(ior_text(), "I {t:%T} | ") + warning).runs
     assert Notice.DATA_ERRORS in run.notices
+
+
+def test_a_bare_warning_stays_with_the_run_before_it():
+    text = ior_text() + prefixed(ior_text(), "node1: ") + "WARNING: Incorrect data on read\n"
+    assert [run.notices for run in parse_output(text).runs] == [Notice.NONE, Notice.DATA_ERRORS]
 
 
 def test_runs_that_print_at_once_are_told_apart_by_their_prefixes():

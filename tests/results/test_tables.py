@@ -156,6 +156,12 @@ def test_a_title_that_ior_has_for_its_printout_is_still_a_tables_setting():
     assert parse_output("platform,WRbw\nbig,1\n").runs[0].labels == {"platform": "big"}
 
 
+def test_what_a_data_frame_adds_to_a_summary_is_no_setting():
+    text = "Unnamed: 0,file,Operation,Mean_MiB,StdDev.1,Mean_OPs\n0,a.log,write,8,1.5,2.5\n"
+    (run,) = parse_output(text).runs
+    assert (run.labels, run.phases[0].bw_mib_s) == ({}, 8)
+
+
 def test_whole_numbers_saved_with_a_point():
     (run,) = parse_output("Operation,Mean(MiB),fPP,Test#,fsync\nwrite,8,1.0,0.0,1.0\n").runs
     assert run.options == {"filePerProc": "1", "fsync": "1"}
@@ -169,9 +175,10 @@ def test_the_mean_times_of_jubes_makers():
 @pytest.mark.parametrize("end", ["", ","])
 def test_iors_rows_may_lack_their_last_two_columns(end):
     output = parse_output(re.sub(r",48,\d", end, IOR))
-    (run,) = output.runs
-    assert [phase.total_s for phase in run.phases] == [202.6921, 3.0536, 202.6921]
-    assert (run.tasks, output.skipped, output.unused_columns) == (None, [], [])
+    phases = [phase for run in output.runs for phase in run.phases]
+    assert [phase.total_s for phase in phases] == [202.6921, 3.0536, 202.6921]
+    assert (output.runs[0].tasks, output.runs[0].labels) == (None, {"blocks": "48"})
+    assert output.skipped == output.unused_columns == []
 
 
 def test_iors_titles_may_lack_the_last_two():

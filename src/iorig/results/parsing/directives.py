@@ -1,6 +1,7 @@
 """One name and one spelling for each of IOR's settings, whichever release or form states it."""
 
 import re
+from functools import lru_cache
 
 from iorig.results.parsing.numbers import exact_size
 
@@ -63,6 +64,7 @@ _OF_ONE_API = frozenset(
 )
 
 
+@lru_cache(maxsize=1024)
 def directive(name: str, value: str, api: str = "") -> tuple[str, str] | None:
     """None for the option of a module that `api` does not use. Unknown names are in lower case."""
     name, api = name.lower().replace(" ", ""), api.lower()
@@ -85,6 +87,7 @@ def whole(value: str) -> str:
     return _ZERO_FRACTION.sub("", value)
 
 
+@lru_cache
 def has_effect(name: str) -> bool:
     """Whether two runs that differ in this setting alone may measure different things."""
     return not (_WITHOUT_EFFECT.fullmatch(name.lower()) or is_seed_or_secret(name))

@@ -27,7 +27,8 @@ _CALENDAR = (
     "AM|PM",
 )
 _OPEN_WORDS = {word: f"(?:{words})" for words in _CALENDAR for word in words.split("|")}
-_PIECE = re.compile(r"[0-9]+|[A-Za-z]+|\S")
+_PIECE = re.compile(r"\b([0-9a-f]{4,})\b|([0-9]+)|([A-Za-z]+|\S)")
+_DECIMAL, _HEXADECIMAL = "[0-9]+(?![0-9])", "[0-9a-f]+(?![0-9a-f])"
 _TIME = re.compile(rf"\d+(?:[-:./T]\d+)+(?:,\d+)?|\d+[mu]?s\b|(?:{'|'.join(_CALENDAR)}) *\d*|\s")
 _LONGEST = 300
 _MOST_SHAPES = 32
@@ -80,8 +81,8 @@ def _suffix(text: str) -> re.Pattern[str] | None:
 
 def _shape(text: str) -> str:
     return r"\s*".join(
-        r"[0-9]+(?![0-9])" if "0" <= piece[0] <= "9" else _OPEN_WORDS.get(piece, re.escape(piece))
-        for piece in _PIECE.findall(text)
+        _OPEN_WORDS.get(word, re.escape(word)) or (_HEXADECIMAL if hexadecimal else _DECIMAL)
+        for hexadecimal, _, word in _PIECE.findall(text)
     )
 
 
@@ -106,10 +107,12 @@ def _untangled(lines: list[tuple[str, Line]]) -> list[Line]:
     latest: dict[str, list[Line]] = {}
     run = runs[0]
     for sender, line in lines:
-        if _BANNER in line[1] and latest:
-            runs.append([])
         if _BANNER in line[1]:
-            latest[sender] = runs[-1]
-        run = latest.get(sender, run)
+            # What precedes the first banner belongs to its run.
+            if latest:
+                runs.append(run := [])
+            latest[sender] = run
+        # A line with no sender, such as a warning, stays with the line before it.
+        run = latest.get(sender, run) if sender else run
         run.append(line)
     return [line for run in runs for line in run]

@@ -114,7 +114,7 @@ class _Scanner:
             self._header(line)
         elif banner := _BANNER.match(line) or ("MPI Coordinated" in line and _BANNER.search(line)):
             self._banner(_ENGINES[banner[1]], banner[2])
-        elif self.columns and (row := _ROW_WITHIN.search(line)):
+        elif self.columns and not self.columns.is_summary and (row := _ROW_WITHIN.search(line)):
             self.feed(line[row.start() :])
         elif "=" in key:
             key, _, value = line.partition("=")

@@ -21,6 +21,10 @@ _EXPORT_TITLES = frozenset(("arm", "access", "bw_mib_s", "flags"))
 _EXPORT_LABELS = frozenset(
     ["recipe", "point", "arm", "engine", "pdi_runtime", "filesystem", "flags", "source", "mpi_io"]
 )
+_EXPORT_FIGURES = frozenset(
+    """round repetition access api nodes tasks transfer_bytes block_bytes segments bw_mib_s open_s
+    xfer_s close_s total_s""".split()  # noqa: SIM905
+)
 _WIDEST = 1000
 _TALLEST_ROW = 20
 # Some builds of IOR print these in the titles alone, or in the rows alone.
@@ -95,8 +99,9 @@ class _Table:
         self.is_summary = per_phase and "mean(mib)" in titles and "blksiz" in titles
         self.is_export = _EXPORT_TITLES.issubset(titles)
         for place, column in enumerate(columns if self.is_export else ()):
-            if column.key in _EXPORT_LABELS:
-                columns[place] = replace(column, title=column.key)
+            if column.title and column.key not in _EXPORT_FIGURES:
+                title = column.key if column.key in _EXPORT_LABELS else column.title
+                columns[place] = Column(title, LABEL)
         if self.is_from_ior and titles[-1] == "total(s)":
             self.columns += map(read_title, _IORS_LAST)
         rates = {column.access for column in columns if column.field == "bw_mib_s"}
@@ -139,11 +144,15 @@ class _Table:
         self._settle_columns()
         runs = list(self._runs())
         for run in runs if self.is_from_ior else ():
-            run.segments = _segments(run)
+            # Without its number of tasks, only the volume tells a run from a larger one.
+            if run.tasks:
+                run.segments = _pieces_moved(run, run.tasks * (run.block_bytes or 0))
+            elif blocks := _pieces_moved(run, run.block_bytes or 0):
+                run.labels["blocks"] = str(blocks)
         return runs
 
     def _settle_columns(self) -> None:
-        if any(column.key == "rank" for column in self.columns):
+        if self.per_phase and any(column.key == "rank" for column in self.columns):
             raise InputError("the table has a row per rank. Import the output of the whole run.")
         for place, column in enumerate(self.columns):
             column.check()
@@ -162,10 +171,11 @@ class _Table:
         chosen: dict[tuple[str, str], Column] = {}
         for column in sorted(self.columns, key=lambda column: column.rank):
             chosen.setdefault((column.access, column.field), column)
-        for column in self.columns if not (self.is_from_ior or self.is_export) else ():
+        for column in self.columns:
             is_used = column.field == LABEL or is_summary_setting(column)
             is_second = column.field == IGNORED or chosen[column.access, column.field] is not column
-            if column.title and is_second and not is_used:
+            is_expected = self.is_from_ior and column.key.startswith("latency")
+            if column.title and is_second and not (is_used or is_expected):
                 yield column.title
 
     def _runs(self) -> Iterator[Run]:
@@ -182,9 +192,7 @@ class _Table:
                 run = self._run(record, phase.access)
                 key = (repr(run), record.texts.get("round"), self.per_phase or line)
                 # Within one run, repetitions count up, and each one writes before it reads.
-                iteration = record.get("iteration")
-                iteration = line if iteration is None and self.is_from_ior else iteration
-                place = (iteration or 0, "a" if phase.access == "write" else "b")
+                place = (record.get("iteration") or 0, "a" if phase.access == "write" else "b")
                 if last is None or key != last_key or place <= last_place:
                     yield (last := run)
                 last.phases.append(phase)
@@ -204,13 +212,12 @@ class _Table:
         return run
 
 
-def _segments(run: Run) -> int | None:
-    """IOR's CSV omits them, but the bytes moved show them, unless a time limit ended the run."""
-    segment_mib = (run.tasks or 0) * (run.block_bytes or 0) / MIB
+def _pieces_moved(run: Run, piece_bytes: int) -> int | None:
+    """None unless every phase moved the same whole number, which a time limit prevents."""
     counts: set[int | None] = set()
     for phase in run.phases:
         total = phase.total_s or 0
-        count = phase.bw_mib_s * total / segment_mib if segment_mib else 0
+        count = phase.bw_mib_s * total * MIB / piece_bytes if piece_bytes else 0
         if not 0.5 < count < 2**63 or total <= 0:
             return None
         error = count * run.rounding.error(0) * (1 / phase.bw_mib_s + 1 / total) * 2

@@ -38,7 +38,7 @@ _FIELDS = {
         "close_s": "close closetime",
         "total_s": "total totaltime bmeans",
         IGNORED: "latency starttime stoptime endtime date timestamp testfn filename jobid aggs "
-        "aggsize completed testfile testfilename refnum",
+        "aggsize completed testfile testfilename refnum file logfile index unnamed0 ops",
     }.items()
     for name in names.split()
 }
@@ -101,7 +101,7 @@ def _kind_of_unknown(title: str, name: str, unit: str) -> str:
     """Only what was set may tell points apart: not what was measured, nor JUBE's numbering."""
     if name == "stonewall" and units.is_amount(unit):
         return IGNORED  # IOR's rate up to the time limit.
-    is_measured = title.startswith(("RD", "WR")) or units.is_rate(unit) or name == "stddev"
+    is_measured = title.startswith(("RD", "WR")) or units.is_rate(unit) or name.startswith("stddev")
     if not name or is_measured or title.startswith("jube_") or is_seed_or_secret(name):
         return IGNORED
     return UNSURE if unit else LABEL
