@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 from results.samples import SampleRun, ior_text
-from support import iorig
+from support import iorig, iorig_json
 
 from iorig import read_rows
 from iorig.errors import InputError
@@ -33,6 +33,25 @@ def test_the_bytes_of_a_run_that_does_not_state_them(flags, form):
     text = form(ior_text([("read", 4.0)], api="HDF5", flags=flags, moved=100 * MIB))
     (run,) = parse_output(text).runs
     assert moved_bytes(run, (run.phases or [run.summaries[0].mean])[0]) == 100 * MIB
+
+
+@pytest.mark.parametrize(
+    ("access", "flags", "expected"),
+    [
+        ("write", "-e -D 4", "no-wear-out;unpaired"),
+        ("write", "-e -D 4 -O stoneWallingWearOut=1", "unpaired"),
+        ("write", "-e -O minTimeDuration=4", "unpaired"),
+        ("read", "-r -O stoneWallingStatusFile=wall", "unpaired"),
+    ],
+)
+def test_runs_limited_by_time_are_judged_by_their_rate(tmp_path, imported, access, flags, expected):
+    scale = 4 if "minTime" in flags else 1
+    rows, _ = imported(
+        ior_text([(access, 4.0)], flags=flags, moved=scale * 800 * MIB),
+        ior_text([(access, 4.0)], flags=flags, moved=scale * 400 * MIB, api="MPIIO"),
+    )
+    assert {row["flags"] for row in rows} == {expected}
+    assert [each["ratio"] for each in iorig_json("report", tmp_path / "run")["verdicts"]] == [2]
 
 
 def test_iors_summary_saved_as_csv(imported):

@@ -177,7 +177,7 @@ def test_iors_rows_may_lack_their_last_two_columns(end):
     output = parse_output(re.sub(r",48,\d", end, IOR))
     phases = [phase for run in output.runs for phase in run.phases]
     assert [phase.total_s for phase in phases] == [202.6921, 3.0536, 202.6921]
-    assert (output.runs[0].tasks, output.runs[0].labels) == (None, {"blocks": "48"})
+    assert output.runs[0].tasks is None
     assert output.skipped == output.unused_columns == []
 
 
@@ -197,7 +197,10 @@ def test_iors_csv_cut_anywhere_gives_only_true_rows():
 @pytest.mark.parametrize(("seconds", "segments"), [(61.44, 1), (614.4, 10), (45.0123, None)])
 def test_the_segments_of_iors_csv_follow_from_the_bytes_moved(seconds, segments):
     row = f"write,100.0000,100,1,131072.0000,1024.0000,0,{seconds},0,{seconds:.4f},48,0\n"
-    assert parse_output(IOR.partition("write")[0] + row).runs[0].segments == segments
+    text = IOR.partition("write")[0] + row
+    assert parse_output(text).runs[0].segments == segments
+    blocks = parse_output(text.replace(",48,0", "")).runs[0].labels.get("blocks")
+    assert blocks == (segments and str(48 * segments))
 
 
 def test_a_quoted_cell_may_have_several_lines():
