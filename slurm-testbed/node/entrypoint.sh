@@ -83,8 +83,15 @@ become_worker() {
         stop "cannot tell which worker '$container' is."
     number=${BASH_REMATCH[2]}
     local hardware="CPUs=$cpus Boards=1 SocketsPerBoard=1 CoresPerSocket=$cpus ThreadsPerCore=1"
-    # A restarted controller no longer tells a running job where its nodes are.
-    echo "NodeName=node[1-8] NodeAddr=${BASH_REMATCH[1]}[1-8] $hardware" >>/etc/slurm/local.conf
+    if [[ $(slurmd -V) == *" 22."* ]]; then
+        # A restarted controller no longer tells a running job where its nodes are.
+        echo "NodeName=node[1-8] NodeAddr=${BASH_REMATCH[1]}[1-8] $hardware" >>/etc/slurm/local.conf
+        # This slurmd loads a cgroup plugin even when nothing uses it. The one for v2 needs
+        # systemd; this one touches nothing, so it starts on either kind of host.
+        echo CgroupPlugin=cgroup/v1 >/etc/slurm/cgroup.conf
+    else
+        echo CgroupPlugin=disabled >/etc/slurm/cgroup.conf
+    fi
     echo "node$number" >/run/testbed-name
     python3 -S -c 'import os; print(*sorted(os.sched_getaffinity(0)))' >/run/testbed-cpus
     # Some engines allow a billion descriptors, and Slurm closes each one before every task.
