@@ -17,6 +17,10 @@ os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PAT
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 # Tests share the cores, so a waiting rank must not spin.
 os.environ.update(OMPI_MCA_mpi_yield_when_idle="1")
+# They also start more ranks than there are cores. Open MPI 4 reads the first, and 5 the second.
+os.environ.update(
+    OMPI_MCA_rmaps_base_oversubscribe="1", PRTE_MCA_rmaps_default_mapping_policy=":oversubscribe"
+)
 
 
 @pytest.fixture(scope="session")

@@ -2,7 +2,6 @@ import functools
 import os
 import re
 import shlex
-import struct
 import subprocess
 from pathlib import Path
 
@@ -67,20 +66,6 @@ class Engine:
 @pytest.fixture
 def engine(tmp_path):
     return Engine(tmp_path)
-
-
-@pytest.fixture
-def pattern():
-    """IOR's bytes for these writers, in the order of a shared file."""
-
-    def make(ranks, signature, transfer, block, segments):
-        def one_transfer(rank):
-            words = [8 * i if i % 2 else rank << 32 | signature for i in range(transfer // 8)]
-            return struct.pack(f"={len(words)}Q", *words)
-
-        return b"".join(one_transfer(rank) * (block // transfer) for rank in ranks) * segments
-
-    return make
 
 
 @pytest.fixture(scope="session")
