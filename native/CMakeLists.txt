@@ -17,9 +17,7 @@ endif()
 
 # Projects of their own, so they come before our compiler flags.
 add_subdirectory(aggregation)
-if(CMAKE_SYSTEM_NAME STREQUAL Linux)
-  add_subdirectory(placement)
-endif()
+add_subdirectory(placement)
 
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_STANDARD_REQUIRED ON)
@@ -39,7 +37,7 @@ if(IORIG_SANITIZE)
 endif()
 
 include(cmake/Dependencies.cmake)
-if(NOT IORIG_USE_PDI OR IORIG_TESTS)
+if(IORIG_TESTS OR NOT (IORIG_USE_PDI OR IORIG_NO_PDI_BACKEND))
   add_subdirectory(pdi-standin)
 endif()
 add_subdirectory(bench)

@@ -2,7 +2,7 @@ set(backends ${PROJECT_SOURCE_DIR}/ior-backends)
 
 add_executable(iorig-bench
   backends.c command_line.c hints.c machine.c main.c output.c phases.c validation.c workload.c
-  posix.c mpiio.c ${backends}/aiori-MASTER.c ${backends}/aiori-PDI.c)
+  posix.c mpiio.c ${backends}/aiori-MASTER.c)
 target_include_directories(iorig-bench PRIVATE . ${backends})
 target_compile_definitions(iorig-bench PRIVATE IORIG_VERSION="${PROJECT_VERSION}")
 target_link_libraries(iorig-bench PRIVATE MPI::MPI_C m)
@@ -34,11 +34,17 @@ if(IORIG_USE_ADIOS2)
   target_link_libraries(iorig-bench PRIVATE ${CMAKE_DL_LIBS})
 endif()
 
+if(IORIG_NO_PDI_BACKEND)
+  target_compile_definitions(iorig-bench PRIVATE IORIG_WITHOUT_PDI)
+else()
+  target_sources(iorig-bench PRIVATE ${backends}/aiori-PDI.c)
+endif()
+
 if(IORIG_USE_PDI)
   target_include_directories(iorig-bench SYSTEM PRIVATE
     ${PDI_INCLUDE_DIR} ${PARACONF_INCLUDE_DIR} ${YAML_INCLUDE_DIR})
   target_link_libraries(iorig-bench PRIVATE ${PDI_LIBRARY} ${PARACONF_LIBRARY})
-else()
+elseif(NOT IORIG_NO_PDI_BACKEND)
   target_link_libraries(iorig-bench PRIVATE pdi-standin)
 endif()
 

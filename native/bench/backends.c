@@ -14,7 +14,10 @@ const ior_aiori_t *const backends[MAX_BACKENDS + 1] = {
 #ifdef IORIG_WITH_ADIOS2
     &adios2_aiori,
 #endif
-    &pdi_aiori,    &master_aiori,
+#ifndef IORIG_WITHOUT_PDI
+    &pdi_aiori,
+#endif
+    &master_aiori,
 };
 
 const ior_aiori_t *aiori_select(const char *api) {

@@ -2,10 +2,10 @@
 
 find_package(MPI REQUIRED COMPONENTS C)
 
-function(iorig_decide name found cure)
+function(iorig_decide name found advice)
   string(TOUPPER "${IORIG_${name}}" wanted)
   if(wanted AND NOT wanted STREQUAL "AUTO" AND NOT found)
-    message(FATAL_ERROR "IORIG_${name} is ${wanted}, but ${cure}")
+    message(FATAL_ERROR "IORIG_${name} is ${wanted}, but ${advice}")
   endif()
   if(wanted AND found)
     set(use ON)
@@ -77,10 +77,19 @@ if(IORIG_ADIOS2)
       set(ADIOS2_FOUND ON)
       iorig_require_same_mpi(ADIOS2_FOUND ${ADIOS2_C_MPI_LIBRARY})
     endif()
+    # The names without a version are in the development package, which compute nodes may lack.
+    if(EXISTS ${ADIOS2_C_LIBRARY}.${adios2_version})
+      string(APPEND ADIOS2_C_LIBRARY .${adios2_version})
+      string(APPEND ADIOS2_C_MPI_LIBRARY .${adios2_version})
+    endif()
   endif()
 endif()
 iorig_decide(ADIOS2 "${ADIOS2_FOUND}"
   "there is no ADIOS2 2.9 or later for this MPI: run `make adios2`, or add its prefix to CMAKE_PREFIX_PATH")
+
+# The stand-in is built on libyaml, and paraconf's header includes libyaml's.
+find_path(YAML_INCLUDE_DIR yaml.h)
+find_library(YAML_LIBRARY yaml)
 
 # By file, because the CMake package of PDI 0.5.1 would demand C++, MPI's C++ part and spdlog.
 if(IORIG_PDI)
@@ -88,12 +97,15 @@ if(IORIG_PDI)
   find_library(PDI_LIBRARY pdi)
   find_path(PARACONF_INCLUDE_DIR paraconf.h)
   find_library(PARACONF_LIBRARY paraconf)
-  if(PDI_INCLUDE_DIR AND PDI_LIBRARY AND PARACONF_INCLUDE_DIR AND PARACONF_LIBRARY)
+  if(PDI_INCLUDE_DIR AND PDI_LIBRARY AND PARACONF_INCLUDE_DIR AND PARACONF_LIBRARY
+     AND YAML_INCLUDE_DIR)
     set(PDI_FOUND ON)
   endif()
 endif()
 iorig_decide(PDI "${PDI_FOUND}"
-  "there is no PDI with paraconf: add their prefixes to CMAKE_PREFIX_PATH")
+  "there is no PDI with paraconf and libyaml: add their prefixes to CMAKE_PREFIX_PATH")
 
-# The stand-in is built on libyaml, and paraconf's header includes libyaml's.
-find_path(YAML_INCLUDE_DIR yaml.h REQUIRED)
+if(NOT IORIG_USE_PDI AND NOT (YAML_INCLUDE_DIR AND YAML_LIBRARY))
+  set(IORIG_NO_PDI_BACKEND ON)
+  message(WARNING "iorig-bench will lack the API PDI, whose stand-in needs libyaml and its yaml.h")
+endif()
