@@ -36,8 +36,11 @@
       <parameter name="memorySide" choices="contiguous,strided">contiguous</parameter>
       <parameter name="fileSide" choices="contiguous,strided">strided</parameter>
       <parameter name="repetitions" type="int" min="1">3</parameter>
-      <parameter name="fsync" choices="0,1" tag="!full">0</parameter>
-      <parameter name="fsync" choices="0,1" tag="full">1</parameter>
+      <!-- The published method timed the cache: set fsync to 0 and coldRead to none for that. -->
+      <parameter name="fsync" choices="0,1">1</parameter>
+      <parameter name="coldRead" choices="none,evict">evict</parameter>
+      <!-- The benchmark is its file's only writer, and stock MPI-IO rewrites gaps too. -->
+      <parameter name="soleWriter" choices="0,1">1</parameter>
       <parameter name="targetWriters" type="int" min="0">0</parameter>
       <parameter name="stripeCount" type="int" min="-1">0</parameter>
       <parameter name="stripeSize" unit="bytes">0</parameter>
@@ -45,7 +48,7 @@
       <!-- As IOR would call them. From these, iorig plans the volume and checks each launch. -->
       <parameter name="api" fixed="the benchmark speaks only MPI-IO">MPIIO</parameter>
       <parameter name="transferSize" type="int" mode="python" fixed="set regionSize and regionCount">
-        $regionCount * int("$regionSize".rstrip("kmgt")) * 1024 ** (1 + "kmgt".find("$regionSize"[-1]))
+        $regionCount * int("$regionSize".lower().rstrip("kmgt")) * 1024 ** (1 + "kmgt".find("$regionSize"[-1].lower()))
       </parameter>
       <parameter name="blockSize" fixed="set regionSize and regionCount">$transferSize</parameter>
       <parameter name="segmentCount" type="int" min="1">1</parameter>
@@ -58,22 +61,31 @@
          else "the arm $arm is unknown; use ompio, or romio, normal, ring, nd_shift or nd_rank_shift with the aggregators per node, as in ring-4")
       </parameter>
 
+      <!-- For srun, and for the mpirun of Open MPI 4 and of Open MPI 5. -->
+      <parameter name="distribution" separator="|||" mode="python">
+        ("SLURM_DISTRIBUTION=block" if "$layout" == "block" else
+         "SLURM_DISTRIBUTION=cyclic OMPI_MCA_rmaps_base_mapping_policy=node"
+         " OMPI_MCA_rmaps_base_ranking_policy=node PRTE_MCA_rmaps_default_ranking_policy=node")
+      </parameter>
       <parameter name="environment" separator="|||" mode="python">
-        ("SLURM_DISTRIBUTION=$layout" + " OMPI_MCA_rmaps_base_mapping_policy=node" * ("$layout" == "cyclic")
-         + {"romio": " OMPI_MCA_io=^ompio", "ompio": " OMPI_MCA_io=ompio"}.get("$method", ""))
+        {"romio": "OMPI_MCA_io=^ompio IOR_HINT__MPI__cb_config_list='*:$aggregatorsPerNode'"
+                  " IOR_HINT__MPI__romio_lustre_co_ratio=$aggregatorsPerNode",
+         "ompio": "OMPI_MCA_io=ompio"}.get("$method", "")
       </parameter>
       <!-- Our arms take every call, so that none of them is stock MPI-IO under another name. -->
-      <parameter name="options" separator="|||" mode="python">
-        ("" if "$method" == "ompio" or "$refuse" else
-         "--hint 'cb_config_list=*:$aggregatorsPerNode' --hint romio_lustre_co_ratio=$aggregatorsPerNode" if "$method" == "romio" else
+      <parameter name="aggregation" separator="|||" mode="python">
+        ("" if "$method" in ("romio", "ompio") or "$refuse" else
          "--aggregate --hint iorig_aggregation_mode=always --hint iorig_aggregation_summary=1"
+         " --hint iorig_aggregation_sole_writer=$soleWriter"
          " --hint iorig_aggregation_order=$method --hint iorig_aggregation_target_writers=$targetWriters"
-         " --hint iorig_aggregation_aggregators=%d" % ($nodes * int("$aggregatorsPerNode"))) + " --fsync" * $fsync
+         " --hint iorig_aggregation_aggregators=%d" % ($nodes * int("$aggregatorsPerNode")))
       </parameter>
+      <parameter name="options" separator="|||" mode="python">" --fsync" * $fsync + " --evict" * ("$coldRead" == "evict")</parameter>
+      <parameter name="wrapper" separator="|||">bash "$${IORIG_WRAPPER:-$jube_benchmark_home/common/wrapper.sh}"</parameter>
       <parameter name="prepare" separator="|||" mode="python">
-        'lfs setstripe -c $stripeCount -S $stripeSize "$$IORIG_DATA"' * ("$stripeCount $stripeSize" != "0 0")
+        "" if "$stripeCount $stripeSize" == "0 0" else r""" $wrapper stripe $stripeCount $stripeSize """.strip()
       </parameter>
-      <parameter name="command" separator="|||">$environment $launcher iorig-hpio --region-size $regionSize --region-count $regionCount --region-spacing $regionSpacing --calls $segmentCount --memory-side $memorySide --file-side $fileSide --repetitions $repetitions $options --keep --output "$$IORIG_DATA/data"</parameter>
+      <parameter name="command" separator="|||">ROMIO_PRINT_HINTS=1 $distribution $environment $wrapper hinted $launcher iorig-hpio --region-size $regionSize --region-count $regionCount --region-spacing $regionSpacing --calls $segmentCount --memory-side $memorySide --file-side $fileSide --repetitions $repetitions $aggregation $options --keep --output "$$IORIG_DATA/data"</parameter>
     </parameterset>
 
     <include from="common/ior.xml" path="step"/>

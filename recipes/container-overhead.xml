@@ -35,7 +35,7 @@
       <parameter name="program" separator="|||" mode="python">
         '"$$(basename "$$IORIG_ENGINE")"' if "$arm" == "image" else '"$$IORIG_ENGINE"'
       </parameter>
-      <parameter name="command" separator="|||">$cold $environment $launcher $container $program -a $api -t $transferSize -b $blockSize -s $segmentCount $switches $options -o "$$IORIG_DATA/data"</parameter>
+      <parameter name="command" separator="|||">$listHints $environment $phases $launcher $container :: $program -a $api -t $transferSize -b $blockSize -s $segmentCount $switches $options -o "$$IORIG_DATA/data"</parameter>
     </parameterset>
 
     <include from="common/ior.xml" path="step"/>

@@ -14,22 +14,31 @@
       <!-- Lists that depend on the arm spare JUBE most of what `skip` would drop. -->
       <parameter name="useFileView" choices="0,1" mode="python">"0,1" if "$api" == "MPIIO" else "0"</parameter>
       <parameter name="romio_ds" choices="automatic,enable,disable" mode="python" tag="!full">
-        "automatic,disable" if $strided else "automatic"
+        "automatic,disable" if $strided and "$ioComponent" == "romio" else "automatic"
       </parameter>
       <parameter name="romio_ds" choices="automatic,enable,disable" mode="python" tag="full">
-        "automatic,enable,disable" if $strided else "automatic"
+        "automatic,enable,disable" if $strided and "$ioComponent" == "romio" else "automatic"
       </parameter>
       <parameter name="romio_cb" choices="automatic,enable,disable">automatic</parameter>
       <parameter name="ioComponent" choices="romio,ompio">romio</parameter>
+      <!-- OMPIO takes none of ROMIO's hints. What it offers is a choice of collective algorithm. -->
+      <parameter name="fcoll" choices="automatic,vulcan,dynamic,dynamic_gen2,individual" mode="python">
+        "automatic,vulcan,individual" if $collective and "$ioComponent" == "ompio" else "automatic"
+      </parameter>
       <parameter name="filePerProc" fixed="this study is of a shared file; the recipe api-scaling measures a file per task">0</parameter>
       <parameter name="blockSize">$bytesPerTask</parameter>
+      <!-- The published method timed the cache: set fsync to 0 and coldRead to none for that. -->
+      <parameter name="fsync">1</parameter>
+      <parameter name="coldRead">evict</parameter>
+      <!-- IOR cannot sync HDF5 or PnetCDF, and all arms must sync alike. -->
+      <parameter name="fsyncBy">afterwards</parameter>
 
       <parameter name="taskspernode" type="int" tag="!testbed+!full">2</parameter>
       <parameter name="transferSize" tag="!full">64k,4m</parameter>
       <parameter name="bytesPerTask" tag="!full">4m</parameter>
+      <parameter name="repetitions" type="int" tag="!full">1</parameter>
 
       <parameter name="nodes" type="int" tag="testbed">2,4</parameter>
-      <parameter name="repetitions" type="int" tag="testbed">1</parameter>
 
       <parameter name="nodes" type="int" tag="full">1,2,4,8,16,32,64</parameter>
       <parameter name="taskspernode" type="int" mode="python" tag="full">"2,4,8,16" if $nodes == 1 else "16"</parameter>
@@ -41,19 +50,21 @@
       <parameter name="strided" separator="|||">($useFileView or "$api" == "HDF5" and $collective)</parameter>
       <!-- IOR resets -V, and -e, for HDF5 and PnetCDF. -->
       <parameter name="skip" mode="python">
-        bool("$api" != "MPIIO" and ($useFileView or $fsync)
-             or "$romio_ds" != "automatic" and not $strided
-             or "$romio_cb" != "automatic" and not $collective)
+        bool("$api" != "MPIIO" and ($useFileView or $fsync and "$fsyncBy" == "engine")
+             or "$romio_ds" != "automatic" and not ($strided and "$ioComponent" == "romio")
+             or "$romio_cb" != "automatic" and not ($collective and "$ioComponent" == "romio")
+             or "$fcoll" != "automatic" and not ($collective and "$ioComponent" == "ompio"))
       </parameter>
-      <parameter name="arm" mode="python" fixed="set api, collective, useFileView, romio_ds or romio_cb">
+      <parameter name="arm" mode="python" fixed="set api, collective, useFileView, romio_ds, romio_cb or fcoll">
         ("$api" + " collective" * $collective + " view" * $useFileView
-         + " ds=$romio_ds" * ("$romio_ds" != "automatic") + " cb=$romio_cb" * ("$romio_cb" != "automatic"))
+         + " ds=$romio_ds" * ("$romio_ds" != "automatic") + " cb=$romio_cb" * ("$romio_cb" != "automatic")
+         + " fcoll=$fcoll" * ("$fcoll" != "automatic"))
       </parameter>
 
-      <!-- Open MPI's default component ignores romio_* hints, and ROMIO's has a version in its name.
-           ROMIO_PRINT_HINTS makes ROMIO say that it ran, and which hints it took. -->
+      <!-- Open MPI's default component ignores romio_* hints, and ROMIO's has a version in its name. -->
       <parameter name="environment" separator="|||" mode="python">
-        ("OMPI_MCA_io=" + "^" * ("$ioComponent" == "romio") + "ompio ROMIO_PRINT_HINTS=1"
+        ("OMPI_MCA_io=" + "^" * ("$ioComponent" == "romio") + "ompio"
+         + " OMPI_MCA_fcoll=$fcoll" * ("$fcoll" != "automatic")
          + " IOR_HINT__MPI__romio_ds_write=$romio_ds IOR_HINT__MPI__romio_ds_read=$romio_ds" * ("$romio_ds" != "automatic")
          + " IOR_HINT__MPI__romio_cb_write=$romio_cb IOR_HINT__MPI__romio_cb_read=$romio_cb" * ("$romio_cb" != "automatic"))
       </parameter>

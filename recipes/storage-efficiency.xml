@@ -8,7 +8,6 @@
 
     <parameterset name="study" init_with="common/ior.xml:ior">
       <parameter name="answer">efficiency</parameter>
-      <!-- IOR cannot sync HDF5 or PnetCDF, so their writes would be timed into the cache. -->
       <parameter name="api" choices="POSIX,MPIIO">POSIX</parameter>
       <parameter name="baseline">POSIX</parameter>
       <parameter name="filePerProc">1</parameter>
@@ -29,7 +28,10 @@
       <parameter name="bytesPerTask" tag="full">1g</parameter>
 
       <parameter name="skip" mode="python">bool($directIO and "$api" != "POSIX")</parameter>
-      <parameter name="options" separator="|||" mode="python">"--posix.odirect" * $directIO</parameter>
+      <!-- With -C a task reads what another node wrote: GPFS, for one, keeps its own cache. -->
+      <parameter name="options" separator="|||" mode="python">
+        " --posix.odirect" * $directIO + " -C" * ($nodes > 1 and "$coldRead" == "evict")
+      </parameter>
     </parameterset>
 
     <include from="common/ior.xml" path="step"/>

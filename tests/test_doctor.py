@@ -11,7 +11,7 @@ def test_doctor_says_what_is_there_and_how_to_get_the_rest():
 
     bare = iorig("doctor", env={"PATH": os.environ["PATH"].partition(os.pathsep)[0]}).stdout
     assert "missing  jube" in bare
-    assert "apt install jube" in bare
+    assert "-m pip install" in bare
 
 
 def test_the_selftest_verifies_every_api_and_names_the_pdi():

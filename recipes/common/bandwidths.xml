@@ -1,9 +1,11 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<!-- The table of a bare `jube result`: each arm's best repetition. `iorig import` reads them all. -->
+<!-- The table of a bare `jube result`: each arm's best repetition. `iorig import` reads them all,
+     and adds to a write the time of a sync that followed it, which is a column of its own here. -->
 <jube>
   <patternset name="bandwidths">
-    <pattern name="write" type="float" unit="MiB/s">^Max Write: +([\d.]+)</pattern>
-    <pattern name="read" type="float" unit="MiB/s">^Max Read: +([\d.]+)</pattern>
+    <pattern name="write" type="float" unit="MiB/s">^write +([\d.]+)</pattern>
+    <pattern name="read" type="float" unit="MiB/s">^read +([\d.]+)</pattern>
+    <pattern name="sync" type="float" unit="s">^Synced afterwards +: ([\d.]+)</pattern>
   </patternset>
 
   <analyser name="analysis">
@@ -20,6 +22,7 @@
       <column>arm</column>
       <column>write_max</column>
       <column>read_max</column>
+      <column>sync_max</column>
     </table>
   </result>
 </jube>

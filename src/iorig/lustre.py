@@ -81,6 +81,10 @@ def decode_layout(file: str, attribute: bytes) -> list[Layout]:
     ]
 
 
+def has_progressive_default(directory: Path) -> bool:
+    return "lcm_entry_count" in _lfs("getstripe", "-d", str(directory))
+
+
 def client_version() -> str | None:
     match = re.search(r"\d+\.\d+\.\d+", _lfs("--version"))
     return match[0] if match else None

@@ -1,6 +1,12 @@
 import csv
+import os
 
+import pytest
 from support import iorig, iorig_json
+
+from iorig.model.rundir import RunDirectory
+from iorig.results.flags import is_valid
+from iorig.results.load import load_results
 
 RECIPE = "collective-aggregation"
 
@@ -14,6 +20,13 @@ def test_every_arm_runs_as_what_it_is_called(tmp_path):
     assert sorted((row["arm"], row["access"], row["engine"]) for row in rows) == sorted(
         (arm, access, "hpio") for arm in arms for access in ("write", "read")
     )
+    assert {row["arm"]: row["mpi_io"] for row in rows} == {
+        "romio-1": "romio",
+        "ompio": "ompio",
+        "ring-2": "ompio",
+    }
+    flags = {flag for row in rows for flag in row["flags"].split(";")}
+    assert flags <= {"short", "oversubscribed"}
     texts = [path.read_text() for path in (tmp_path / "run").rglob("std*") if path.is_file()]
     summaries = [
         line for text in texts for line in text.splitlines() if "iorig-aggregation:" in line
@@ -31,3 +44,29 @@ def test_the_testbed_scale_crosses_arms_with_layouts():
 def test_an_unknown_arm_is_refused():
     done = iorig("plan", RECIPE, "--set", "arm=romio-1,spiral-4", status=2)
     assert "the arm spiral-4 is unknown" in " ".join(done.stderr.split())
+
+
+@pytest.fixture
+def under_mpich(mpich, tmp_path, monkeypatch):
+    """The arguments of a small run with MPICH's own mpirun and a benchmark built for it."""
+    (tmp_path / "mpirun").write_text('#!/bin/sh\nexec mpirun.mpich "$@"\n')
+    (tmp_path / "mpirun").chmod(0o755)
+    (tmp_path / "iorig-hpio").symlink_to(mpich.folder / "bin/iorig-hpio")
+    monkeypatch.setenv("PATH", f"{tmp_path}{os.pathsep}{os.environ['PATH']}")
+    sizes = ["--set=arm=romio-1,romio-2,ompio", "--set=regionCount=512", "--set=repetitions=1"]
+    return ["run", RECIPE, "--out", tmp_path / "run", "--rounds=1", "--no-report", *sizes]
+
+
+def test_mpich_has_no_ompio_and_its_romio_takes_the_hints(under_mpich, tmp_path):
+    assert "has no OMPIO" in iorig(*under_mpich, status=2).stderr
+    iorig(*under_mpich, "--skip-unavailable")
+    rows = load_results(RunDirectory(tmp_path / "run")).rows
+    assert {row.arm for row in rows if is_valid(row)} == {"romio-1", "romio-2"}
+    assert all(f"cb_nodes={row.arm[-1]}" in row.hints for row in rows)
+
+
+def test_an_ompio_arm_that_romio_served_gives_no_verdict(under_mpich, tmp_path):
+    (tmp_path / "mpirun").unlink()
+    iorig(*under_mpich, "--set=launcher=mpirun.mpich -np $tasks")
+    rows = load_results(RunDirectory(tmp_path / "run")).rows
+    assert {row.arm for row in rows if "wrong-mpi-io" in row.flags} == {"ompio"}

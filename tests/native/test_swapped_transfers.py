@@ -1,7 +1,10 @@
 """A backend that puts two of a rank's transfers in each other's place is caught."""
 
+import os
+
 import pytest
 from ior_pattern import pattern
+from support import iorig_json
 
 SHAPE = "-t 48 -b 96 -s 2 -G 77"
 # ROMIO moves a contiguous transfer with one pread or pwrite.
@@ -43,3 +46,13 @@ def test_a_swap_in_both_directions_shows_only_in_the_file(engine, swapping, tmp_
     engine(f"{SHAPE} -l o -w -W -r -R -k", under=swapping("read,write", 48))
     right = pattern([0], 77, 48, 96, 2)
     assert (tmp_path / "data").read_bytes() == right[48:96] + right[:48] + right[96:]
+
+
+def test_the_selftest_names_the_apis_that_swap(swapping):
+    # POSIX, and PDI and MASTER through it, swap only as they read. MPIIO swaps in both directions.
+    _, *variables = swapping("read,pread,pwrite", 256 << 10)
+    env = os.environ | ROMIO | dict(variable.split("=", 1) for variable in variables)
+    faults = iorig_json("doctor", "--selftest", status=1, env=env)["faults"]
+    for api in ("POSIX", "PDI", "MASTER"):
+        assert "The data read back differed" in faults[api]
+    assert "data.MPIIO differ" in faults["MPIIO"]

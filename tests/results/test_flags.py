@@ -11,6 +11,7 @@ from iorig.units import GIB, KIB, MIB
 
 REORDERED = "constant task offset"
 TWO_NODES = {"nodes": 2, "flags": "-C", "ordering": REORDERED}
+EVICTED_FROM_GPFS = {"parameters": {"coldRead": "evict"}, "filesystem": "gpfs"}
 
 
 @pytest.fixture
@@ -48,6 +49,11 @@ def test_a_sound_launch_has_no_flags(flags_of):
         ({}, {"parameters": {"coldRead": "evict"}}, False),
         ({}, {"parameters": {"coldRead": "evict"}, "filesystem": "tmpfs"}, True),
         ({}, {"parameters": {"coldRead": "evict"}, "outcome": {"storage_read_bytes": 0}}, True),
+        ({}, EVICTED_FROM_GPFS, True),
+        ({}, {**EVICTED_FROM_GPFS, "filesystem": "zfs"}, True),
+        (TWO_NODES, EVICTED_FROM_GPFS, False),
+        ({**TWO_NODES, "api": "NCMPI"}, EVICTED_FROM_GPFS, True),
+        ({"flags": "--posix.odirect"}, EVICTED_FROM_GPFS, False),
         ({}, {"outcome": {"storage_read_bytes": GIB}}, False),
         ({}, {"outcome": {"storage_read_bytes": GIB // 2}}, True),
     ],
@@ -115,6 +121,35 @@ def test_striping_asked_of_another_file_system(flags_of):
     assert "layout-differs" in flags_of(parameters={"stripeCount": "4"})["write"]
 
 
+@pytest.mark.parametrize(
+    ("nodes", "offset_s", "flagged"),
+    [(2, 0.3, ["write", "read"]), (2, 0.15, ["read"]), (2, 0.01, []), (1, 0.3, [])],
+)
+def test_an_offset_between_the_clocks_matters_to_short_phases(flags_of, nodes, offset_s, flagged):
+    flags = flags_of(ior_text([("write", 4), ("read", 2)], nodes=nodes), clock_offset_s=offset_s)
+    assert [access for access in flags if "clock-offset" in flags[access]] == flagged
+
+
+@pytest.mark.parametrize(
+    ("asked", "seen", "wrong"),
+    [
+        ("cyclic", "block", True),
+        ("block", "irregular", True),
+        ("cyclic", "block and cyclic", False),
+    ],
+)
+def test_the_rank_layout_is_the_one_that_the_ranks_found(flags_of, asked, seen, wrong):
+    text = ior_text().replace("\ntasks ", f"\nrank layout : {seen}\ntasks ")
+    assert ("wrong-rank-layout" in flags_of(text, parameters={"layout": asked})["read"]) is wrong
+
+
+def test_a_sync_after_the_engine_counts_in_the_write(tmp_path):
+    text = f"{ior_text([('write', 4)])}Synced afterwards   : 1.000000 s\n{ior_text([('read', 2)])}"
+    write, read = load_results(SampleRun(tmp_path).launch(text).directory).rows
+    assert (write.total_s, write.bw_mib_s, read.total_s) == (5, 1024 / 5, 2)
+    assert write.flags == ()
+
+
 def before_rows(line, text=None):
     return (text or ior_text()).replace("\nwrite ", f"\n{line}\nwrite ", 1)
 
@@ -137,6 +172,7 @@ WRONG_WORK = [
     ("data-errors", ior_text() + "WARNING: incorrect data on read (128 errors found).\n", {}),
     ("data-errors", ior_text(), {"outcome": {"stderr": "WARNING: Incorrect data on write (1)"}}),
     ("ignored-flag", "ior WARNING: no collective in POSIX.  Using value of 0.\n" + ior_text(), {}),
+    ("ignored-flag", "Error invalid argument: -B\nInvalid options\n" + ior_text(), {}),
     ("impossible-time", with_write("0.000000 0 0 1024 1024 0.1 1.7e9 0.1 1700000000"), {}),
     ("impossible-time", with_write("inf inf 0 1024 1024 0.000000 0.000000 0.000000 0.000000"), {}),
     ("impossible-time", with_write("256.00 256 0 1024 1024 -0.5 4.00 0.1 4.00"), {}),

@@ -31,7 +31,7 @@ ARMS = {
     - {"NCMPI per-task"},
     "storage-efficiency": {"POSIX"},
 }
-HARMLESS_FLAGS = {"", "cached", "unsynced", "short", "noisy", "oversubscribed"}
+HARMLESS_FLAGS = {"", "short", "noisy", "oversubscribed"}
 
 
 def run_small(recipe, folder, *more, **settings):
@@ -88,17 +88,40 @@ def test_a_buffering_hint_leaves_the_writing_to_one_rank(tmp_path):
     }
 
 
-def test_under_ompio_the_hint_changes_nothing_and_is_flagged(tmp_path):
-    arms = {"api": "MPIIO", "collective": 0, "useFileView": 1, "ioComponent": "ompio"}
+def test_under_ompio_its_own_settings_are_the_arms(tmp_path):
+    arms = {"api": "MPIIO", "collective": 1, "useFileView": 1, "ioComponent": "ompio"}
     run_small("mpiio-vs-hdf5", tmp_path, "--no-report", launcher=traced_launcher(tmp_path), **arms)
 
-    calls = calls_by_arm(tmp_path, r"^(fcntl|pwrite|pread)")
-    assert calls["MPIIO view"] == calls["MPIIO view ds=disable"] != []
+    writers = {arm: len(ranks) for arm, ranks in calls_by_arm(tmp_path, r"^pwrite").items()}
+    assert writers["MPIIO collective view fcoll=individual"] == 2
+    assert writers["MPIIO collective view fcoll=vulcan"] == 1
     rows = exported(tmp_path / "run")
-    assert {(row["arm"], row["mpi_io"], "ineffective-hint" in row["flags"]) for row in rows} == {
-        ("MPIIO view", "ompio", False),
-        ("MPIIO view ds=disable", "ompio", True),
-    }
+    assert {(row["mpi_io"], row["romio_ds"]) for row in rows} == {("ompio", "automatic")}
+    assert {flag for row in rows for flag in row["flags"].split(";")} <= HARMLESS_FLAGS
+
+
+def test_every_arm_of_a_point_syncs_in_the_same_way_and_pays_for_it(tmp_path):
+    slow_sync = tmp_path / "bin/sync"
+    slow_sync.parent.mkdir()
+    slow_sync.write_text(f'#!/bin/sh\nsleep 0.5\nbasename "$1" >>{tmp_path}/synced\n')
+    slow_sync.chmod(0o755)
+    arms = {"api": "POSIX,HDF5", "strategy": "shared,per-task"}
+    path = f"--set=environment=PATH={slow_sync.parent}:$$PATH"
+    run_small("api-scaling", tmp_path, "--no-report", path, **arms)
+
+    synced = Counter((tmp_path / "synced").read_text().split())
+    assert synced == {"data": 4, "data.00000000": 2, "data.00000001": 2}
+    writes = [row for row in exported(tmp_path / "run") if row["access"] == "write"]
+    assert [float(row["total_s"]) > 0.5 for row in writes] == [True] * 4
+    for row in writes:
+        assert float(row["bw_mib_s"]) * float(row["total_s"]) == pytest.approx(0.5, rel=0.01)
+
+
+@pytest.mark.parametrize("recipe", ["api-scaling", "mpiio-vs-hdf5"])
+def test_the_published_method_times_the_cache_and_is_flagged_for_it(tmp_path, recipe):
+    run_small(recipe, tmp_path, "--no-report", api="NCMPI", fsync=0, coldRead="none")
+    for row in exported(tmp_path / "run"):
+        assert {"write": "unsynced", "read": "cached"}[row["access"]] in row["flags"]
 
 
 def test_romio_takes_the_hints_file_of_a_report(tmp_path):

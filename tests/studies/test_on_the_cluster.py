@@ -1,17 +1,21 @@
-"""The three studies through Slurm, across two nodes."""
+"""The studies through Slurm, across two nodes."""
 
 import pytest
-from support import exported, iorig
+from support import CHECKOUT, exported, iorig
+
+from iorig.model.rundir import RunDirectory
+from iorig.results.flags import is_valid
+from iorig.results.load import load_results
 
 pytestmark = pytest.mark.cluster
 
 SMALL = ["--set=nodes=2", "--set=transferSize=64k", "--set=bytesPerTask=256k"]
-HARMLESS_FLAGS = {"", "cached", "unsynced", "short", "noisy", "oversubscribed"}
+HARMLESS_FLAGS = {"", "short", "noisy", "oversubscribed"}
 
 
 @pytest.mark.parametrize(
     ("recipe", "arms", "component"),
-    [("mpiio-vs-hdf5", 11, "romio"), ("api-scaling", 11, None), ("storage-efficiency", 1, None)],
+    [("mpiio-vs-hdf5", 11, "romio"), ("api-scaling", 11, "ompio"), ("storage-efficiency", 1, "")],
 )
 def test_every_arm_runs_on_two_nodes(testbed, tmp_path, recipe, arms, component):
     place = ["--site=testbed", "--scale=testbed", "--out", tmp_path / "run"]
@@ -19,7 +23,49 @@ def test_every_arm_runs_on_two_nodes(testbed, tmp_path, recipe, arms, component)
 
     rows = exported(tmp_path / "run")
     assert len({(row["arm"], row["access"]) for row in rows}) == 2 * arms
-    assert {(row["nodes"], row["tasks"], row.get("mpi_io")) for row in rows} == {
-        ("2", "2", component)
-    }
+    assert {(row["nodes"], row["tasks"]) for row in rows} == {("2", "2")}
+    assert max(row.get("mpi_io", "") for row in rows) == component
     assert {flag for row in rows for flag in row["flags"].split(";")} <= HARMLESS_FLAGS
+
+
+def run_on_the_testbed(folder, recipe, *settings):
+    place = ["--site=testbed", "--scale=testbed", "--out", folder / "run"]
+    assignments = [f"--set={each}" for each in settings]
+    return iorig("run", recipe, *place, *assignments, "--rounds=1", "--no-report")
+
+
+@pytest.mark.parametrize(
+    ("launcher", "wrong"),
+    [
+        ("mpirun -np $tasks --map-by ppr:$taskspernode:node --bind-to none", set()),
+        ("srun --mpi=pmix -N $nodes -n $tasks --ntasks-per-node=$taskspernode", set()),
+        ("srun --mpi=pmix -N $nodes -n $tasks --distribution=block", {"cyclic"}),
+    ],
+    ids=["mpirun", "srun", "srun that insists on block"],
+)
+def test_ranks_are_laid_out_as_labelled_or_flagged(testbed, tmp_path, launcher, wrong):
+    sizes = ["nodes=2", "taskspernode=2", "regionCount=64", "repetitions=1", "arm=romio-2"]
+    run_on_the_testbed(tmp_path, "collective-aggregation", *sizes, f"launcher={launcher}")
+    rows = load_results(RunDirectory(tmp_path / "run")).rows
+    assert {row.point["layout"] for row in rows if not is_valid(row)} == wrong
+    assert all("cb_nodes=4" in row.hints for row in rows)
+
+
+def test_the_offset_between_the_clocks_is_measured_for_ior_4(testbed, tmp_path):
+    offset_s = 2.0
+    source = (CHECKOUT / "tests/imitated_ior.py").read_text()
+    testbed.shell(
+        "mkdir -p ~/ior-4; cd ~/ior-4; cat >ior <<'END'\n#!/usr/bin/python3 -S\n"
+        f"import sys; sys.argv.insert(1, '4')\n{source}END\nchmod +x ior"
+    )
+    prologue = f"prologue=export PATH=~/ior-4:$$PATH IMITATED_CLOCK_OFFSET={offset_s}"
+    sizes = ["nodes=1,2", "bytesPerTask=1m"]
+    run_on_the_testbed(tmp_path, "storage-efficiency", *sizes, prologue)
+
+    results = load_results(RunDirectory(tmp_path / "run"))
+    offsets = {len(each.nodes): each.clock_offset_s for each in results.allocations}
+    assert offsets == {1: None, 2: pytest.approx(offset_s, abs=0.1)}
+    assert {(row.engine, row.nodes, "clock-offset" in row.flags) for row in results.rows} == {
+        ("ior", 1, False),
+        ("ior", 2, True),
+    }

@@ -8,6 +8,8 @@ from support import iorig
 from iorig.planning.experiment import Request, plan_experiment
 from iorig.units import GIB, KIB, MIB
 
+EACH_SYNC = ["fsync=0,1", "fsyncBy=engine,afterwards"]
+
 
 def planned(recipe, *assignments, scale="quick"):
     request = Request(recipe, "slurm", list(assignments), {"scale": scale})
@@ -23,6 +25,8 @@ def check_against_iors_rules(configuration):
         "HDF5": {"-F", "-c"},
         "NCMPI": {"-c"},
     }[configuration.api]
+    if configuration.parameters["fsyncBy"] == "afterwards":
+        flags -= {"-e"}
     if "MASTER" in words:
         accepted = accepted & {"-e"} | {"--master.api"}
     assert flags <= accepted | {"-a", "-t", "-b", "-s", "-i", "-w", "-r", "-k", "-o"}, words
@@ -33,13 +37,13 @@ def check_against_iors_rules(configuration):
     [
         (
             "mpiio-vs-hdf5",
-            ["transferSize=1m", "useFileView=0,1", "romio_ds=automatic,enable", "fsync=0,1"],
-            11 + 6,
+            ["transferSize=1m", "useFileView=0,1", "romio_ds=automatic,enable", *EACH_SYNC],
+            3 * 11 + 6,
         ),
         (
             "api-scaling",
-            ["taskspernode=2", "strategy=master,shared,collective,per-task", "fsync=0,1"],
-            14 + 7,
+            ["taskspernode=2", "strategy=master,shared,collective,per-task", *EACH_SYNC],
+            3 * 14 + 7,
         ),
         ("storage-efficiency", ["taskspernode=2", "api=POSIX,MPIIO", "directIO=0,1"], 3),
     ],
@@ -83,3 +87,19 @@ def test_storage_efficiency_at_full_scale_moves_a_gigabyte_for_each_core():
 )
 def test_a_setting_that_would_mislabel_an_arm_is_refused(recipe, assignment, cure):
     assert cure in iorig("plan", recipe, "--set", assignment, status=2).stderr
+
+
+@pytest.mark.parametrize("scale", ["quick", "testbed", "full"])
+@pytest.mark.parametrize(
+    ("recipe", "one_arm"),
+    [
+        ("api-scaling", ["api=HDF5", "strategy=shared"]),
+        ("mpiio-vs-hdf5", ["api=NCMPI", "collective=0", "transferSize=1m"]),
+        ("collective-aggregation", ["arm=romio-1"]),
+    ],
+)
+def test_the_studies_of_storage_sync_and_read_cold_at_every_scale(recipe, one_arm, scale):
+    found = planned(recipe, *one_arm, "nodes=2", scale=scale)
+    assert {(each.parameters["fsync"], each.parameters["coldRead"]) for each in found} == {
+        ("1", "evict")
+    }

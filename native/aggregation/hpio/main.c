@@ -7,6 +7,19 @@
 
 static const struct functions functions = FUNCTIONS(MPI);
 
+/* With one node, or one rank on each, the two layouts are the same. */
+static const char *rank_layout(MPI_Comm node, int nodes) {
+    int rank, local, first;
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    MPI_Comm_rank(node, &local);
+    MPI_Allreduce(&rank, &first, 1, MPI_INT, MPI_MIN, node);
+    int fits[] = {rank == first + local, rank == first + local * nodes};
+    MPI_Allreduce(MPI_IN_PLACE, fits, 2, MPI_INT, MPI_LAND, MPI_COMM_WORLD);
+    if (fits[0])
+        return fits[1] ? "block and cyclic" : "block";
+    return fits[1] ? "cyclic" : "irregular";
+}
+
 static struct job describe_job(const struct options *options) {
     struct job job = {.options = options};
     MPI_Comm node;
@@ -15,9 +28,10 @@ static struct job describe_job(const struct options *options) {
     MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
     MPI_Comm_size(node, &job.ranks_on_first_node);
     MPI_Comm_rank(node, &local);
-    MPI_Comm_free(&node);
     job.nodes = local == 0;
     MPI_Allreduce(MPI_IN_PLACE, &job.nodes, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
+    job.layout = rank_layout(node, job.nodes);
+    MPI_Comm_free(&node);
     return job;
 }
 
@@ -43,6 +57,8 @@ static bool measure(const struct job *job, const struct workload *workload, char
         workload_fill(workload, repetition);
         struct times written = workload_run(workload, &functions, true);
         workload_blank(workload);
+        if (job->options->evict)
+            workload_evict(workload);
         struct times read = workload_run(workload, &functions, false);
         if (reports) {
             report_phase(job, &writes, written);

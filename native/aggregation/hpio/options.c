@@ -24,6 +24,7 @@ const char usage[] =
     "  --output FILE           replaced if it exists (hpio.data)\n"
     "  --hint KEY=VALUE        an MPI-IO hint; may be repeated\n"
     "  --fsync                 count MPI_File_sync in the write\n"
+    "  --evict                 drop the file from every node's page cache before the read\n"
     "  --keep                  leave the file behind\n"
     "  --aggregate             run with libiorig_aggregation.so preloaded\n"
     "  --library               print the path of that library\n"
@@ -40,6 +41,7 @@ static const struct option known[] = {
     {"output", required_argument, NULL, 'o'},
     {"hint", required_argument, NULL, 'H'},
     {"fsync", no_argument, NULL, 'e'},
+    {"evict", no_argument, NULL, 'x'},
     {"keep", no_argument, NULL, 'k'},
     {"aggregate", no_argument, NULL, 'a'},
     {"library", no_argument, NULL, 'l'},
@@ -115,6 +117,9 @@ static void apply(struct options *options, const struct option *option) {
         break;
     case 'e':
         options->sync = true;
+        break;
+    case 'x':
+        options->evict = true;
         break;
     case 'k':
         options->keep = true;

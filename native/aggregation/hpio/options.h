@@ -12,7 +12,7 @@ struct options {
     struct shape shape;
     int64_t repetitions;
     const char *path;
-    bool sync, keep, aggregate;
+    bool sync, evict, keep, aggregate;
     const char *hints[MAX_HINTS]; /* KEY=VALUE */
     int hint_count;
     char complaint[256]; /* why the action is REFUSE */

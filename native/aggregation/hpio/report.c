@@ -46,6 +46,7 @@ static void print_options(const struct job *job) {
            "ordering inter file");
     printf(KEY "%d\n" KEY "%d\n", "nodes", job->nodes, "tasks", job->ranks);
     printf(KEY "%d\n", "clients per node", job->ranks_on_first_node);
+    printf(KEY "%s\n", "rank layout", job->layout);
     printf(KEY "%" PRId64 "\n", "repetitions", options->repetitions);
     print_bytes("xfersize", call_bytes(job));
     print_bytes("blocksize", call_bytes(job));

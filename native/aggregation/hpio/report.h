@@ -7,6 +7,7 @@
 struct job {
     const struct options *options;
     int ranks, nodes, ranks_on_first_node;
+    const char *layout; /* of the ranks over the nodes */
 };
 
 /* The total times of one kind of access. */

@@ -1,8 +1,11 @@
 #include "workload.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { BLANK = 0, CHUNK_BYTES = 1 << 20 };
 
@@ -121,6 +124,18 @@ struct times workload_run(const struct workload *workload, const struct function
     double spent[] = {opened - began, transferred - opened, closed - transferred, closed - began};
     MPI_Allreduce(MPI_IN_PLACE, spent, 4, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
     return (struct times){spent[0], spent[1], spent[2], spent[3]};
+}
+
+void workload_evict(const struct workload *workload) {
+    /* Only clean pages can be dropped. */
+    int file = open(workload->path, O_RDONLY);
+    int error = file < 0 || fdatasync(file) ? errno : 0;
+    MPI_Barrier(MPI_COMM_WORLD);
+    if (error || (error = posix_fadvise(file, 0, 0, POSIX_FADV_DONTNEED))) {
+        fprintf(stderr, "iorig-hpio: cannot evict %s: %s\n", workload->path, strerror(error));
+        MPI_Abort(MPI_COMM_WORLD, 1);
+    }
+    close(file);
 }
 
 static int64_t count_wrong(const unsigned char *data, int64_t length, int64_t offset, int salt) {

@@ -52,6 +52,8 @@ void workload_free(struct workload *workload);
 /* Data depends on its offset in the file and on `salt`, so misplaced and stale bytes both show. */
 void workload_fill(const struct workload *workload, int salt);
 void workload_blank(const struct workload *workload);
+/* Collective. It cannot empty a server's cache, or one that the file system keeps itself. */
+void workload_evict(const struct workload *workload);
 struct times workload_run(const struct workload *workload, const struct functions *use, bool write);
 
 /* Collective: the number of wrong bytes on all ranks. */

@@ -7,19 +7,20 @@ from importlib import metadata
 from msgspec import Struct
 
 from iorig.model.manifest import STAND_IN, Engine
+from iorig.planning import jube
 from iorig.running.engines import HOW_TO_GET, HOW_TO_GET_ADIOS2, find_engine
 from iorig.running.environment import output_of
 from iorig.running.stack import mpi_version
 
 # Program, what it adds, how to get it.
 _PROGRAMS = (
-    ("jube", "planning, and so every run", "apt install jube, or any of iorig's environments"),
     ("spack", "the pinned stacks of environments/", "https://spack.io, version 1.0 or later"),
     ("sbatch", "runs on a Slurm site", "log in to the cluster, or use `iorig testbed up`"),
-    ("docker", "the testbed", "apt install docker.io docker-compose, or Docker Desktop"),
+    ("docker", "the testbed", "https://docs.docker.com/get-docker/"),
     ("qemu-system-x86_64", "real Lustre in the testbed", "apt install qemu-system-x86"),
     ("lfs", "stripe counts and sizes", "it comes with a site's Lustre client"),
     ("apptainer", "images", "your site's module, or conda-forge's apptainer"),
+    ("singularity", "running images where there is no Apptainer", "your site's module"),
 )
 _LIBRARIES = (
     ("scipy", "verdicts", "pip install scipy"),
@@ -42,7 +43,12 @@ def installed_parts() -> list[Part]:
     real_pdi = next((each for each in runtimes if each not in ("", STAND_IN)), None)
     with_adios2 = " and ".join(e.path for e in (ior, builtin) if e and "ADIOS2" in e.apis)
     return [
-        Part("mpirun", mpi_version(environment) or None, "ranks", "apt install openmpi-bin"),
+        Part(
+            "mpirun",
+            mpi_version(environment) or None,
+            "ranks",
+            "your site's MPI module, or apt install openmpi-bin",
+        ),
         Part("iorig-bench", _described(builtin), "runs without Spack", HOW_TO_GET["builtin"]),
         Part("ior", _described(ior), "numbers worth publishing", HOW_TO_GET["ior"]),
         Part("PDI", real_pdi, "PDI's own overhead, not the stand-in's", HOW_TO_GET["ior"]),
@@ -51,6 +57,9 @@ def installed_parts() -> list[Part]:
             f"in {with_adios2}" if with_adios2 else None,
             "the API ADIOS2",
             HOW_TO_GET_ADIOS2["builtin"],
+        ),
+        Part(
+            "jube", _program(jube.find() or "jube"), "planning, and so every run", jube.HOW_TO_GET
         ),
         *(Part(name, _program(name), adds, how) for name, adds, how in _PROGRAMS),
         *(Part(name, _library(name), adds, how) for name, adds, how in _LIBRARIES),

@@ -16,7 +16,8 @@ from iorig.results.load import load_results
 from iorig.running.conductor import conduct
 from iorig.running.schedulers import scheduler_for
 
-_MOVES_NO_DATA = {"DUMMY"}
+# A site's IOR may also have backends for object stores, which need a server.
+_ON_FILES = {"POSIX", "MMAP", "MPIIO", "HDF5", "NCMPI", "ADIOS2", "PDI", "MASTER"}
 _TIMEOUT_S = 50.0
 
 
@@ -41,7 +42,7 @@ def run_selftest(site: str, settings: dict[str, object]) -> Selftest:
     with tempfile.TemporaryDirectory(prefix="iorig-selftest-", dir=parent) as folder:
         run = RunDirectory(Path(folder))
         engine = scheduler.observe(probe.manifest, probe.plan, 0, run.path).engine
-        apis = [api for api in engine.apis if api not in _MOVES_NO_DATA]
+        apis = [api for api in engine.apis if api in _ON_FILES]
         conduct(run, experiment_for(apis), scheduler, lambda _: nullcontext(lambda *_: None))
         results = load_results(run)
     loaded = next((row.pdi_runtime for row in results.rows if row.arm == "PDI"), None)

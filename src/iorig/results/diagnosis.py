@@ -74,6 +74,8 @@ _ERROR_SIGNS = (
     re.compile(r"\b(?:error|fatal|failed|invalid|unknown|refused|cannot)\b", re.IGNORECASE),
     re.compile(r"abort", re.IGNORECASE),
 )
+# IOR may then run on without the flag, or exit with 0.
+_REFUSED_FLAG = re.compile(r"Error invalid argument: *(\S*)")
 _SEE_OUTPUT = "See stdout and stderr in the launch's folder."
 _LONGEST_QUOTE = 240
 
@@ -83,6 +85,11 @@ def failure_reason(stdout: str, stderr: str, exit_code: int) -> str:
     output = parse_output(stdout, stderr)
     if Notice.DATA_ERRORS in output.notices:
         return _DATA_ERRORS
+    if refused := _REFUSED_FLAG.search(f"{stdout}\n{stderr}"):
+        return (
+            f"IOR does not know the flag {_quote(refused[1])}. Compare it with `ior -h`: "
+            "releases 3.3 and 4 spell some flags differently."
+        )
     complete = [run.has_results for run in output.runs]
     if exit_code == 0 and complete and all(complete) and not _has_aborted(stdout, stderr):
         return ""

@@ -6,6 +6,7 @@ from iorig.model.rows import Row
 
 SHORT_PHASE_S = 1.0
 NOISY_SPREAD = 0.10
+CLOCK_SHARE = 0.05
 
 
 @dataclass(frozen=True)
@@ -21,8 +22,8 @@ class Flag:
 CACHED = Flag(
     "cached",
     "The read was probably served from memory, so it says little about the storage.",
-    "On storage other than tmpfs, use --set coldRead=evict or, where the recipe has it, --set "
-    "directIO=1. Or read on other nodes than those that wrote (IOR's -C, on two nodes or more).",
+    "Use --set coldRead=evict. Where the file system keeps its own cache, as GPFS and ZFS do, read "
+    "on other nodes (IOR's -C) or, where the recipe has it, use --set directIO=1.",
 )
 UNSYNCED = Flag(
     "unsynced",
@@ -50,19 +51,12 @@ EMULATED = Flag(
     "The machine was emulated, so its times reflect the emulator.",
     "Take timings on real hardware, or in a guest that has hardware virtualisation.",
 )
-LAYOUT_DIFFERS = Flag(
-    "layout-differs",
-    "The data files were not striped as stripeCount and stripeSize ask.",
-    "Put --scratch on Lustre, ask for no more stripes than it has targets, and look for a hint "
-    "or a library that sets a layout of its own.",
-)
 INEFFECTIVE_HINT = Flag(
     "ineffective-hint",
     "An MPI-IO hint cannot have had an effect: the library did not take it, or it does not apply "
     "to these calls.",
-    "Select ROMIO for romio_* hints (--set ioComponent=romio, or OMPI_MCA_io=^ompio), and compare "
-    "the hint with the list that ROMIO_PRINT_HINTS=1 prints. Sieving hints need a file view, and "
-    "buffering hints collective calls.",
+    "romio_* hints need ROMIO (OMPI_MCA_io=^ompio), sieving hints a file view, buffering hints "
+    "collective calls, and striping hints a file system that stripes.",
 )
 SUMMARY = Flag(
     "summary",
@@ -73,6 +67,34 @@ NO_WEAR_OUT = Flag(
     "no-wear-out",
     "Each task stopped at the time limit, so the rate leaves out the wait for the slowest one.",
     "Add -O stoneWallingWearOut=1, which makes every task move as much as the fastest.",
+)
+WRONG_MPI_IO = Flag(
+    "wrong-mpi-io",
+    "Another MPI-IO library served the launch than the one that its arm names.",
+    "Only Open MPI has OMPIO. Leave that arm out, or use Open MPI.",
+    excludes=True,
+)
+REFUSED_HINT = Flag(
+    "refused-hint",
+    "A hint that sets this arm apart was not in force.",
+    "Compare the hint with the list that ROMIO printed in the launch's stdout. romio_* hints need "
+    "ROMIO (OMPI_MCA_io=^ompio), and striping hints a file system that stripes and an MPI with "
+    "a driver for it.",
+    excludes=True,
+)
+WRONG_RANK_LAYOUT = Flag(
+    "wrong-rank-layout",
+    "The ranks were not dealt over the nodes as the parameter `layout` says.",
+    "Remove any --distribution or --rank-by from the site's launcher, or set the layout that it "
+    "gives.",
+    excludes=True,
+)
+LAYOUT_DIFFERS = Flag(
+    "layout-differs",
+    "The data files were not striped as stripeCount and stripeSize ask.",
+    "Put --scratch on Lustre, ask for no more stripes than it has targets, and look for a hint "
+    "or a library that sets a layout of its own.",
+    excludes=True,
 )
 MISSING_TASKS = Flag(
     "missing-tasks",
@@ -96,7 +118,8 @@ DATA_ERRORS = Flag(
 IGNORED_FLAG = Flag(
     "ignored-flag",
     "IOR warned about one of its flags and ran without it.",
-    "Find `Using value of` in the raw output, and drop that flag for this API.",
+    "Find `Using value of` or `Error invalid argument` in the raw output, and drop that flag "
+    "for this API.",
     excludes=True,
 )
 UNPLACED = Flag(
@@ -109,6 +132,13 @@ IMPOSSIBLE_TIME = Flag(
     "impossible-time",
     "The times cannot be true: zero, negative, or longer than the phase or launch they are in.",
     "Check that the nodes' clocks agree and that the phase was not skipped, then run it again.",
+    excludes=True,
+)
+CLOCK_OFFSET = Flag(
+    "clock-offset",
+    "IOR 4 adds the offset between the nodes' clocks to each time, and here that may be more than "
+    f"{CLOCK_SHARE:.0%} of it.",
+    "Lengthen the phases, have the site synchronise the nodes' clocks, or use IOR 3.3.",
     excludes=True,
 )
 SUSPENDED = Flag(

@@ -8,9 +8,11 @@ from pathlib import Path
 from iorig.model.launch import Launch
 from iorig.model.manifest import Manifest
 from iorig.model.outcome import Allocation
+from iorig.model.plan import Plan
 from iorig.model.rows import Failure, Results, Row
 from iorig.model.rundir import Round, RunDirectory, Status
 from iorig.results.imported import arrange, read_sources
+from iorig.results.mpi_io import own_hints
 from iorig.results.parsing import parse_output, read_text
 from iorig.results.placement import left_files_unplaced, target_loads
 from iorig.results.rows import Place, evidence_by_run, make_rows
@@ -30,7 +32,7 @@ def load_results(run: RunDirectory, *, summaries: bool = False) -> Results:
     if manifest.imported_from:
         plan, rows, failures = arrange(manifest.recipe, read_sources(run), summaries=summaries)
     else:
-        reader = _LaunchReader(manifest, plan.columns, allocations, summaries=summaries)
+        reader = _LaunchReader(manifest, plan, allocations, summaries=summaries)
         rows = [row for each in rounds for row in reader.rows_of_round(each)]
         failures = [failure for each in rounds for failure in _failures(run, each)]
         _warn_of_damage(run, rounds, allocations)
@@ -82,7 +84,7 @@ class _LaunchReader:
     def __init__(
         self,
         manifest: Manifest,
-        columns: list[str],
+        plan: Plan,
         allocations: dict[str, Allocation],
         *,
         summaries: bool,
@@ -91,7 +93,8 @@ class _LaunchReader:
         self.stack = manifest.stack
         self.filesystem = manifest.stack.filesystem if manifest.stack else ""
         self.pdi_runtime = manifest.stack.engine.pdi_runtime if manifest.stack else ""
-        self.columns = columns
+        self.columns = plan.columns
+        self.own_hints = own_hints([each.command for each in plan.configurations()])
         self.allocations = allocations
         self.summaries = summaries
 
@@ -117,6 +120,7 @@ class _LaunchReader:
             stack=self.stack,
             target_loads=target_loads(stdout),
             left_files_unplaced=left_files_unplaced(stderr),
+            own_hints=self.own_hints[configuration.command],
         )
         place = Place(
             recipe=self.recipe,

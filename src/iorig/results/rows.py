@@ -65,7 +65,7 @@ def _pdi_runtime(run: Run, place: Place) -> str:
 def _row(place: Place, repetition: int, evidence: Evidence) -> Row:
     launch, run, phase = evidence.launch, evidence.run, evidence.phase
     asked = launch.configuration
-    return Row(
+    row = Row(
         recipe=place.recipe,
         point=place.point,
         arm=place.arm,
@@ -91,5 +91,20 @@ def _row(place: Place, repetition: int, evidence: Evidence) -> Row:
         launch_s=launch.outcome.seconds if launch.outcome else None,
         mpi_io=launch.mpi_io.component(run),
         target_loads=launch.target_loads,
+        striping=str(launch.striping),
+        hints=tuple(sorted(f"{key}={value}" for key, value in run.romio_hints)),
         time_limit_s=evidence.time_limit_s,
+    )
+    return _with_sync(row, run.sync_s) if run.sync_s and phase.access == "write" else row
+
+
+def _with_sync(row: Row, seconds: float) -> Row:
+    """Counts a sync that followed the engine as IOR counts its own."""
+    if not (row.total_s and row.bw_mib_s):
+        return row
+    return replace(
+        row,
+        bw_mib_s=float(f"{row.bw_mib_s * row.total_s / (row.total_s + seconds):.7g}"),
+        xfer_s=None if row.xfer_s is None else round(row.xfer_s + seconds, 9),
+        total_s=round(row.total_s + seconds, 9),
     )

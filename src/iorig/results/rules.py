@@ -18,9 +18,11 @@ from iorig.model.plan import Configuration
 from iorig.model.rows import Row, TargetLoads
 from iorig.results import flags
 from iorig.results.flags import FLAGS, Flag
-from iorig.results.mpi_io import MpiIoRequest
+from iorig.results.mpi_io import MpiIoRequest, applies_to_calls, uses_mpi_io
 from iorig.results.parsing.numbers import exact_size, real
 from iorig.results.parsing.records import Notice, Phase, Rounding, Run
+from iorig.results.striping import Striping, stripe_count
+from iorig.results.timing import moved_bytes
 from iorig.units import GIB
 
 _DIRECT_IO = ("directIO", "useO_DIRECT")
@@ -29,6 +31,10 @@ TELLING_PARAMETERS = frozenset(("coldRead", *_SYNCING))
 """The parameters of a JUBE run that say what IOR's output may not."""
 
 _IN_MEMORY = frozenset(("tmpfs", "ramfs"))
+# Eviction empties the kernel's page cache. Others, such as GPFS and ZFS, keep a cache of their own.
+_IN_THE_PAGE_CACHE = frozenset(
+    ("ext2", "ext3", "ext4", "xfs", "btrfs", "f2fs", "overlay", "lustre", "nfs", "nfs4", "ceph")
+)
 _FROM_STORAGE_SHARE = 0.9
 _LARGE_NODE_MEMORY = 512 * GIB
 _MEMORY_SPEED_MIB_S = 10 * 1024
@@ -50,15 +56,26 @@ class Circumstances:
     stack: Stack | None = None
     target_loads: TargetLoads | None = None
     left_files_unplaced: bool = False
+    own_hints: frozenset[str] = frozenset()
+    """The hints that tell this configuration from others of its plan."""
+
+    @cached_property
+    def striping(self) -> Striping:
+        return Striping(self.filesystem, self.outcome.layouts if self.outcome else [])
 
     @cached_property
     def mpi_io(self) -> MpiIoRequest:
         return MpiIoRequest.of(self.configuration.command, self.stack)
 
     @cached_property
+    def chooses_mpi_io(self) -> bool:
+        """The arm does, and not just the environment around it."""
+        return bool(MpiIoRequest.of(self.configuration.command, None).library)
+
+    @cached_property
     def bytes_read(self) -> int:
         return sum(
-            (run.expected_bytes if phase.moved_bytes is None else phase.moved_bytes) or 0
+            round(moved_bytes(run, phase) or 0)
             for run in self.runs
             for phase in run.phases
             if phase.access == "read"
@@ -104,8 +121,9 @@ def flag_noise(rows: list[Row]) -> list[Row]:
     times: dict[tuple[object, str, str], dict[int, list[float]]] = defaultdict(dict)
     points = [tuple(row.point.items()) for row in rows]
     for point, row in zip(points, rows, strict=True):
-        if row.total_s and flags.is_valid(row):
-            times[point, row.access, row.arm].setdefault(row.round, []).append(row.total_s)
+        cost = 1 / row.bw_mib_s if row.time_limit_s and row.bw_mib_s else row.total_s
+        if cost and flags.is_valid(row):
+            times[point, row.access, row.arm].setdefault(row.round, []).append(cost)
     noisy = {key[:2] for key, rounds in times.items() if _is_noisy(list(rounds.values()))}
     with_noise = {
         codes: tuple(code for code in FLAGS if code in codes or code == flags.NOISY.code)
@@ -145,7 +163,8 @@ def _cached(evidence: Evidence) -> bool:
         return True
     if launch.outcome and launch.outcome.storage_read_bytes is not None and launch.bytes_read:
         return launch.outcome.storage_read_bytes < _FROM_STORAGE_SHARE * launch.bytes_read
-    if _is_on(evidence, *_DIRECT_IO) or launch.configuration.parameters.get("coldRead") == "evict":
+    evicted = launch.configuration.parameters.get("coldRead") == "evict"
+    if _is_on(evidence, *_DIRECT_IO) or (evicted and launch.filesystem in _IN_THE_PAGE_CACHE):
         return False
     return _could_be_in_memory(evidence)
 
@@ -155,7 +174,9 @@ def _could_be_in_memory(evidence: Evidence) -> bool:
     run, allocation, write = evidence.run, evidence.launch.allocation, evidence.write
     # Containers on one host share its page cache, except that each Lustre mount has its own.
     one_cache = bool(allocation and allocation.shared_host and allocation.filesystem != "lustre")
-    if run.reads_elsewhere and not one_cache:
+    # Aggregators and a master read what they wrote, and IOR's PnetCDF backend ignores -C.
+    same_readers = _is_on(evidence, "collective") or run.api.upper() in ("NCMPI", "MASTER")
+    if run.reads_elsewhere and not one_cache and not same_readers:
         return False
     caches = 1 if one_cache else run.nodes or 1
     memory = allocation.memory_bytes if allocation else _LARGE_NODE_MEMORY
@@ -196,31 +217,12 @@ def _emulated(evidence: Evidence) -> bool:
     return bool(evidence.launch.allocation and evidence.launch.allocation.emulated)
 
 
-@rule(flags.LAYOUT_DIFFERS)
-def _layout_differs(evidence: Evidence) -> bool:
-    launch = evidence.launch
-    parameters = launch.configuration.parameters
-    asked = parameters.get("stripeCount")
-    count, size = exact_size(asked), exact_size(parameters.get("stripeSize"))
-    if not launch.outcome or not (count or size or asked == "-1"):
-        return False
-    layouts = launch.outcome.layouts
-    if not layouts:
-        return launch.filesystem != "lustre"
-    if asked == "-1":
-        # All targets: no fewer than the files of this launch were seen to use between them.
-        count = len({target for layout in layouts for target in layout.targets})
-    return any(
-        (count and layout.stripe_count not in (count, -1)) or (size and layout.stripe_bytes != size)
-        for layout in layouts
-    )
-
-
 @rule(flags.INEFFECTIVE_HINT)
 def _ineffective_hint(evidence: Evidence) -> bool:
-    launch = evidence.launch
-    return bool(launch.mpi_io.hints) and launch.mpi_io.has_ineffective_hint(
-        evidence.run, evidence.phase.access, launch.filesystem
+    launch, run = evidence.launch, evidence.run
+    return bool(launch.mpi_io.hints) and not all(
+        launch.mpi_io.is_taken(key, run, launch.striping) and applies_to_calls(key, run)
+        for key in launch.mpi_io.hints_for(run, evidence.phase.access)
     )
 
 
@@ -232,6 +234,37 @@ def _summary(evidence: Evidence) -> bool:
 @rule(flags.NO_WEAR_OUT)
 def _no_wear_out(evidence: Evidence) -> bool:
     return bool(evidence.time_limit_s) and not _is_on(evidence, "stoneWallingWearOut")
+
+
+@rule(flags.WRONG_MPI_IO)
+def _wrong_mpi_io(evidence: Evidence) -> bool:
+    return evidence.launch.chooses_mpi_io and evidence.launch.mpi_io.ran_on_another_library(
+        evidence.run
+    )
+
+
+@rule(flags.REFUSED_HINT)
+def _refused_hint(evidence: Evidence) -> bool:
+    launch, run = evidence.launch, evidence.run
+    if not (launch.own_hints and uses_mpi_io(run)):
+        return False
+    hints = launch.own_hints.intersection(launch.mpi_io.hints_for(run, evidence.phase.access))
+    return not all(launch.mpi_io.is_taken(key, run, launch.striping) for key in hints)
+
+
+@rule(flags.WRONG_RANK_LAYOUT)
+def _wrong_rank_layout(evidence: Evidence) -> bool:
+    asked, seen = evidence.launch.configuration.parameters.get("layout"), evidence.run.rank_layout
+    return asked in ("block", "cyclic") and bool(seen) and asked not in seen.split()
+
+
+@rule(flags.LAYOUT_DIFFERS)
+def _layout_differs(evidence: Evidence) -> bool:
+    launch = evidence.launch
+    asked = launch.configuration.parameters
+    return bool(launch.outcome) and launch.striping.differs(
+        count=stripe_count(asked.get("stripeCount")), size=exact_size(asked.get("stripeSize"))
+    )
 
 
 @rule(flags.MISSING_TASKS)
@@ -287,6 +320,14 @@ def _impossible_time(evidence: Evidence) -> bool:
         longest = total + 2 * rounding.error(total)
     parts = (phase.open_s, phase.xfer_s, phase.close_s)
     return not all(part is None or 0 <= part <= longest for part in parts)
+
+
+@rule(flags.CLOCK_OFFSET)
+def _clock_offset(evidence: Evidence) -> bool:
+    allocation, total = evidence.launch.allocation, evidence.phase.total_s
+    if not (allocation and allocation.clock_offset_s and total) or evidence.run.nodes == 1:
+        return False
+    return evidence.run.engine == "ior" and allocation.clock_offset_s > flags.CLOCK_SHARE * total
 
 
 @rule(flags.SUSPENDED)

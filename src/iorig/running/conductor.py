@@ -1,5 +1,6 @@
 """Starts or resumes a run: checks everything first, then writes, then hands over to a scheduler."""
 
+import logging
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 
@@ -11,10 +12,13 @@ from iorig.model.manifest import Settings, Stack
 from iorig.model.rundir import Round, RunDirectory
 from iorig.planning.estimate import peak_bytes, plan_warnings
 from iorig.planning.experiment import Experiment
+from iorig.running.availability import describe, runnable_part, without_unavailable
 from iorig.running.ownership import OWNERS_FOLDER, own
 from iorig.running.resume import refuse_other_experiment, refuse_other_stack
 from iorig.running.schedulers import Scheduler
 from iorig.running.worker import OnLaunch, rounds_to_run
+
+_log = logging.getLogger(__name__)
 
 Watch = Callable[[list[Round]], AbstractContextManager[OnLaunch]]
 """Given the rounds about to run, follows their launches."""
@@ -40,6 +44,8 @@ def conduct(run: RunDirectory, experiment: Experiment, scheduler: Scheduler, wat
         raise InputError(f"nothing is left to run: {'; '.join(reasons)}")
     # A new run that is refused leaves no directory behind.
     stack = None if run.exists() else _observe(run, experiment, scheduler, finished=[])
+    if stack:
+        experiment = runnable_part(experiment, stack)
     with own(run.path) as claim:
         if stack and not run.exists():
             _store(run, experiment, stack)
@@ -60,11 +66,14 @@ def _resume(run: RunDirectory, experiment: Experiment, scheduler: Scheduler) -> 
         for attempt in each.attempts
         for launch in attempt.launches
     )
+    if begun and stored.stack and stored.left_out:
+        experiment = without_unavailable(experiment, stored.stack)
     if begun:
         refuse_other_experiment(run, experiment, measured=measured)
     stack = _observe(run, experiment, scheduler, [each for each in begun if each.finished])
     if measured and stored.stack:
         refuse_other_stack(run, stored.stack, stack)
+    experiment = runnable_part(experiment, stack)
     # Fewer rounds than were begun would hide results.
     settings = experiment.manifest.settings
     rounds = max([settings.rounds, *(each.number for each in begun)])
@@ -93,6 +102,10 @@ def _observe(
 
 
 def _store(run: RunDirectory, experiment: Experiment, stack: Stack) -> None:
+    if stack.engine.passed_over:
+        _log.warning("warning: %s", stack.engine.passed_over)
+    if left_out := experiment.manifest.left_out:
+        _log.warning("warning: these arms are left out:\n%s", "\n".join(describe(left_out)))
     for name, content in experiment.inputs.items():
         (run.inputs / name).parent.mkdir(parents=True, exist_ok=True)
         publish(run.inputs / name, content, durable=True)

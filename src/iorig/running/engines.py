@@ -3,7 +3,10 @@
 import re
 import shutil
 import sysconfig
+from collections.abc import Collection
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from iorig.errors import InputError
 from iorig.model.files import file_sha256
@@ -13,7 +16,8 @@ from iorig.running.environment import Environment, output_of
 PROGRAMS: dict[EngineKind, str] = {"ior": "ior", "builtin": "iorig-bench"}
 HOW_TO_GET: dict[EngineKind, str] = {
     "ior": "spack env activate environments/eocoe2 && spack install (docs/spack.md)",
-    "builtin": "install a C compiler and MPI, then install iorig again (in a checkout: make setup)",
+    "builtin": "install a C compiler, MPI and libyaml's headers, then install iorig again "
+    "(in a checkout: make setup)",
 }
 HOW_TO_GET_ADIOS2: dict[EngineKind, str] = {
     "ior": "spack env activate environments/current && spack install (docs/spack.md)",
@@ -22,6 +26,16 @@ HOW_TO_GET_ADIOS2: dict[EngineKind, str] = {
 _HOW_TO_BUILD: dict[EngineKind, str] = {
     "ior": "iorig image build eocoe2 --out FILE (docs/images.md)",
     "builtin": "iorig image build builtin --out FILE",
+}
+_API_LIST = re.compile(r"API for I/O \[(\w+(?:\|\w+)*)\]", re.ASCII)
+_MODULE = re.compile(r"^Module (\w+)\s*$", re.MULTILINE | re.ASCII)
+_ONLY_IN_IOR_4 = "warningAsErrors"
+# A backend of IOR 4, by one of its options.
+_OPTION_OF = {
+    "POSIX": b"posix.odirect",
+    "MPIIO": b"mpiio.useFileView",
+    "HDF5": b"hdf5.collectiveMetadata",
+    "NCMPI": b"ncmpi.showHints",
 }
 
 
@@ -33,21 +47,54 @@ def find_engine(kind: EngineKind, environment: Environment) -> Engine | None:
     if found is None:
         return None
     path = Path(found).resolve()
-    return describe_engine(
-        kind, str(path), file_sha256(path), output_of([found, "-h"], environment)
-    )
+    help_text = output_of([found, "-h"], environment)
+    engine = describe_engine(kind, str(path), file_sha256(path), help_text)
+    if not engine.apis and "error while loading shared libraries" not in help_text:
+        return _as_ior_4_names_itself(engine)
+    if engine.apis and not _API_LIST.search(help_text) and _accepts(found, "NCMPI", environment):
+        return replace(engine, apis=[*engine.apis, "NCMPI"])
+    return engine
 
 
 def describe_engine(kind: EngineKind, path: str, sha256: str, help_text: str) -> Engine:
-    apis = re.search(r"API for I/O \[([^\]]*)\]", help_text)
+    listed, modules = _API_LIST.search(help_text), _MODULE.findall(help_text)
     runtime = re.search(r"\(runtime: PDI ([^)]+)\)", help_text)
+    # IOR 3.3 prints its list from a dead stack buffer. Its MPIIO, built by default, has no module.
+    apis = listed[1].split("|") if listed else [*modules, "MPIIO"] if modules else []
     return Engine(
         kind=kind,
         path=path,
         sha256=sha256,
-        apis=apis[1].split("|") if apis else [],
+        apis=list(dict.fromkeys(apis)),
         pdi_runtime=runtime[1] if runtime else "",
+        release=4 if _ONLY_IN_IOR_4 in help_text else 3,
     )
+
+
+def _as_ior_4_names_itself(engine: Engine) -> Engine:
+    """IOR 4 starts MPI before it prints its help, which many login nodes do not allow."""
+    program = Path(engine.path).read_bytes()
+    if _ONLY_IN_IOR_4.encode() not in program:
+        return engine
+    apis = [api for api, option in _OPTION_OF.items() if option in program]
+    return replace(engine, apis=apis, release=4)
+
+
+def _accepts(program: str, api: str, environment: Environment) -> bool:
+    """IOR 3.3 refuses an API before it starts MPI, and this size before it touches a file."""
+    said = output_of([program, "-a", api, "-t", "1"], environment)
+    return "unrecognized i/o api" not in said.lower()
+
+
+def lacking_apis(engine: Engine, apis: set[str]) -> list[str]:
+    offered = {api.upper() for api in engine.apis}
+    return sorted(api for api in apis if api.upper() not in offered)
+
+
+def how_to_get(kind: EngineKind, apis: Collection[str], *, in_image: bool) -> str:
+    if in_image:
+        return _HOW_TO_BUILD[kind]
+    return (HOW_TO_GET_ADIOS2 if "ADIOS2" in map(str.upper, apis) else HOW_TO_GET)[kind]
 
 
 def choose_engine(
@@ -56,26 +103,40 @@ def choose_engine(
     settings: Settings,
     image: Path | None = None,
 ) -> Engine:
-    objections = []
-    for kind in PROGRAMS if settings.engine == "auto" else [settings.engine]:
-        engine = found[kind]
-        objection = _objection(engine, apis, settings) if engine else "is not on the PATH"
-        if engine and not objection:
-            return engine
-        how = (_HOW_TO_BUILD if image else HOW_TO_GET)[kind]
-        if not image and "ADIOS2" in {api.upper() for api in apis}:
-            how = HOW_TO_GET_ADIOS2[kind]
-        objections.append(f"  {PROGRAMS[kind]} {objection}.\n    To get it: {how}")
-    where = f" in the image {image}" if image else ""
-    raise InputError("\n".join([f"no engine{where} can run this recipe:", *objections]))
+    """The first that has every API, or else the first that has some: see availability.py."""
+    kinds = list(PROGRAMS) if settings.engine == "auto" else [settings.engine]
+    objections = {kind: _objection(found[kind], apis, settings) for kind in kinds}
+    usable = [engine for kind in kinds if (engine := found[kind]) and not objections[kind]]
+    if not usable:
+        where = f" in the image {image}" if image else ""
+        lines = (
+            f"\n  {PROGRAMS[kind]} {objections[kind]}."
+            f"\n    To get it: {how_to_get(kind, apis, in_image=bool(image))}"
+            for kind in kinds
+        )
+        raise InputError(f"no engine{where} can run this recipe:{''.join(lines)}")
+    complete = [engine for engine in usable if not lacking_apis(engine, apis)]
+    chosen = (usable if settings.skip_unavailable else complete or usable)[0]
+    if chosen.kind == "ior" or "ior" not in kinds or not (ior := found["ior"]):
+        return chosen
+    reason = objections["ior"] or (
+        f"{_lacks(ior, apis)}. For the arms that it can run, add --skip-unavailable"
+    )
+    return replace(chosen, passed_over=f"The built-in engine runs, as ior {reason}.")
 
 
-def _objection(engine: Engine, apis: set[str], settings: Settings) -> str:
+def _objection(engine: Engine | None, apis: set[str], settings: Settings) -> str:
+    if not engine:
+        return "is not on the PATH"
     if not engine.apis:
         return f"does not start: try `{engine.path} -h`"
-    offered = {api.upper() for api in engine.apis}
-    if lacking := sorted(api for api in apis if api.upper() not in offered):
-        return f"({engine.path}) lacks {', '.join(lacking)}; it has {', '.join(engine.apis)}"
+    if apis and len(lacking_apis(engine, apis)) == len(apis):
+        return _lacks(engine, apis)
     if settings.scale == "full" and settings.engine == "auto" and engine.pdi_runtime == STAND_IN:
         return "holds the PDI stand-in, which the full scale takes only with --engine builtin"
     return ""
+
+
+def _lacks(engine: Engine, apis: set[str]) -> str:
+    lacking = ", ".join(lacking_apis(engine, apis))
+    return f"({engine.path}) lacks {lacking}; it has {', '.join(engine.apis)}"

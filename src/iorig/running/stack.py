@@ -11,9 +11,10 @@ from msgspec import Struct
 
 from iorig.errors import InputError
 from iorig.images.variables import image_environment
-from iorig.lustre import ost_bandwidth_limit
+from iorig.lustre import has_progressive_default, ost_bandwidth_limit
 from iorig.model.manifest import Engine, Manifest, Settings, Stack
-from iorig.model.plan import Plan
+from iorig.model.plan import Configuration, Plan
+from iorig.results.mpi_io import OMPIO, ROMIO, MpiIoRequest
 from iorig.running.engines import PROGRAMS, choose_engine, find_engine
 from iorig.running.environment import Environment, output_of, site_environment
 from iorig.running.image import Contents, look_into_image
@@ -64,6 +65,9 @@ def observe_stack(
     if shortfall := space_shortfall(scratch, needed_bytes):
         raise InputError(shortfall)
     filesystem, mount_point = mount_of(scratch)
+    if filesystem == "lustre":
+        _refuse_a_size_alone(configurations, scratch)
+    chooses_mpi_io = any(MpiIoRequest.of(each.command, None).library for each in configurations)
     return Stack(
         engine=engine,
         scratch=str(scratch),
@@ -78,6 +82,7 @@ def observe_stack(
             for name, value in sorted(environment.items())
             if _TUNING_VARIABLE.match(name)
         },
+        mpi_io=_mpi_io_libraries(mpirun_says, environment) if chooses_mpi_io else [],
     )
 
 
@@ -89,6 +94,32 @@ def active_spack_lock(environment: Environment) -> bytes:
 
 def mpi_version(environment: Environment) -> str:
     return _mpi_named_in(_ask_mpirun(environment))
+
+
+def _refuse_a_size_alone(configurations: list[Configuration], scratch: Path) -> None:
+    layouts = {
+        (each.parameters.get("stripeCount", "0"), each.parameters.get("stripeSize", "0"))
+        for each in configurations
+    }
+    if any(count == "0" and size != "0" for count, size in layouts) and has_progressive_default(
+        scratch if scratch.exists() else scratch.parent
+    ):
+        raise InputError(
+            f"the default layout of {scratch} is progressive, and stripeSize alone would replace "
+            "it with one stripe. Set stripeCount too."
+        )
+
+
+def _mpi_io_libraries(mpirun_says: str, environment: Environment) -> list[str]:
+    if re.search(r"HYDRA|Intel\(R\) MPI", mpirun_says):
+        return [ROMIO]
+    version = re.search(r"\(Open MPI\) (\d\S*)", mpirun_says)
+    ompi_info = shutil.which("ompi_info", path=environment["PATH"])
+    said = output_of([ompi_info, "--parsable"], environment) if version and ompi_info else ""
+    # The ompi_info on the PATH may be another MPI's, as when the ranks run in an image.
+    if not version or f"ompi:version:full:{version[1]}\n" not in said:
+        return []
+    return [name for name in (OMPIO, ROMIO) if f"mca:io:{name}" in said]
 
 
 def _native_engine(

@@ -8,13 +8,20 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from iorig.images.commands import for_runtime
 from iorig.images.variables import image_environment
 from iorig.lustre import read_layouts
 from iorig.model.files import publish, sync, timestamp
 from iorig.model.launch import Launch
-from iorig.model.manifest import Manifest
+from iorig.model.manifest import Engine, Manifest
 from iorig.model.outcome import Allocation, Outcome
-from iorig.model.plan import DATA_VARIABLE, ENGINE_VARIABLE, RECIPE_HOME_VARIABLE, Configuration
+from iorig.model.plan import (
+    DATA_VARIABLE,
+    ENGINE_VARIABLE,
+    IOR_RELEASE_VARIABLE,
+    RECIPE_HOME_VARIABLE,
+    Configuration,
+)
 from iorig.model.rundir import Round, RunDirectory
 from iorig.planning.sources import RECIPE_FOLDER
 from iorig.results.diagnosis import failure_reason
@@ -59,9 +66,9 @@ class Worker:
         self._allocation = allocation
         self._environment = environment | {
             MARKER_VARIABLE: allocation.id,
-            ENGINE_VARIABLE: manifest.stack.engine.path,
             RECIPE_HOME_VARIABLE: str(run.inputs / RECIPE_FOLDER),
         }
+        self._environment = _with_engine(self._environment, manifest.stack.engine)
         self._ranks_are_our_children = manifest.site.scheduler == "local"
         self._stack = manifest.stack
         self._in_image, self._guard = self._environment, None
@@ -70,7 +77,7 @@ class Worker:
             self._in_image = image_environment(
                 self._environment, manifest.site, image.path, folders
             )
-            self._in_image[ENGINE_VARIABLE] = (image.engine or manifest.stack.engine).path
+            self._in_image = _with_engine(self._in_image, image.engine or manifest.stack.engine)
             self._guard = ImageGuard(image)
 
     def environment_of(self, configuration: Configuration) -> Environment:
@@ -92,7 +99,7 @@ class Worker:
         attempt = max((each.number for each in round_.attempts), default=0) + 1
         for arm in arm_order(self._settings.seed, round_):
             folder = self._run.launch_folder(round_.point_index, round_.number, attempt, arm)
-            configuration = round_.point.configurations[arm]
+            configuration = for_runtime(round_.point.configurations[arm], self._environment)
             outcome = self._launch(Launch(configuration, folder, None))
             self._run.save_outcome(folder, outcome)
             on_launch(round_, Launch(configuration, folder, outcome))
@@ -155,6 +162,12 @@ class Worker:
     def _can_count_reads(self) -> bool:
         on_block_device = self._allocation.filesystem in _BLOCK_FILESYSTEMS
         return self._ranks_are_our_children and on_block_device and Path("/proc/self/io").exists()
+
+
+def _with_engine(environment: Environment, engine: Engine) -> Environment:
+    others = {name: value for name, value in environment.items() if name != IOR_RELEASE_VARIABLE}
+    release = {IOR_RELEASE_VARIABLE: "4"} if engine.release == 4 else {}
+    return others | release | {ENGINE_VARIABLE: engine.path}
 
 
 def _blocks_read_by_children() -> int:

@@ -11,8 +11,10 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from iorig.errors import InputError
+from iorig.images.commands import for_runtime
 from iorig.model.outcome import Allocation
-from iorig.model.plan import DATA_VARIABLE, ENGINE_VARIABLE, Configuration
+from iorig.model.plan import DATA_VARIABLE, ENGINE_VARIABLE, IOR_RELEASE_VARIABLE, Configuration
+from iorig.results.parsing import parse_output
 from iorig.running.environment import Environment
 from iorig.running.shell import Stopped, run_shell
 from iorig.slurm import commands
@@ -30,6 +32,8 @@ echo "rank-report ${SLURMD_NODENAME:-$host} $host $token $bound $cpus $memory"
 """
 _REPORT = re.compile(r"rank-report (\S+) (\S+) (\S+) (\S+) (\d+) (\d+)")
 _WORLD_SIZE = re.compile(r"\btasks\s*: (\d+)")
+# Barriers start each step on all nodes at once, and of several tries one meets no delay.
+_FOR_THE_CLOCKS = "-g -i 20"
 _NODES_SHOWN = 8
 _FOR_AN_IMAGE = (
     "\nHere the MPI is the image's, and iorig's images speak pmix. They learn of it from the "
@@ -59,14 +63,15 @@ class Preflight:
         """Checks each sample's launcher, and returns the allocation as its ranks see it."""
         for sample in samples:
             ranks = self.check_nodes(sample)
-            if sample.uses_engine:
-                self.check_world(sample)
+            if sample.uses_engine and (offset := self.check_world(sample)) is not None:
+                allocation = replace(allocation, clock_offset_s=offset)
             if sample is samples[0]:
                 allocation = _as_observed(allocation, ranks)
         return allocation
 
     def check_nodes(self, configuration: Configuration) -> list[Rank]:
         """Every task starts, on the right number of nodes, and reads what this node just wrote."""
+        configuration = for_runtime(configuration, self.environment_of(configuration))
         token = secrets.token_hex(8)
         status, output = self._run(
             configuration,
@@ -82,7 +87,7 @@ class Preflight:
             raise InputError(
                 f"`{configuration.launcher}` started {len(ranks)} of {tasks} tasks"
                 f"{self._evidence(output)} Check the nodes, and the site's launcher."
-                + " Every node needs Apptainer and the image."
+                + " Every node needs Apptainer or SingularityCE, and the image."
                 * configuration.uses_image
             )
         spread = Counter(rank.host for rank in ranks)
@@ -98,29 +103,32 @@ class Preflight:
             )
         return ranks
 
-    def check_world(self, configuration: Configuration) -> None:
-        """Tasks that fail to meet each run as rank 0 of 1, and still print fine numbers."""
+    def check_world(self, configuration: Configuration) -> float | None:
+        """Tasks that fail to meet each run as rank 0 of 1, and still print fine numbers.
+
+        Returns the most by which the nodes' clocks differ, if the engine leaves that in its times.
+        """
+        configuration = for_runtime(configuration, self.environment_of(configuration))
         tasks = configuration.tasks or 1
+        is_ior_4 = IOR_RELEASE_VARIABLE in self.environment_of(configuration)
+        clock_flags = _FOR_THE_CLOCKS if is_ior_4 and (configuration.nodes or 1) > 1 else ""
         # Without -E such tasks would delete one another's file, and fail for the wrong reason.
         status, output = self._run(
             configuration,
             f'{configuration.launcher} "${ENGINE_VARIABLE}" -a POSIX -w -F -k -E -t 4k -b 4k '
-            f'-o "${DATA_VARIABLE}/check"',
+            f'{clock_flags} -o "${DATA_VARIABLE}/check"',
         )
         worlds = [int(size) for size in _WORLD_SIZE.findall(output)]
         if worlds == [tasks] and not status:
-            return
+            return _shortest_step(output) if clock_flags else None
         if worlds and set(worlds) != {tasks}:
             found = f"formed {len(worlds)} MPI worlds of {worlds[0]}, not one of {tasks}."
         else:
             found = f"did not form an MPI world{self._evidence(output)}"
         raise InputError(
             f"the {tasks} task(s) of `{configuration.launcher}` {found}\n"
-            "Slurm and the engine's MPI must speak the same PMI. Choose it with `srun --mpi=`, "
-            f"which the site's setting `mpi` fills in (--set mpi=NAME). This Slurm offers: "
-            f"{', '.join(commands.mpi_types())}. Open MPI wants pmix, and MPICH pmi2."
-            + _FOR_AN_IMAGE
-            * configuration.uses_image
+            + _advice_on_pmi(configuration.launcher)
+            + _FOR_AN_IMAGE * configuration.uses_image
         )
 
     def _run(self, configuration: Configuration, command: str) -> tuple[int, str]:
@@ -146,6 +154,26 @@ class Preflight:
         errors = (line for line in lines if re.search(r"error|not found|fatal", line, re.I))
         said = next(errors, "")[:200]
         return f"{f' ({said})' if said else ''}; see {self._log.name}."
+
+
+def _shortest_step(output: str) -> float | None:
+    """A step runs from the earliest start to the latest end, so none is shorter than the offset."""
+    phases = [phase for run in parse_output(output).runs for phase in run.phases]
+    steps = [time for each in phases for time in (each.open_s, each.xfer_s, each.close_s)]
+    return min((time for time in steps if time is not None), default=None)
+
+
+def _advice_on_pmi(launcher: str) -> str:
+    in_use, offered = re.search(r"--mpi[= ](\w+)", launcher), commands.mpi_types()
+    family = in_use[1].partition("_v")[0] if in_use else "none"
+    others = [name for name in offered if not name.startswith((family, "none"))]
+    lacking = f"The engine's MPI does not seem to speak {in_use[1]}. " if in_use else ""
+    choice = f"Try another that this Slurm offers ({', '.join(others)}) with --set mpi=NAME. "
+    return (
+        f"Slurm and MPI must speak the same PMI. {lacking}{choice if others else ''}"
+        "Open MPI needs to be built with PMIx, MPICH wants pmi2, and Cray's MPICH cray_shasta. "
+        "Or make the site's `launcher` this MPI's own mpirun."
+    )
 
 
 def _as_observed(allocation: Allocation, ranks: list[Rank]) -> Allocation:

@@ -1,0 +1,144 @@
+#!/bin/bash
+# What the recipes put around a benchmark's command line.
+#   wrapper.sh ior REPETITIONS COLD_READ FSYNC_BY [NODE_LAUNCHER...] :: [LAUNCHER...] :: IOR FLAG...
+#   wrapper.sh hinted COMMAND...
+#   wrapper.sh evict [NODE_LAUNCHER...]
+#   wrapper.sh stripe COUNT SIZE
+# Not -u, under which an empty array is an error before bash 4.4.
+set -eo pipefail
+
+# Under Open MPI 5, ROMIO loses every hint that MPI_File_open is given, and then skips that key
+# in its hints file too. So where ROMIO is chosen, the hints go by that file alone.
+move_hints_to_romios_file() {
+    [[ ${OMPI_MCA_io:-} == romio* || $OMPI_MCA_io == ^ompio ]] || return 0
+    local name earlier=${ROMIO_HINTS:-/etc/romio-hints}
+    export ROMIO_HINTS=$PWD/romio-hints
+    for name in "${!IOR_HINT__MPI__@}"; do
+        # These are for PnetCDF and for our own library.
+        [[ ${name#IOR_HINT__MPI__} =~ ^(nc|pnetcdf|iorig)_ ]] && continue
+        [ -z "${!name}" ] || printf '%s %s\n' "${name#IOR_HINT__MPI__}" "${!name}"
+        unset "$name"
+    done >"$ROMIO_HINTS"
+    # Of two lines with one key, the first holds.
+    [ ! -r "$earlier" ] || cat "$earlier" >>"$ROMIO_HINTS"
+}
+
+# Drops the data from every node's cache, without root. Only clean pages can be dropped.
+evict() {
+    env "$@" find "$IORIG_DATA" -type f -exec \
+        dd of={} count=0 conv=notrunc,fdatasync oflag=nocache status=none ';'
+}
+
+# Lustre reads a count of 0 as the whole file system's default, not as the folder's own.
+stripe() {
+    local count=$1 size=$2
+    if [ "$count" = 0 ]; then
+        if [[ $(lfs getstripe -d "$IORIG_DATA") == *lcm_entry_count* ]]; then
+            echo "ERROR: the default layout here is progressive, and stripeSize alone would" \
+                "replace it with one stripe. Set stripeCount too." >&2
+            return 2
+        fi
+        count=$(lfs getstripe -d -c "$IORIG_DATA" | tr -d '[:space:]')
+    fi
+    lfs setstripe -c "$count" -S "$size" "$IORIG_DATA"
+}
+
+# Runs as each rank. As with IOR's -e, a rank syncs only the file that it wrote.
+run_then_sync() {
+    "$@"
+    local data=${!#} own began
+    printf -v own '%s.%08d' "$data" \
+        "${OMPI_COMM_WORLD_RANK:-${PMIX_RANK:-${PMI_RANK:-${PALS_RANKID:-${SLURM_PROCID:-0}}}}}"
+    [ -f "$own" ] || own=$data
+    began=$(date +%s%N)
+    if [ -f "$own" ]; then
+        sync "$own"
+    else
+        find "${data%/*}" -type f -exec sync {} +
+    fi
+    echo "rank synced in $(($(date +%s%N) - began)) ns" >&2
+}
+
+write_then_sync() {
+    { env "${launcher[@]}" bash "$0" rank "$@" 2>&1 >&3 | LC_ALL=C awk '
+        /rank synced in [0-9]+ ns$/ { ranks++; if ($(NF - 1) > most) most = $(NF - 1); next }
+        { print >"/dev/stderr" }
+        END { if (ranks) printf "Synced afterwards   : %.6f s\n", most / 1e9 }'; } 3>&1
+}
+
+# Sets `flags`. IOR 4 has these of 3.3 as options of a module.
+translate_for_ior_4() {
+    local word previous='' api=posix
+    for word; do
+        [ "$previous" != -a ] || api=${word,,}
+        previous=$word
+    done
+    flags=()
+    while [ $# -gt 0 ]; do
+        case $api:$1 in
+        mpiio:-V) flags+=(--mpiio.useFileView) ;;
+        mpiio:-p) flags+=(--mpiio.preallocate) ;;
+        hdf5:-n) flags+=(--hdf5.noFill) ;;
+        hdf5:-J) flags+=("--hdf5.setAlignment=$2") && shift ;;
+        mpiio:-H | hdf5:-H | ncmpi:-H) flags+=("--$api.showHints") ;;
+        mpiio:-U | hdf5:-U | ncmpi:-U) flags+=("--$api.hintsFileName=$2") && shift ;;
+        *:-H) ;; # This API has no hints to show, or to read.
+        *:-U) shift ;;
+        *) flags+=("$1") ;;
+        esac
+        shift
+    done
+}
+
+# Sets `writing` and `reading` to the flags of each phase, and `flags` to those of both.
+split_phases() {
+    flags=() writing=() reading=()
+    while [ $# -gt 0 ]; do
+        case $1 in
+        -w | -W) writing+=("$1") ;;
+        -r | -R) reading+=("$1") ;;
+        -e) [ "$fsync_by" = afterwards ] || flags+=("$1") ;;
+        -i) repetitions=$2 && shift ;;
+        *) flags+=("$1") ;;
+        esac
+        shift
+    done
+    [ -n "${writing[*]}${reading[*]}" ] || writing=(-w) reading=(-r)
+}
+
+run_ior() {
+    local repetitions=$1 cold_read=$2 fsync_by=$3 node_launcher=() launcher=() engine flags
+    shift 3
+    while [ "$1" != :: ]; do node_launcher+=("$1") && shift; done
+    shift
+    while [ "$1" != :: ]; do launcher+=("$1") && shift; done
+    engine=$2 flags=("${@:3}")
+    [ "$IORIG_IOR_RELEASE" != 4 ] || translate_for_ior_4 "${flags[@]}"
+    [[ " ${flags[*]} " == *" -e "* ]] || fsync_by=engine
+    if [ "$cold_read $fsync_by" = "none engine" ]; then
+        exec env "${launcher[@]}" "$engine" "${flags[@]}"
+    fi
+
+    local writing reading
+    split_phases "${flags[@]}"
+    for ((; repetitions > 0; repetitions--)); do
+        if [ -n "${writing[*]}" ] && [ "$fsync_by" = afterwards ]; then
+            write_then_sync "$engine" "${writing[@]}" -i 1 "${flags[@]}"
+        elif [ -n "${writing[*]}" ]; then
+            env "${launcher[@]}" "$engine" "${writing[@]}" -i 1 "${flags[@]}"
+        fi
+        [ -n "${reading[*]}" ] || continue
+        [ "$cold_read" = none ] || evict "${node_launcher[@]}"
+        env "${launcher[@]}" "$engine" "${reading[@]}" -i 1 "${flags[@]}"
+    done
+}
+
+case $1 in
+ior | hinted) move_hints_to_romios_file ;;&
+ior) run_ior "${@:2}" ;;
+hinted) exec env "${@:2}" ;;
+evict) evict "${@:2}" ;;
+stripe) stripe "${@:2}" ;;
+rank) run_then_sync "${@:2}" ;;
+*) echo "ERROR: wrapper.sh has no action '$1'" >&2 && exit 2 ;;
+esac
