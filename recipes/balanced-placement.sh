@@ -110,8 +110,8 @@ stop_competitors() {
 clean_up() {
     stop_competitors || true
     if [ ${#targets[@]} != 0 ]; then
-        "${on_each_node[@]}" rm -rf "${targets[@]}"
         rm -rf "$job"
+        "${on_each_node[@]}" rm -rf "${targets[@]}"
     fi
 }
 
