@@ -13,5 +13,13 @@ export LC_ALL=C.UTF-8
 
 # A file, so that the host's PMIX_MCA_ variables still win.
 export PMIX_MCA_mca_base_param_files=/opt/iorig/containers/pmix.conf
-# Each rank may have a user namespace of its own, from which another's /proc/PID/fd is closed.
+
+# Without setuid, each rank has a user namespace of its own, and may open neither another's
+# /proc/PID/fd nor its memory. Only the first namespace maps every user.
 export UCX_POSIX_USE_PROC_LINK=n
+if [ -r /proc/self/uid_map ] && read -r _ _ iorig_users </proc/self/uid_map &&
+    [ "$iorig_users" != 4294967295 ]; then
+    # These would abort at the first large message. UCX_TLS stays the site's.
+    export UCX_MODULES='^cma' FI_SHM_DISABLE_CMA=1 PSM2_KASSIST_MODE=none PSM3_KASSIST_MODE=none
+fi
+unset iorig_users
