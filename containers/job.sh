@@ -4,7 +4,8 @@
 #SBATCH --ntasks-per-node=2
 #SBATCH --exclusive
 #SBATCH --time=30
-# POSIX against PDI on two nodes, for a host that has only Slurm, Apptainer and the image.
+# POSIX against PDI on two nodes, for a host that has only Slurm, the image, and Apptainer or
+# SingularityCE.
 #
 #   sbatch job.sh IMAGE SCRATCH [FLAGS FOR IOR...]
 #
@@ -15,6 +16,10 @@ set -euo pipefail
     echo "usage: sbatch job.sh IMAGE SCRATCH [FLAGS FOR IOR...]" >&2
     exit 2
 }
+runtime=$(command -v apptainer || command -v singularity) || {
+    echo "Neither apptainer nor singularity is on the PATH. Load its module before sbatch." >&2
+    exit 2
+}
 image=$1
 data=$(mktemp -d "$(realpath "$2")/iorig-XXXXXX")
 trap 'rm -rf "$data"' EXIT
@@ -23,7 +28,7 @@ shift 2
 
 results=$PWD/results-$SLURM_JOB_ID
 mkdir "$results"
-in_image=(apptainer --quiet exec --bind "$data,$results" "$image")
+in_image=("$runtime" --quiet exec --bind "$data,$results" "$image")
 # The builtin image has no IOR, and its engine says so in its output.
 engine=$("${in_image[@]}" sh -c 'command -v ior || command -v iorig-bench')
 
