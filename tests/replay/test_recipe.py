@@ -46,6 +46,23 @@ def test_full_scale_is_the_original_with_alternatives_of_the_same_volume(large):
 
 
 @pytest.mark.parametrize(
+    ("module", "scale", "fsync_by"),
+    [("POSIX", "quick", "engine"), ("MPI-IO", "testbed", "engine"), ("H5D", "full", "afterwards")],
+)
+def test_every_arm_syncs_alike_and_reads_cold_unless_told_not_to(tmp_path, module, scale, fsync_by):
+    recipe = replay(Job(4).add(module, "/out", writes={MIB: 64}, reads={MIB: 64}), tmp_path)
+
+    def methods(*assignments):
+        return {
+            ("-e" in arm.command.split(), f" evict {fsync_by} " in arm.command)
+            for arm in plan(recipe, scale, *assignments).values()
+        }
+
+    assert methods() == {(True, True)}
+    assert methods("fsync=0", "coldRead=none") == {(False, False)}
+
+
+@pytest.mark.parametrize(
     ("scale", "limits", "nodes", "tasks"),
     [
         ("full", {}, 16, 496),

@@ -78,8 +78,6 @@ def _of_layer(phase: Phase, group: Group) -> Iterator[str]:
         yield "The datasets are chunked, and perhaps compressed. IOR's are contiguous."
     if phases.mostly(group, lambda stream: 2 * stream.traffic.nonblocking > stream.traffic.calls):
         yield "Most calls were non-blocking. IOR waits for each."
-    if phase.fsync and not shapes.syncs(phase):
-        yield f"The application synced its files. IOR cannot with {phase.api}."
 
 
 def _of_sizes(phase: Phase, group: Group) -> Iterator[str]:
@@ -118,7 +116,7 @@ def _of_order(phase: Phase, group: Group) -> Iterator[str]:
 
     if phases.mostly(group, alternates):
         yield "Reads and writes alternated. IOR writes everything, then reads it."
-    if phase.fsync_per_write and shapes.syncs(phase) and not shapes.syncs_each_write(phase):
+    if phase.fsync_per_write and not shapes.syncs_each_write(phase):
         yield "The application synced after most writes. The replay syncs once, at the end."
     if phase.random and not shapes.shuffles(phase):
         yield f"Offsets came in no order. IOR cannot shuffle them with {phase.api}."

@@ -76,7 +76,7 @@ def _may_be_replaced(path: Path) -> bool:
 def _phase_row(phase: Phase) -> tuple[object, ...]:
     accesses = " ".join(f"-{access[0]}" for access in phase.accesses)
     switches = ["-Y"] * shapes.syncs_each_write(phase) + ["-z"] * shapes.shuffles(phase)
-    return phase.tasks, phase.passes, accesses, int(shapes.syncs(phase)), " ".join(switches)
+    return phase.tasks, phase.passes, accesses, shapes.fsync_by(phase), " ".join(switches)
 
 
 def _scale(scale: Scale, phases: dict[int, Phase]) -> dict[str, object]:

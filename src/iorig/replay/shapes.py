@@ -62,9 +62,9 @@ class Shape:
         return self.calls_per_block * self.segments
 
 
-def syncs(phase: Phase) -> bool:
-    """The application did, and IOR can."""
-    return phase.fsync and phase.api in ("POSIX", "MPIIO")
+def fsync_by(phase: Phase) -> str:
+    """IOR cannot sync these two, and every arm must sync as the original does."""
+    return "afterwards" if phase.api in ("HDF5", "NCMPI") else "engine"
 
 
 def syncs_each_write(phase: Phase) -> bool:
