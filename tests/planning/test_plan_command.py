@@ -65,7 +65,7 @@ def test_direct_io_and_striping_reach_both_arms_alike():
     for each in point.configurations:
         assert f"--{each.arm.lower()}.odirect" in each.command
         assert " -F " not in each.command
-        assert each.prepare == 'lfs setstripe -c 0 -S 4m "$IORIG_DATA"'
+        assert each.prepare.endswith(" stripe 0 4m")
 
 
 @pytest.mark.parametrize(

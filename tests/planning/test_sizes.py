@@ -51,7 +51,7 @@ def test_a_site_may_give_a_size(tmp_path):
     site = write_site(tmp_path, parameter("stripe", "4MiB") + parameter("count", "2"))
     sizes = parameter("stripeSize", "$stripe") + parameter("bytesPerTask", "${count}GB")
     first = next(planned(write_study(tmp_path, sizes), site=site).configurations())
-    assert (first.segments, "-S 4m " in first.prepare) == (2048, True)
+    assert (first.segments, first.prepare.split()[-1]) == (2048, "4m")
 
 
 def test_a_baseline_that_is_a_size_is_found_among_the_arms(tmp_path):
