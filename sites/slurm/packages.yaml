@@ -32,7 +32,5 @@ packages:
       # Lustre for each of its two MPI-IO libraries, OMPIO and ROMIO.
       - +lustre
       - romio-filesystem:=lustre,nfs,ufs
-  ior:
-    require: [+lustre]
   darshan-runtime:
     require: [+lustre, scheduler=slurm]

@@ -9,9 +9,13 @@
     <parameter name="reservation"/>
     <parameter name="qos"/>
     <!-- Of one job. Where it is too short for the matrix, a successor takes over. -->
-    <parameter name="time_limit">1:00:00</parameter>
+    <parameter name="time_limit" separator="|||">1:00:00</parameter>
     <!-- More options for sbatch, such as a constraint. -->
     <parameter name="submit_arguments" separator="|||"/>
+    <!-- From another machine: a command that leads to the login node, such as ssh and its host, and
+         a folder there that the compute nodes mount. Empty: $IORIG_HOME there, or ~/.iorig. -->
+    <parameter name="prefix" separator="|||"/>
+    <parameter name="iorig_home" separator="|||"/>
 
     <!-- Points beyond these are skipped. -->
     <parameter name="max_nodes" min="1"/>
@@ -24,9 +28,11 @@
 
     <!-- Shell lines that make the engine usable: module load, spack env activate. -->
     <parameter name="prologue" separator="|||"/>
-    <!-- One of the types that srun lists: pmix for Open MPI, pmi2 for MPICH. -->
-    <parameter name="mpi">pmix</parameter>
-    <parameter name="launcher" separator="|||">srun --mpi=$mpi --nodes=$nodes --ntasks=$tasks --ntasks-per-node=$taskspernode --cpu-bind=cores --kill-on-bad-exit</parameter>
+    <!-- One of the types that srun lists: pmix for Open MPI, pmi2 for MPICH, cray_shasta for
+         Cray MPICH. -->
+    <parameter name="mpi" separator="|||">pmix</parameter>
+    <parameter name="srun" separator="|||" mode="python">"srun" + (r""" --mpi=$mpi """.rstrip() if r""" $mpi """.strip() else "")</parameter>
+    <parameter name="launcher" separator="|||">$srun --nodes=$nodes --ntasks=$tasks --ntasks-per-node=$taskspernode --cpu-bind=cores --kill-on-bad-exit</parameter>
     <parameter name="node_launcher" separator="|||">srun --mpi=none --nodes=$nodes --ntasks=$nodes --ntasks-per-node=1</parameter>
 
     <!-- How a bare `jube run` gets its nodes. iorig submits jobs of its own. -->

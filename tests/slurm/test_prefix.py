@@ -17,7 +17,7 @@ def test_files_pass_intact_through_a_talkative_prefix_that_uses_a_shell(tmp_path
     files = {"launches/a b/$é;": bytes(range(256)), "empty": b""}
     with closing(Connection(like_ssh)) as connection:
         connection.call(login.write_files, "it's a run", files)
-        sizes = connection.call(login.list_files, "it's a run")
+        sizes = connection.call(login.list_files, "it's a run", ["."])
         assert connection.call(login.read_files, "it's a run", list(sizes)) == files
         with pytest.raises(InputError, match="outside the run directory"):
             connection.call(login.write_files, "it's a run", {"../beside": b""})

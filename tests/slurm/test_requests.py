@@ -9,7 +9,7 @@ from iorig.model.rundir import Round
 from iorig.slurm.commands import Partition, parse_time
 from iorig.slurm.pacing import Pace
 from iorig.slurm.preflight import Rank, describe_binding
-from iorig.slurm.requests import Shape, refuse_misfits, sbatch_options, shapes
+from iorig.slurm.requests import Shape, misfit, sbatch_options, shapes
 
 
 def point(nodes=1, tasks=1, block_bytes=1024):
@@ -51,16 +51,16 @@ def test_an_open_quote_names_the_setting():
         sbatch_options(Site(name="x", submit_arguments="--comment='oops"), Shape(1, 1))
 
 
-def test_a_plan_is_judged_against_the_partition_that_it_will_use():
+def test_a_refusal_is_explained_from_the_partition_that_was_asked_for():
     partitions = [
         Partition("debug", True, 2, 2, 8, 1, 60),
         Partition("wide", False, 9, 9, 8, 1, 60),
     ]
-    refuse_misfits(Site(name="x", partition="wide"), [Shape(4, 8)], partitions)
-    with pytest.raises(InputError, match="partition debug has 2"):
-        refuse_misfits(Site(name="x"), [Shape(4, 8)], partitions)
-    with pytest.raises(InputError, match="Did you mean 'wide'"):
-        refuse_misfits(Site(name="x", partition="Wide"), [Shape(1, 1)], partitions)
+    site = Site(name="x")
+    assert misfit(site, Shape(4, 8), partitions, "wide") == ""
+    assert "partition debug has 2" in misfit(site, Shape(4, 8), partitions, "")
+    assert "Did you mean 'wide'" in misfit(site, Shape(1, 1), partitions, "Wide")
+    assert misfit(site, Shape(1, 1), [], "private") == ""
 
 
 @pytest.mark.parametrize(

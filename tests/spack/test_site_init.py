@@ -174,6 +174,34 @@ def test_without_pmix_mpirun_launches(cluster):
     assert "srun has no PMIx" in left
 
 
+@pytest.mark.parametrize(
+    ("default", "variables", "expected"),
+    [
+        ("cray_shasta", {}, "cray_shasta"),
+        ("(null)", {"CRAY_MPICH_DIR": "/opt/cray/pe/mpich"}, "cray_shasta"),
+        ("pmi2", {}, "pmix"),
+    ],
+)
+def test_cray_shasta_is_chosen_on_a_cray_alone(cluster, default, variables, expected):
+    cluster.slurm(types="none cray_shasta pmi2 pmix")
+    cluster.program("scontrol", {"'show config'": f"MpiDefault              = {default}"})
+    cluster.variables |= variables
+    cluster.survey()
+    assert cluster.setting("mpi") == expected
+
+
+def test_sbatch_partition_is_the_default_one(cluster):
+    cluster.variables["SBATCH_PARTITION"] = "debug"
+    cluster.survey()
+    assert (cluster.setting("partition"), cluster.setting("max_nodes")) == ("debug", "2")
+
+
+def test_a_partition_is_taken_on_trust_where_sinfo_shows_none(cluster):
+    cluster.slurm(" ")
+    assert "Set `max_nodes`" in cluster.survey("private")
+    assert cluster.setting("partition") == "private"
+
+
 def test_a_pmix_too_old_for_open_mpi_5_is_offered_and_not_imposed(cluster):
     cluster.libraries(LIBRARIES | {"pmix": "4.2.2rc2"})
     assert "pmix@4.2.2 is too old" in cluster.survey()
@@ -282,7 +310,8 @@ def test_real_spack_solves_for_the_site_that_was_written(cluster, checkout):
 
     pinned = checkout.concretize("eocoe2", IORIG_SITE=cluster.site)
     assert pinned["slurm"]["version"] == "23.11.4"
-    assert pinned["ior"]["lustre"]
+    assert pinned["openmpi"]["lustre"]
+    assert not pinned["ior"]["lustre"]
     assert not any("external" in pinned[name] for name in ("openmpi", "hdf5", "python"))
     builtin = checkout.concretize("builtin", IORIG_SITE=cluster.site)
     assert all("external" in builtin[name] for name in ("hdf5", "python", "cmake", "libyaml"))

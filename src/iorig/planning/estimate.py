@@ -68,5 +68,6 @@ def plan_warnings(plan: Plan, site: Site) -> list[str]:
     if not any(
         each.arm == point.baseline for point in plan.points for each in point.configurations
     ):
-        warnings.append(f"the baseline {plan.points[0].baseline} is not run: there is no verdict")
+        baseline = plan.points[0].baseline
+        warnings.append(f"the baseline {baseline} is not run, so no arm is judged against it")
     return warnings

@@ -26,6 +26,7 @@ _MPI_LIBRARIES = ["openmpi", "mpich"]
 _SYSTEM_PROGRAMS = ["hdf5", "python", "cmake", "git", "gmake", "pkgconf"]
 _OLDEST_PMIX_OF_OPEN_MPI_5 = (4, 2, 4)
 _LONGEST_JOB_S = 3600
+_CRAY = "cray_shasta"
 _MPIRUN = "mpirun -np $tasks --map-by ppr:$taskspernode:node --bind-to core"
 
 
@@ -54,7 +55,7 @@ def survey(partition: str | None, scratch: str | None, fabric: str | None) -> Ma
         )
     _choose_scratch(machine, scratch)
     if machine.has_slurm:
-        _ask_slurm(machine, partition)
+        _ask_slurm(machine, partition or os.environ.get("SBATCH_PARTITION"))
         _choose_launcher(machine)
         _choose_fabric(machine, fabric)
     else:
@@ -111,6 +112,11 @@ def _ask_slurm(machine: Machine, wanted: str | None) -> None:
 def _choose_partition(
     machine: Machine, partitions: dict[str, slurm.Partition], wanted: str | None
 ) -> None:
+    # Under PrivateData, sinfo may show none.
+    if wanted and ("," in wanted or not partitions):
+        machine.settings["partition"] = wanted
+        machine.open_points.append("Set `max_nodes` and `max_tasks_per_node` in platform.xml.")
+        return
     if wanted and wanted not in partitions:
         raise unknown_name("partition", wanted, partitions)
     likely = [each for each in partitions.values() if each.is_default or len(partitions) == 1]
@@ -142,6 +148,16 @@ def _choose_launcher(machine: Machine) -> None:
         machine.open_points.append(f"Check `mpi` in platform.xml: {error}")
         return
     machine.found.append(f"srun --mpi takes {', '.join(types) or 'nothing'}")
+    if _CRAY in types and _is_cray():
+        machine.settings["mpi"] = _CRAY
+        other = "set `mpi` to pmix" if "pmix" in types else "make `launcher` its mpirun"
+        machine.open_points.append(
+            f"`mpi` in platform.xml is {_CRAY}, for Cray MPICH. For Open MPI, which the Spack "
+            f"environments and images hold, {other}."
+        )
+        if "pmix" in types:
+            _find_pmix(machine)
+        return
     if "pmix" in types:
         _find_pmix(machine)
         return
@@ -150,6 +166,16 @@ def _choose_launcher(machine: Machine) -> None:
         "srun has no PMIx, so `launcher` in platform.xml is Open MPI's mpirun. For another MPI, "
         "change it."
     )
+
+
+def _is_cray() -> bool:
+    """Every Slurm lists cray_shasta, so the list alone says nothing."""
+    if any(name in os.environ for name in ("CRAY_MPICH_DIR", "CRAYPE_VERSION")):
+        return True
+    try:
+        return slurm.default_mpi_type() == _CRAY
+    except InputError:
+        return False
 
 
 def _find_pmix(machine: Machine) -> None:

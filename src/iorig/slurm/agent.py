@@ -21,7 +21,7 @@ import msgspec
 
 from iorig.errors import InputError
 from iorig.slurm import login
-from iorig.slurm.commands import SlurmError
+from iorig.slurm.commands import QueueFull, SlurmError
 from iorig.version import VERSION
 
 Arguments = ParamSpec("Arguments")
@@ -29,6 +29,7 @@ Result = TypeVar("Result")
 
 # Tells a reply from whatever a login script prints.
 _MARK = b"iorig-reply "
+_ERRORS: dict[str, type[InputError]] = {each.__name__: each for each in (SlurmError, QueueFull)}
 
 
 class Unreachable(SlurmError):
@@ -44,7 +45,7 @@ class _Request(msgspec.Struct):
 class _Reply(msgspec.Struct):
     result: Any = None
     error: str = ""
-    from_slurm: bool = False
+    kind: str = ""
 
 
 def serve() -> None:
@@ -67,7 +68,7 @@ def _answer(request: _Request) -> _Reply:
     try:
         return _Reply(function(*arguments))
     except (InputError, OSError) as error:
-        return _Reply(error=str(error), from_slurm=isinstance(error, SlurmError))
+        return _Reply(error=str(error), kind=type(error).__name__)
 
 
 def _other_iorig(evidence: object) -> str:
@@ -105,7 +106,7 @@ class Connection:
             self.close()
             raise
         if reply.error:
-            raise (SlurmError if reply.from_slurm else InputError)(reply.error)
+            raise _ERRORS.get(reply.kind, InputError)(reply.error)
         try:
             return cast(Result, msgspec.convert(reply.result, get_type_hints(function)["return"]))
         except msgspec.ValidationError as error:

@@ -8,7 +8,6 @@ import hashlib
 import os
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
@@ -17,19 +16,18 @@ from iorig.model.files import read_record, write_record
 from iorig.model.rundir import RunDirectory
 from iorig.state import state_home
 
-if TYPE_CHECKING:
-    from iorig.slurm.commands import Job
-
 
 class Ticket(Struct, frozen=True):
     run: str
     created: str
     """Tells the run from a later one in the same place."""
     prefix: list[str]
+    home: str = ".iorig"
+    """The folder on the cluster that holds the copy."""
 
     @classmethod
-    def issue(cls, run: RunDirectory, prefix: list[str]) -> "Ticket":
-        ticket = cls(str(run.path.resolve()), run.manifest().created, prefix)
+    def issue(cls, run: RunDirectory, prefix: list[str], home: str) -> "Ticket":
+        ticket = cls(str(run.path.resolve()), run.manifest().created, prefix, home)
         ticket.file.parent.mkdir(parents=True, exist_ok=True)
         write_record(ticket.file, ticket, durable=True)
         return ticket
@@ -58,18 +56,15 @@ class Ticket(Struct, frozen=True):
         return run.exists() and run.manifest().created == self.created
 
 
-def bring_home(run: RunDirectory) -> "list[Job]":
-    """Updates a run whose jobs work on a copy, and returns those that are still live."""
-    ticket = Ticket.of(run)
-    if not ticket:
-        return []
-    from iorig.slurm.gateway import Gateway
+def bring_home(run: RunDirectory) -> None:
+    """Updates a run whose jobs work on a copy."""
+    if ticket := Ticket.of(run):
+        from iorig.slurm.gateway import Gateway
 
-    try:
-        return [job for job in Gateway(run, ticket.prefix, ticket).look() if job.live]
-    except InputError as error:
-        print(f"warning: {run.path} may be out of date: {error}", file=sys.stderr)
-        return []
+        try:
+            Gateway(run, ticket.prefix, ticket).fetch()
+        except InputError as error:
+            print(f"warning: {run.path} may be out of date: {error}", file=sys.stderr)
 
 
 def _file_of(run: str) -> Path:

@@ -6,12 +6,15 @@ import re
 import shutil
 import subprocess
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from typing import TypeVar
 
 from msgspec import Struct
 
 from iorig.errors import InputError
+
+Result = TypeVar("Result")
 
 JOB_NAME = "iorig"
 OUTAGE_LIMIT_S = 300
@@ -24,12 +27,18 @@ _ENDED = {
 }
 _OUT_OF_SERVICE = re.compile(r"down|drain|fail|inval|unknown|future|.*\*")
 _TIME = re.compile(r"(?:(\d+)-)?(?:(\d+):)?(\d+):(\d+)")
+# As in QOSMaxSubmitJobPerUserLimit and AssocGrpSubmitJobsLimit.
+_SUBMIT_LIMIT = re.compile(r"(?:Max|Grp)Submit")
 # These hide jobs and nodes from a query, or change how it prints them.
 _QUERY_VARIABLES = ("SQUEUE_", "SINFO_", "SCANCEL_")
 
 
 class SlurmError(InputError):
     """A command of Slurm's failed, be it for a moment or for good."""
+
+
+class QueueFull(SlurmError):
+    """The user has as many jobs in the queue as Slurm allows."""
 
 
 class Job(Struct, frozen=True):
@@ -52,9 +61,17 @@ class Job(Struct, frozen=True):
         overdue = self.state == "RUNNING" and time.time() >= (self.end_time or math.inf)
         return overdue or self.state == "TIMEOUT" or self.reason == "TimeLimit"
 
+    @property
+    def ended_early(self) -> bool:
+        """Of a job that has started: it was cancelled, preempted or requeued."""
+        return self.state not in ("RUNNING", "SUSPENDED") and not self.out_of_time
+
+    @property
+    def condition(self) -> str:
+        return self.state.lower() + (f" ({self.reason})" if self.reason != "None" else "")
+
     def __str__(self) -> str:
-        reason = f" ({self.reason})" if self.reason != "None" else ""
-        return f"job {self.id} on {self.nodes} node(s): {self.state.lower()}{reason}"
+        return f"job {self.id} on {self.nodes} node(s): {self.condition}"
 
 
 class Partition(Struct, frozen=True):
@@ -83,8 +100,16 @@ def mpi_types() -> list[str]:
     return re.findall(r"^(?:srun: |\s+)(\w+)$", listing, re.MULTILINE)
 
 
+def default_mpi_type() -> str:
+    setting = re.search(
+        r"^MpiDefault\s*= (\w+)", _run(["scontrol", "show", "config"]), re.MULTILINE
+    )
+    return setting[1] if setting else ""
+
+
 def partitions() -> list[Partition]:
-    listing = _run(["sinfo", "--noheader", "--exact", "--format=%P|%T|%D|%c|%m|%l"])
+    """Hidden ones too. Under PrivateData this fails, or lists none."""
+    listing = _run(["sinfo", "--noheader", "--all", "--exact", "--format=%P|%T|%D|%c|%m|%l"])
     groups: dict[str, list[list[str]]] = {}
     for name, *figures in (line.split("|") for line in listing.splitlines() if "|" in line):
         groups.setdefault(name, []).append(figures)
@@ -118,14 +143,32 @@ def job(job_id: str) -> Job | None:
         raise
 
 
-def submit(script: Path, options: Sequence[str]) -> str:
+def submit(script: Path, options: Sequence[str], environment: Mapping[str, str]) -> str:
     # With several clusters, the id is followed by the cluster's name.
-    return _run(["sbatch", "--parsable", *options, str(script)]).split()[-1].partition(";")[0]
+    return _sbatch(["--parsable", *options, str(script)], environment).split()[-1].partition(";")[0]
 
 
 def try_submitting(options: Sequence[str]) -> None:
     """Raises whatever Slurm would say against such a job, and queues nothing."""
-    _run(["sbatch", "--test-only", *options, "--wrap=true"])
+    _sbatch(["--test-only", *options, "--wrap=true"])
+
+
+def last_suspension(job_id: str) -> str:
+    """A text that changes whenever the job is suspended or resumed."""
+    shown = re.search(r"\bSuspendTime=(\S+)", _run(["scontrol", "show", "job", job_id]))
+    return shown[1] if shown else ""
+
+
+def despite_outage(ask: Callable[[], Result]) -> Result:
+    """Waits out a restart of the controller."""
+    deadline = time.monotonic() + OUTAGE_LIMIT_S
+    while True:
+        try:
+            return ask()
+        except SlurmError:
+            if time.monotonic() > deadline:
+                raise
+            time.sleep(3)
 
 
 def cancel(job_ids: Sequence[str]) -> None:
@@ -161,9 +204,26 @@ def _number(text: str) -> int:
     return int(digits[0]) if digits else 0
 
 
-def _run(command: Sequence[str], *, with_messages: bool = False) -> str:
+def _sbatch(arguments: Sequence[str], environment: Mapping[str, str] = os.environ) -> str:
+    try:
+        return _run(["sbatch", *arguments], environment)
+    except SlurmError as error:
+        # With no job of the user's in the queue, waiting would not help.
+        if _SUBMIT_LIMIT.search(str(error)) and _run(
+            ["squeue", "--noheader", "--all", f"--user={os.getuid()}", "--format=%i"]
+        ):
+            raise QueueFull(str(error)) from error
+        raise
+
+
+def _run(
+    command: Sequence[str],
+    variables: Mapping[str, str] = os.environ,
+    *,
+    with_messages: bool = False,
+) -> str:
     environment = {
-        name: value for name, value in os.environ.items() if not name.startswith(_QUERY_VARIABLES)
+        name: value for name, value in variables.items() if not name.startswith(_QUERY_VARIABLES)
     }
     try:
         done = subprocess.run(

@@ -1,8 +1,9 @@
 """Copies run directories between machines. What a job writes only ever grows, or is replaced."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path, PurePosixPath
 
 from iorig.errors import InputError
@@ -15,10 +16,10 @@ _STAYS = (OWNERS_FOLDER, "report.html")
 _WRITTEN_AT_HOME = ("manifest.json", "plan.json")
 
 
-def sizes(root: Path) -> dict[str, int]:
+def sizes(root: Path, folders: Sequence[str] = (".",)) -> dict[str, int]:
     """Outcomes come last, so that no reader finds one beside half of its launch's output."""
     found = {}
-    for folder, _, names in os.walk(root):
+    for folder, _, names in chain(*(os.walk(_inside(root, each)) for each in folders)):
         for path in (Path(folder, name) for name in names if not name.endswith(".part")):
             name = path.relative_to(root)
             if name.parts[0] not in _STAYS:
@@ -27,9 +28,9 @@ def sizes(root: Path) -> dict[str, int]:
     return dict(sorted(found.items(), key=lambda item: item[0].endswith("outcome.json")))
 
 
-def news(theirs: Mapping[str, int], home: Path) -> dict[str, int]:
+def news(theirs: Mapping[str, int], home: Path, folders: Sequence[str] = (".",)) -> dict[str, int]:
     """Those files of a copy that the run directory at home lacks, or holds in an earlier state."""
-    ours = sizes(home)
+    ours = sizes(home, folders)
     return {
         name: size
         for name, size in theirs.items()

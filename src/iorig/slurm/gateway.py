@@ -2,16 +2,18 @@
 
 import secrets
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from iorig.images import sif
 from iorig.model.files import file_sha256
+from iorig.model.manifest import Site
 from iorig.model.rundir import RunDirectory
 from iorig.slurm import commands, copying, login
 from iorig.slurm.agent import Arguments, Result, connection
 from iorig.slurm.away import Ticket
 from iorig.slurm.commands import Job
+from iorig.slurm.requests import words_of
 from iorig.units import MIB
 
 _PIECE_BYTES = 8 * MIB
@@ -23,6 +25,14 @@ class Gateway:
         self.ticket = ticket
         self._prefix = prefix
         self._connection = connection(tuple(prefix)) if prefix else None
+        self._home = ticket.home if ticket else ""
+
+    @classmethod
+    def to_site(cls, run: RunDirectory, site: Site) -> "Gateway":
+        gateway = cls(run, words_of(site, "prefix", site.prefix))
+        if site.prefix:
+            gateway._home = gateway.call(login.iorig_home, site.parameters.get("iorig_home", ""))
+        return gateway
 
     @classmethod
     def to_earlier_jobs(cls, run: RunDirectory) -> "Gateway | None":
@@ -38,7 +48,7 @@ class Gateway:
         """Where the jobs find the run."""
         if not self._prefix:
             return str(self.run.path)
-        return f"{login.COPIES}/{self.ticket.key if self.ticket else ''}"
+        return f"{self._home}/{login.RUNS}/{self.ticket.key if self.ticket else ''}"
 
     def call(
         self,
@@ -53,7 +63,7 @@ class Gateway:
 
     def send(self) -> None:
         if self._prefix:
-            self.ticket = Ticket.issue(self.run, self._prefix)
+            self.ticket = Ticket.issue(self.run, self._prefix, self._home)
             for names in copying.batches(copying.sizes(self.run.path)):
                 self.call(login.write_files, self.path, copying.read(self.run.path, names))
 
@@ -64,28 +74,35 @@ class Gateway:
             return image
         sif.check_whole(path)
         sha256 = file_sha256(path)
-        if found := self.call(login.find_image, sha256):
+        if found := self.call(login.find_image, self._home, sha256):
             return found
         print(f"Copying {path.name} to the cluster.", file=sys.stderr)
         draft = secrets.token_hex(8)
         with path.open("rb") as file:
             while piece := file.read(_PIECE_BYTES):
-                self.call(login.add_to_image, draft, piece)
-        return self.call(login.finish_image, draft, sha256)
+                self.call(login.add_to_image, self._home, draft, piece)
+        return self.call(login.finish_image, self._home, draft, sha256)
+
+    def jobs(self) -> list[Job]:
+        return self.call(login.jobs, self.path)
+
+    def fetch(self, folders: Sequence[str] = (".",)) -> None:
+        """Brings in what the jobs have written to these folders of a copy."""
+        if self.ticket:
+            theirs = self.call(login.list_files, self.path, list(folders))
+            for names in copying.batches(copying.news(theirs, self.run.path, folders)):
+                copying.write(self.run.path, self.call(login.read_files, self.path, names))
 
     def look(self) -> list[Job]:
         """The run's jobs. On return, the run directory holds all that the ended ones wrote."""
-        jobs = self.call(login.jobs, self.path)
-        if self.ticket:
-            news = copying.news(self.call(login.list_files, self.path), self.run.path)
-            for names in copying.batches(news):
-                copying.write(self.run.path, self.call(login.read_files, self.path, names))
+        jobs = self.jobs()
+        self.fetch()
         return jobs
 
     def tidy(self) -> None:
         """Once `look` has shown no live job: deletes the data of killed ones, and the copy."""
         self.call(login.sweep, list(self.run.allocations().values()))
         if self.ticket:
-            self.call(login.remove_copy, self.ticket.key)
+            self.call(login.remove_copy, self._home, self.ticket.key)
             self.ticket.file.unlink(missing_ok=True)
             self.ticket = None

@@ -1,14 +1,18 @@
 """What each job's script runs: python -m iorig.slurm.job SUBMISSION_FOLDER NODES."""
 
+import os
 import signal
 import sys
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 from types import FrameType
+from typing import Literal
 
 from iorig.errors import InputError
-from iorig.model.rundir import Launch, Round
-from iorig.slurm import commands
+from iorig.model.launch import Launch
+from iorig.model.rundir import Round
+from iorig.slurm import commands, journal
 from iorig.slurm.commands import SlurmError
 from iorig.slurm.shift import NodesLost, Shift
 from iorig.slurm.submission import Note, Submission, jobs_of
@@ -16,51 +20,74 @@ from iorig.slurm.submission import Note, Submission, jobs_of
 _RAISE_THE_LIMIT = "Raise the site's time_limit (--set time_limit=HH:MM:SS), or shrink the point."
 
 
-def run_job(submission: Submission, nodes: int) -> Note | None:
-    """Returns why work was left that no successor will do, if any was."""
-    shift = Shift(submission.run, submission.folder)
-    rounds = submission.due(nodes)
-    try:
-        left_over = shift.work(rounds, _log) if rounds else []
-    except KeyboardInterrupt:
-        return _after_signal(submission, nodes, shift)
-    except (NodesLost, OSError, SlurmError) as error:
-        return Note("stopped", shift.job_id, str(error))
-    except InputError as error:
-        if shift.is_ending():
-            return _after_signal(submission, nodes, shift)
-        return Note("refused", shift.job_id, str(error))
-    if left_over and not shift.rounds_run:
-        too_long = f"a round at {left_over[0].point.label} takes longer than a job may run."
-        return Note("stopped", shift.job_id, f"{too_long} {_RAISE_THE_LIMIT}")
-    return _hand_over(submission, nodes, shift) if left_over else None
+@dataclass
+class BatchJob:
+    submission: Submission
+    nodes: int
+    id: str
+    exit_status: int = 0
 
+    def work(self) -> bool:
+        """Returns False if Slurm ended it on purpose: it was cancelled, or will start again."""
+        shift = Shift(self.submission.run, self.submission.folder, self.id)
+        rounds = self.submission.due(self.nodes)
+        try:
+            left_over = shift.work(rounds, self._log) if rounds else []
+        except KeyboardInterrupt:
+            return self._after_signal(shift)
+        except (NodesLost, OSError, SlurmError) as error:
+            self._leave("stopped", str(error))
+        except InputError as error:
+            if shift.is_ending():
+                return self._after_signal(shift)
+            self._leave("refused", str(error))
+        else:
+            if left_over and not shift.rounds_run:
+                cause = f"a round at {left_over[0].point.label} takes longer than a job may run."
+                self._leave("stopped", f"{cause} {_RAISE_THE_LIMIT}")
+        return True
 
-def _after_signal(submission: Submission, nodes: int, shift: Shift) -> Note | None:
-    """Only a time limit calls for a successor: a requeued job returns, and a cancel is meant."""
-    with suppress(SlurmError):
-        job = commands.job(shift.job_id)
-        if job and job.out_of_time:
-            if shift.rounds_run:
-                return _hand_over(submission, nodes, shift)
-            cause = "the time limit was reached before one round had finished."
-            return Note("stopped", shift.job_id, f"{cause} {_RAISE_THE_LIMIT}")
-    raise SystemExit(128 + signal.SIGTERM)
+    def hand_over(self) -> bool:
+        """Returns whether another job of the run is now in the queue."""
+        if not self.submission.shapes_to_come():
+            return False
+        try:
+            jobs = jobs_of(self.submission.run, commands.despite_outage(commands.our_jobs))
+            # A job that was requeued may have queued the next before.
+            if any(job.live and job.id != self.id for job in jobs):
+                return True
+            if any(job.id == self.id and job.ended_early for job in jobs):
+                return False
+            queued = self.submission.submit_next()
+        except InputError as error:
+            self._leave("no-successor", f"it could not submit the next job: {error}")
+            return False
+        if queued:
+            print(f"Job {queued.id} goes on, with {queued.nodes} node(s).", flush=True)
+        return queued is not None
 
+    def _after_signal(self, shift: Shift) -> bool:
+        with suppress(SlurmError):
+            job = commands.job(self.id)
+            if job and job.out_of_time:
+                if not shift.rounds_run:
+                    cause = "the time limit was reached before one round had finished."
+                    self._leave("stopped", f"{cause} {_RAISE_THE_LIMIT}")
+                return True
+        self.exit_status = 128 + signal.SIGTERM
+        return False
 
-def _hand_over(submission: Submission, nodes: int, shift: Shift) -> Note | None:
-    try:
-        for successor in submission.submit(nodes):
-            print(f"Out of time: job {successor} takes over.", flush=True)
-    except InputError as error:
-        return Note("no-successor", shift.job_id, f"time ran out, and {error}")
-    return None
+    def _leave(self, kind: Literal["refused", "stopped", "no-successor"], message: str) -> None:
+        print(f"iorig: {message}", file=sys.stderr)
+        self.submission.leave(Note(kind, self.id, message, self.nodes))
+        if kind != "no-successor":
+            self.exit_status = 1
 
-
-def _log(round_: Round, launch: Launch) -> None:
-    ending = f"{launch.outcome.state} {launch.outcome.reason}" if launch.outcome else ""
-    what = f"{round_.point.label} round {round_.number} {launch.configuration.arm}"
-    print(f"{what}: {ending}".rstrip(), flush=True)
+    def _log(self, round_: Round, launch: Launch) -> None:
+        ending = f"{launch.outcome.state} {launch.outcome.reason}" if launch.outcome else ""
+        what = f"{round_.point.label} round {round_.number} {launch.configuration.arm}"
+        print(f"{what}: {ending}".rstrip(), flush=True)
+        journal.add_launch(self.submission.folder, self.submission.run, round_, launch)
 
 
 def _interrupt_once(_number: int, _frame: FrameType | None) -> None:
@@ -70,16 +97,14 @@ def _interrupt_once(_number: int, _frame: FrameType | None) -> None:
 
 def main(folder: str, nodes: str) -> int:
     signal.signal(signal.SIGTERM, _interrupt_once)
-    submission = Submission(Path(folder))
-    note = run_job(submission, int(nodes))
-    if note is None:
-        return 0
-    print(f"iorig: {note.message}", file=sys.stderr)
-    submission.leave(note)
-    if note.kind == "refused":
-        queued = jobs_of(submission.run, commands.our_jobs())
-        commands.cancel([job.id for job in queued if job.live and job.id != note.job])
-    return 1
+    job = BatchJob(Submission(Path(folder)), int(nodes), os.environ["SLURM_JOB_ID"])
+    job.submission.withdraw_notes(job.id)
+    may_go_on = job.work()
+    # The time limit must not strike between two jobs.
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    if not (may_go_on and job.hand_over()):
+        journal.add_end(job.submission.folder)
+    return job.exit_status
 
 
 if __name__ == "__main__":

@@ -1,26 +1,42 @@
 """What `iorig status` says about a run's jobs."""
 
-from contextlib import suppress
+import os
+import shlex
+import sys
 
+from iorig.errors import InputError
 from iorig.model.rundir import RunDirectory
-from iorig.slurm import commands
-from iorig.slurm.away import bring_home
-from iorig.slurm.commands import SlurmError
-from iorig.slurm.submission import Submission, jobs_of
+from iorig.running.ownership import live_owner
+from iorig.slurm.commands import Job
+from iorig.slurm.endings import explanations
+from iorig.slurm.gateway import Gateway
+from iorig.slurm.submission import Submission
 
 
 def outlook(run: RunDirectory) -> list[str]:
     """Brings the run up to date; then a line per live job, and per job that left work undone."""
-    live = bring_home(run)
-    site, submission = run.manifest().site, Submission.latest(run)
+    known = _known_jobs(run)
+    submission = Submission.latest(run)
     if not submission:
         return []
-    if not site.prefix and commands.is_installed():
-        with suppress(SlurmError):
-            live = [job for job in jobs_of(run, commands.our_jobs()) if job.live]
-    unfinished = not all(each.finished or each.point.skipped for each in run.rounds())
-    notes = submission.notes() if unfinished else []
-    lines = [*map(str, live), *(f"job {note.job} stopped: {note.message}" for note in notes)]
-    if unfinished and not live:
-        lines.append("No job is known to be at work on it. The same `iorig run` finishes the rest.")
+    live = [str(job) for job in known or [] if job.live]
+    if all(each.finished or each.point.skipped for each in run.rounds()):
+        return live
+    # Slurm was asked for this user's jobs, which says nothing of a colleague's.
+    if not run.manifest().site.prefix and submission.folder.stat().st_uid != os.getuid():
+        known = None
+    lines = [*live, *explanations(submission, known)]
+    if not live and not live_owner(run.path):
+        resume = shlex.join(["iorig", "resume", str(run.path)])
+        lines.append(f"No job is known to be at work on it. `{resume}` finishes the rest.")
     return lines
+
+
+def _known_jobs(run: RunDirectory) -> list[Job] | None:
+    """None where Slurm cannot be asked."""
+    gateway = Gateway.to_earlier_jobs(run)
+    try:
+        return gateway.look() if gateway else None
+    except InputError as error:
+        print(f"warning: {run.path} may be out of date: {error}", file=sys.stderr)
+        return None

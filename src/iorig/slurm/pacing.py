@@ -14,8 +14,9 @@ class Pace:
         self._longest: dict[int, tuple[Point, float]] = {}
         for round_ in earlier:
             if round_.finished and round_.current:
-                outcomes = (launch.outcome for launch in round_.current.launches)
-                self.record(round_, sum(each.seconds or 0 for each in outcomes if each))
+                outcomes = [each.outcome for each in round_.current.launches if each.outcome]
+                if not any(each.suspended for each in outcomes):
+                    self.record(round_, sum(each.seconds or 0 for each in outcomes))
 
     def record(self, round_: Round, seconds: float) -> None:
         longest = max(seconds, self.measured(round_) or 0)

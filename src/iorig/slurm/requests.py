@@ -55,26 +55,29 @@ def words_of(site: Site, setting: str, text: str) -> list[str]:
         raise InputError(f"{setting} of site {site.name} is no list of words: {error}") from error
 
 
-def refuse_misfits(site: Site, wanted: list[Shape], partitions: list[Partition]) -> None:
-    """Names what Slurm would only call a node configuration that is not available."""
+def misfit(site: Site, shape: Shape, partitions: list[Partition], asked: str) -> str:
+    """Why Slurm has refused a job, where sinfo shows it; Slurm's own words are vague.
+
+    `asked` is the partition that the job was sent to, or empty for the default one.
+    """
     by_name = {each.name: each for each in partitions}
-    if site.partition and "," not in site.partition and site.partition not in by_name:
-        raise unknown_name("partition", site.partition, by_name)
-    chosen = by_name.get(site.partition) or next((p for p in partitions if p.is_default), None)
-    # Other settings may steer the job elsewhere, and then only Slurm can judge.
-    if not chosen or "," in site.partition or site.submit_arguments or site.reservation:
-        return
-    for shape in wanted:
-        if shape.nodes > chosen.nodes:
-            raise InputError(
-                f"the plan needs {shape.nodes} nodes, and partition {chosen.name} has "
-                f"{chosen.nodes}. Add nodes (on the testbed: iorig testbed up --nodes "
-                f"{shape.nodes}), or skip the larger points with --set max_nodes={chosen.nodes}."
-            )
-        if shape.tasks_per_node > chosen.cpus_per_node:
-            raise InputError(
-                f"the plan needs {shape.tasks_per_node} tasks per node, and the nodes of partition "
-                f"{chosen.name} have {chosen.cpus_per_node} CPUs. Add CPUs (on the testbed: iorig "
-                f"testbed up --cpus {shape.tasks_per_node}), or skip the larger points with "
-                f"--set max_tasks_per_node={chosen.cpus_per_node}."
-            )
+    # Other settings may steer the job elsewhere.
+    if not partitions or "," in asked or site.submit_arguments or site.reservation:
+        return ""
+    if asked and asked not in by_name:
+        return f"There is {unknown_name('partition', asked, by_name)}"
+    chosen = by_name.get(asked) or next((each for each in partitions if each.is_default), None)
+    if chosen and shape.nodes > chosen.nodes:
+        return (
+            f"The plan needs {shape.nodes} nodes, and partition {chosen.name} has "
+            f"{chosen.nodes}. Add nodes (on the testbed: iorig testbed up --nodes "
+            f"{shape.nodes}), or skip the larger points with --set max_nodes={chosen.nodes}."
+        )
+    if chosen and shape.tasks_per_node > chosen.cpus_per_node:
+        return (
+            f"The plan needs {shape.tasks_per_node} tasks per node, and the nodes of partition "
+            f"{chosen.name} have {chosen.cpus_per_node} CPUs. Add CPUs (on the testbed: iorig "
+            f"testbed up --cpus {shape.tasks_per_node}), or skip the larger points with "
+            f"--set max_tasks_per_node={chosen.cpus_per_node}."
+        )
+    return ""

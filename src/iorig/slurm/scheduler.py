@@ -15,8 +15,9 @@ from iorig.running.ownership import Claim
 from iorig.running.worker import OnLaunch, rounds_to_run
 from iorig.slurm import commands, login
 from iorig.slurm.agent import Unreachable
+from iorig.slurm.commands import QueueFull
+from iorig.slurm.control import cancel_jobs
 from iorig.slurm.gateway import Gateway
-from iorig.slurm.requests import words_of
 from iorig.slurm.shift import NodesLost, Shift
 from iorig.slurm.submission import Submission
 from iorig.slurm.watching import Watch, tell
@@ -38,8 +39,8 @@ def settle(run: RunDirectory) -> None:
         ) from error
     if live:
         raise InputError(
-            f"{run.path} is in use by job {', '.join(live)}. Wait for that (`iorig status` "
-            f"shows it), or end it on the cluster: scancel {' '.join(live)}"
+            f"{run.path} is in use by job {', '.join(live)}. Wait for it with `iorig status "
+            "--wait`, or end it with `iorig cancel`."
         )
     gateway.tidy()
 
@@ -55,7 +56,7 @@ class SubmittingScheduler(_Slurm):
     detach: bool
 
     def observe(self, manifest: Manifest, plan: Plan, needed_bytes: int, run_path: Path) -> Stack:
-        gateway = self._gateway(RunDirectory(run_path))
+        gateway = Gateway.to_site(RunDirectory(run_path), self.site)
         gateway.call(login.check_requests, manifest, plan, gateway.path)
         if image := manifest.settings.image:
             settings = replace(manifest.settings, image=gateway.send_image(image))
@@ -63,24 +64,38 @@ class SubmittingScheduler(_Slurm):
         return gateway.call(login.observe, manifest, plan, needed_bytes, gateway.path)
 
     def work(self, run: RunDirectory, claim: Claim, on_launch: OnLaunch) -> None:
-        gateway = self._gateway(run)
-        watch = Watch(gateway, on_launch)
+        gateway = Gateway.to_site(run, self.site)
         try:
             gateway.send()
-            job_ids = gateway.call(login.submit, gateway.path)
-            claim.set_jobs(job_ids)
-            tell(f"Submitted job {', '.join(job_ids)}.")
+            watch = Watch(gateway, gateway.call(login.begin, gateway.path), on_launch)
             if self.detach:
-                gateway.look()
-                return
-            watch.until_done()
+                _submit_and_leave(gateway)
+            elif queued := watch.submit_next():
+                claim.set_jobs([queued.id])
+                watch.until_done()
         except KeyboardInterrupt:
-            watch.cancel()
+            tell("Cancelling the jobs. (To leave jobs running, start with --detach.)")
+            cancel_jobs(gateway)
+            gateway.tidy()
             raise
-        claim.set_jobs([])
 
-    def _gateway(self, run: RunDirectory) -> Gateway:
-        return Gateway(run, words_of(self.site, "prefix", self.site.prefix))
+
+def _submit_and_leave(gateway: Gateway) -> None:
+    try:
+        queued = gateway.call(login.submit_next, gateway.path)
+    except QueueFull as error:
+        raise InputError(
+            f"your other jobs fill the queue: {error}\nGive the command again once one has ended, "
+            "or leave out --detach, and iorig waits for that."
+        ) from error
+    if queued:
+        tell(f"Submitted job {queued.id}.")
+        if not gateway.call(login.has_room_for_next, gateway.path):
+            tell(
+                "The queue takes no further job of yours, so this one may be unable to submit the "
+                "next. If work is left when it ends, `iorig resume` goes on."
+            )
+    gateway.fetch()
 
 
 @dataclass(frozen=True)
@@ -101,7 +116,9 @@ class AllocationScheduler(_Slurm):
         if not fitting:
             return
         try:
-            left_over = Shift(run, Submission.begin(run).folder).work(fitting, on_launch)
+            left_over = Shift(run, Submission.begin(run).folder, self.job.id).work(
+                fitting, on_launch
+            )
         except NodesLost as error:
             tell(f"Stopped: {error}")
         else:

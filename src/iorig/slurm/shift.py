@@ -1,10 +1,9 @@
 """A worker's stay in one Slurm allocation, whether we submitted it or found ourselves in it."""
 
 import math
-import os
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -14,12 +13,13 @@ from iorig.model.outcome import Outcome
 from iorig.model.plan import Configuration
 from iorig.model.rundir import Launch, Round, RunDirectory
 from iorig.running.allocation import describe_this_machine
-from iorig.running.environment import Environment, site_environment
+from iorig.running.environment import site_environment
 from iorig.running.worker import OnLaunch, Worker
 from iorig.slurm import commands
-from iorig.slurm.commands import OUTAGE_LIMIT_S, SlurmError
+from iorig.slurm.commands import SlurmError
 from iorig.slurm.pacing import Pace
 from iorig.slurm.preflight import Preflight
+from iorig.slurm.script import for_steps
 
 _CHECK_TIMEOUT_S = 300
 
@@ -29,38 +29,36 @@ class NodesLost(Exception):
 
 
 class _GuardedRun(RunDirectory):
-    """Keeps a launch that died with its job from being recorded as one that failed."""
+    """Has the shift see each outcome before it is recorded."""
 
-    def __init__(self, path: Path, is_ending: Callable[[], bool]) -> None:
+    def __init__(self, path: Path, amend: Callable[[Outcome], Outcome]) -> None:
         super().__init__(path)
-        self._is_ending = is_ending
+        self._amend = amend
 
     def save_outcome(self, folder: Path, outcome: Outcome) -> None:
-        if outcome.state == "failed" and self._is_ending():
-            raise KeyboardInterrupt
-        super().save_outcome(folder, outcome)
+        super().save_outcome(folder, self._amend(outcome))
 
 
 @dataclass
 class Shift:
     run: RunDirectory
     logs: Path
-    job_id: str = field(default_factory=lambda: os.environ["SLURM_JOB_ID"])
+    job_id: str
     rounds_run: int = 0
+    _last_suspension: str = ""
 
     def work(self, rounds: list[Round], on_launch: OnLaunch) -> list[Round]:
         """Runs those of the rounds that there is time for, and returns the others."""
         manifest = self.run.manifest()
         assert manifest.stack is not None
-        environment = _outside_any_step(site_environment(manifest.site))
+        # The hints that the manifest records must hold in a job that inherits nothing, too.
+        environment = for_steps(manifest.stack.environment | site_environment(manifest.site))
         allocation = replace(
             describe_this_machine(manifest.stack, environment, keep=manifest.settings.keep),
             nodes=commands.host_names(environment["SLURM_JOB_NODELIST"]),
             job=self.job_id,
         )
-        worker = Worker(
-            _GuardedRun(self.run.path, self.is_ending), manifest, allocation, environment
-        )
+        worker = Worker(_GuardedRun(self.run.path, self._amend), manifest, allocation, environment)
         preflight = Preflight(
             worker.environment_of,
             Path(allocation.data_root),
@@ -76,18 +74,22 @@ class Shift:
 
     def is_ending(self) -> bool:
         job = self._job()
-        return job is None or job.state != "RUNNING" or job.out_of_time
+        return job is None or job.ended_early or job.out_of_time
+
+    def _amend(self, outcome: Outcome) -> Outcome:
+        # A launch that died with its job is not one that failed.
+        if outcome.state == "failed" and self.is_ending():
+            raise KeyboardInterrupt
+        return replace(outcome, suspended=self._was_suspended())
+
+    def _was_suspended(self) -> bool:
+        """Since the last call. Slurm is asked, as under salloc it stops the ranks and not us."""
+        before = self._last_suspension
+        self._last_suspension = _ask(lambda: commands.last_suspension(self.job_id))
+        return self._last_suspension != before
 
     def _job(self) -> commands.Job | None:
-        """Waits out a restart of the controller, without which no launch could start."""
-        deadline = time.monotonic() + OUTAGE_LIMIT_S
-        while True:
-            try:
-                return commands.job(self.job_id)
-            except SlurmError as error:
-                if time.monotonic() > deadline:
-                    raise NodesLost(str(error)) from error
-                time.sleep(3)
+        return _ask(lambda: commands.job(self.job_id))
 
     def _end_time(self) -> float:
         """Asked before each round, since a limit can be changed while the job runs."""
@@ -109,14 +111,16 @@ class Shift:
             on_launch(round_, launch)
 
         end_time = self._end_time()
+        self._was_suspended()
         for round_ in rounds:
             if not pace.fits(round_, end_time - time.time(), fresh_job=not self.rounds_run):
                 left_over.append(round_)
                 continue
             states.clear()
-            started = time.monotonic()
+            started, suspension = time.monotonic(), self._last_suspension
             worker.run_round(round_, watch)
-            pace.record(round_, time.monotonic() - started)
+            if self._last_suspension == suspension:
+                pace.record(round_, time.monotonic() - started)
             self.rounds_run += 1
             # Slurm takes minutes to miss a node, in which every round would fail at once.
             if "failed" in states:
@@ -134,10 +138,9 @@ def _one_of_each_launcher(rounds: list[Round]) -> list[Configuration]:
     return list({each.launcher: each for each in widest.configurations if each.launcher}.values())
 
 
-def _outside_any_step(environment: Environment) -> Environment:
-    """Under `srun --pty`, the shell's step holds the CPUs and passes on its own binding."""
-    if "SLURM_STEP_ID" not in environment:
-        return environment
-    of_the_step = ("SLURM_CPU_BIND", "SLURM_STEP_", "PMI_", "PMIX_")
-    kept = {name: value for name, value in environment.items() if not name.startswith(of_the_step)}
-    return kept | {"SLURM_OVERLAP": "1"}
+def _ask(question: Callable[[], commands.Result]) -> commands.Result:
+    """Without the controller, no launch could start."""
+    try:
+        return commands.despite_outage(question)
+    except SlurmError as error:
+        raise NodesLost(str(error)) from error

@@ -1,10 +1,11 @@
 """One `iorig run`'s jobs, and the folder in the run directory through which they talk.
 
-jobs/N/ holds each node count's script, each job's log, the rounds that these jobs may retry, and
-a note from every job that had to leave work undone.
+Only one job is queued at a time, and each submits the next as it ends. jobs/N/ holds each node
+count's script, each job's record and log, the rounds that these jobs may retry, and a note about
+every job that left work undone.
 """
 
-import shlex
+import os
 import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -13,21 +14,32 @@ from typing import Literal
 
 from msgspec import Struct
 
-from iorig.model.files import publish, read_record, write_record
+from iorig.model.files import publish, read_record, timestamp, write_record
 from iorig.model.rundir import Round, RunDirectory
 from iorig.running.worker import rounds_to_run
 from iorig.slurm import commands
-from iorig.slurm.commands import Job
-from iorig.slurm.requests import sbatch_options, shapes
+from iorig.slurm.commands import Job, QueueFull, SlurmError
+from iorig.slurm.requests import Shape, sbatch_options, shapes
+from iorig.slurm.script import job_script, outside_the_job
 
-_JOBS_FOLDER = "jobs"
+JOBS_FOLDER = "jobs"
 
 
 class Note(Struct, frozen=True):
-    kind: Literal["refused", "stopped", "no-successor"]
-    """`refused`: no job can work until the user acts. `no-successor`: only sbatch failed."""
+    kind: Literal["refused", "cancelled", "stopped", "no-successor"]
+    """After `refused` or `cancelled` no job follows, and after `stopped` none of this node count.
+    With `no-successor`, only sbatch failed."""
     job: str
     message: str
+    nodes: int = 0
+
+
+class Queued(Struct, frozen=True):
+    """Slurm forgets a job minutes after its end."""
+
+    id: str
+    nodes: int
+    submitted: str
 
 
 @dataclass(frozen=True)
@@ -38,7 +50,7 @@ class Submission:
     def begin(cls, run: RunDirectory) -> "Submission":
         latest = cls.latest(run)
         number = int(latest.folder.name) + 1 if latest else 1
-        submission = cls(run.path / _JOBS_FOLDER / str(number))
+        submission = cls(run.path / JOBS_FOLDER / str(number))
         submission.folder.mkdir(parents=True)
         failed = sorted(_name_of(each) for each in rounds_to_run(run) if each.current)
         write_record(submission.folder / "retry.json", failed, durable=True)
@@ -46,7 +58,7 @@ class Submission:
 
     @classmethod
     def latest(cls, run: RunDirectory) -> "Submission | None":
-        folders = (each for each in (run.path / _JOBS_FOLDER).glob("*") if each.name.isdecimal())
+        folders = (each for each in (run.path / JOBS_FOLDER).glob("*") if each.name.isdecimal())
         folder = max(folders, key=lambda each: int(each.name), default=None)
         return cls(folder) if folder else None
 
@@ -63,38 +75,60 @@ class Submission:
             if nodes in (None, each.point.nodes) and (not each.current or _name_of(each) in retry)
         ]
 
-    def submit(self, nodes: int | None = None) -> list[str]:
-        """Queues a job for each node count that has rounds due, or for the one given."""
-        site = self.run.manifest().site
-        options = [f"--chdir={self.folder}", "--output=%j.log", "--open-mode=append"]
-        ids: list[str] = []
-        try:
-            for shape in shapes(each.point for each in self.due(nodes)):
-                script = self.folder / f"nodes-{shape.nodes}.sh"
-                asked = [*sbatch_options(site, shape), *options]
-                publish(script, self._script(shape.nodes, asked))
-                ids.append(commands.submit(script, asked))
-        except BaseException:
-            commands.cancel(ids)
-            raise
-        return ids
+    def shapes_to_come(self) -> list[Shape]:
+        notes = self.notes()
+        if any(note.kind in ("refused", "cancelled") for note in notes):
+            return []
+        given_up = {note.nodes for note in notes if note.kind == "stopped"}
+        return shapes(each.point for each in self.due() if each.point.nodes not in given_up)
+
+    def submit_next(self) -> Queued | None:
+        """Queues the widest job that is due and that Slurm takes. None if no job is due."""
+        refusals = []
+        for shape in self.shapes_to_come():
+            try:
+                return self._submit(shape)
+            except QueueFull:
+                raise
+            except SlurmError as error:
+                refusals.append(f"no job of {shape.nodes} node(s) could be queued: {error}")
+        if refusals:
+            raise SlurmError(refusals[0])
+        return None
+
+    def queued(self) -> list[Queued]:
+        records = (read_record(file, Queued) for file in self.folder.glob("*.job.json"))
+        return sorted(records, key=lambda each: (each.submitted, each.id))
+
+    def log_of(self, job_id: str) -> Path:
+        return self.folder / f"{Path(job_id).name}.log"
 
     def leave(self, note: Note) -> None:
-        write_record(self.folder / f"{note.job}.note.json", note)
+        write_record(self.folder / f"{note.job}.{note.kind}.note.json", note)
+
+    def withdraw_notes(self, job_id: str) -> None:
+        """For a job that Slurm has started again."""
+        for kind in ("stopped", "no-successor"):
+            (self.folder / f"{job_id}.{kind}.note.json").unlink(missing_ok=True)
 
     def notes(self) -> list[Note]:
         return [read_record(file, Note) for file in sorted(self.folder.glob("*.note.json"))]
 
-    def _script(self, nodes: int, options: list[str]) -> bytes:
-        worker = [sys.executable, "-m", "iorig.slurm.job", str(self.folder), str(nodes)]
-        return f"#!/bin/sh\n# sbatch {shlex.join(options)}\nexec {shlex.join(worker)}\n".encode(
-            errors="surrogateescape"
-        )
+    def _submit(self, shape: Shape) -> Queued:
+        options = sbatch_options(self.run.manifest().site, shape)
+        options += [f"--chdir={self.folder}", "--output=%j.log", "--open-mode=append"]
+        worker = [sys.executable, "-m", "iorig.slurm.job", str(self.folder), str(shape.nodes)]
+        script = self.folder / f"nodes-{shape.nodes}.sh"
+        publish(script, job_script(worker, options, os.environ))
+        job_id = commands.submit(script, options, outside_the_job(os.environ))
+        queued = Queued(job_id, shape.nodes, timestamp())
+        write_record(self.folder / f"{job_id}.job.json", queued)
+        return queued
 
 
 def jobs_of(run: RunDirectory, jobs: Iterable[Job]) -> list[Job]:
-    """Successors have ids that nobody recorded, so a run's jobs are known by where they work."""
-    folder = run.path.resolve() / _JOBS_FOLDER
+    """By where they work, which holds even for one whose id sbatch failed to report."""
+    folder = run.path.resolve() / JOBS_FOLDER
     return [job for job in jobs if Path(job.folder).parent.resolve() == folder]
 
 
