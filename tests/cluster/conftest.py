@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
-from support import exported, iorig, iorig_json, wait_until, write_recipe
+from cluster_fixture import RunningCluster
+from support import exported, iorig, iorig_json, write_recipe
 
 
 @dataclass
@@ -12,6 +13,7 @@ class Study:
     """Two arms on two nodes. Each rank runs `before` in its launch's folder, then the engine."""
 
     folder: Path
+    cluster: RunningCluster
 
     def define(self, *, rounds, before=":", nodes=2):
         engine = '"$$IORIG_ENGINE" -a POSIX -w -t 4k -b 4k -k -o "$$IORIG_DATA/data"'
@@ -41,11 +43,12 @@ class Study:
         return status, self.log.read_text()
 
     def wait_for_file(self, name):
-        def has_come():
-            assert self.process.poll() is None, self.log.read_text()
-            return any(self.run.glob(f"launches/*/*/{name}"))
-
-        wait_until(has_come, seconds=240)
+        """Returns with the run directory up to date."""
+        assert self.cluster.shell(
+            f"for _ in $(seq 1200); do compgen -G ~/'.iorig/runs/*/launches/*/*/{name}' && break;"
+            " sleep 0.2; done"
+        ), self.log.read_text()
+        self.status()
 
     def status(self):
         return iorig_json("status", self.run)
@@ -69,7 +72,7 @@ class Study:
 
 @pytest.fixture
 def study(testbed, tmp_path):
-    study = Study(tmp_path)
+    study = Study(tmp_path, testbed)
     yield study
     if hasattr(study, "process") and study.process.poll() is None:
         study.process.terminate()

@@ -1,10 +1,11 @@
 """Each fault strikes while ranks are running in the second of three rounds."""
 
+import json
 import signal
 
 import pytest
 from cluster_fixture import docker
-from support import iorig
+from support import exported, iorig
 
 pytestmark = pytest.mark.cluster
 
@@ -35,7 +36,28 @@ def test_scancel(study, testbed, held):
     assert status == 1
     assert f"job {held['job']} on 2 node(s): cancelled" in output
     assert study.status() == {"planned": 6, "done": 2, "failed": 0, "skipped": 0, "pending": 4}
-    study.finish()
+    # By now the cluster's copy is gone, and Slurm is not asked.
+    assert f"job {held['job']} on 2 node(s): cancelled" in iorig("status", study.run).stdout
+    iorig("resume", study.run, "--no-report")
+
+
+def test_cancel_ends_a_waiting_run_and_its_job(study, testbed, held):
+    said = iorig("cancel", study.run).stdout
+    assert f"job {held['job']} and process {study.process.pid}" in said
+    assert testbed.shell("squeue --noheader; ls /scratch") == ""
+    assert study.end()[0] == 130
+    iorig("run", study.run, "--out", study.run, "--no-report")
+
+
+def test_a_launch_that_was_suspended_is_flagged(study, testbed, held):
+    as_root = ("exec", testbed.container("login"), "scontrol")
+    docker(*as_root, "suspend", held["job"])
+    docker(*as_root, "resume", held["job"])
+    testbed.shell("touch ~/go")
+    assert study.end()[0] == 0
+    (paused,) = (name for name, text in study.outcomes().items() if json.loads(text)["suspended"])
+    assert paused.startswith("round-2.1-")
+    assert [row["round"] for row in exported(study.run) if "suspended" in row["flags"]] == ["2"]
 
 
 def test_ctrl_c_cancels_the_jobs(study, testbed, held):

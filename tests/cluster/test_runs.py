@@ -58,11 +58,13 @@ def test_a_detached_matrix_outlasts_three_time_limits(testbed, study):
     wait_until(lambda: "iorig" not in docker("top", testbed.container("login")))
     assert "in use by job" in iorig(*study.command, status=2).stderr
     assert " on 1 node(s): " in iorig("status", study.run).stdout
-    testbed.shell("touch ~/go; while squeue --noheader | grep -q .; do sleep 0.5; done")
+    testbed.shell("touch ~/go")
+    iorig("status", study.run, "--wait")
 
     study.assert_every_round_counts_once()
     assert study.status()["done"] == 14
     assert len({each["job"] for each in study.allocations()}) >= 4
+    assert "Nothing new was measured" in iorig("resume", study.run, "--no-report").stderr
 
 
 def test_run_submits_the_successors_where_jobs_may_not(testbed, study):

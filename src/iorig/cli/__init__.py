@@ -12,6 +12,7 @@ from typing import Annotated
 import typer
 
 from iorig.cli import (
+    cancel,
     compare,
     doctor,
     export,
@@ -57,7 +58,7 @@ def _root(
 
 
 for _commands in (
-    *(doctor, plan, run, status, report, export),
+    *(doctor, plan, run, status, cancel, report, export),
     *(import_, compare, replay),
     *(site, testbed, image, slurm_agent),
 ):
@@ -77,8 +78,8 @@ def main() -> None:
     except OSError as error:
         place = f"{error.filename}: " if error.filename else ""
         full = error.errno in (errno.ENOSPC, errno.EDQUOT)
-        cure = " Free some space, and give the same command again." if full else ""
-        _stop(f"{place}{error.strerror or error}.{cure}")
+        advice = " Free some space, and give the same command again." if full else ""
+        _stop(f"{place}{error.strerror or error}.{advice}")
     except RuntimeError as error:
         # Before Python 3.13, this is how Path.resolve reports a loop of links.
         if not (isinstance(cause := error.__context__, OSError) and cause.errno == errno.ELOOP):

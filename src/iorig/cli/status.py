@@ -1,11 +1,12 @@
 """`iorig status`."""
 
+import shlex
 from collections import Counter
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from iorig.cli.output import JsonFlag, print_json
+from iorig.cli.output import JsonFlag, note, print_json
 from iorig.cli.runs import RunArgument
 
 if TYPE_CHECKING:
@@ -18,18 +19,47 @@ def register(app: typer.Typer) -> None:
 
 def status(
     directory: RunArgument,
+    wait: Annotated[
+        bool, typer.Option("--wait", help="First wait for the run to end, and exit as `run` would.")
+    ] = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Count a run's launches by state."""
     from iorig.model.rundir import RunDirectory
+    from iorig.slurm.control import wait_for
     from iorig.slurm.outlook import outlook
 
     run = RunDirectory(directory)
+    if wait:
+        wait_for(run)
     about_jobs = outlook(run)
     show_status(run, as_json=as_json)
     if not as_json:
         for line in about_jobs:
             print(f"  {line}")
+    if wait:
+        exit_unless_measured(run)
+
+
+def exit_unless_measured(run: "RunDirectory") -> None:
+    """Exits with 1 if launches are left, or if none gave a valid measurement."""
+    from iorig.model.rundir import Status
+    from iorig.results.flags import FLAGS, is_valid
+    from iorig.results.load import load_results
+
+    counts, path = Status.of(run.rounds()), shlex.quote(str(run.path))
+    if unfinished := counts.failed + counts.pending:
+        note(
+            f"{unfinished} of {counts.planned} launches did not finish. "
+            f"`iorig status {path}` says why, and `iorig resume` tries them again."
+        )
+        raise typer.Exit(1)
+    rows = load_results(run, summaries=True).rows
+    if not any(map(is_valid, rows)):
+        codes = sorted({code for row in rows for code in row.flags if FLAGS[code].excludes})
+        flagged = f": its rows are flagged {', '.join(codes)}" if codes else ""
+        note(f"The run has no valid measurement{flagged}. `iorig report {path}` says what to do.")
+        raise typer.Exit(1)
 
 
 def show_status(run: "RunDirectory", *, as_json: bool) -> None:

@@ -34,6 +34,8 @@ class Request:
     assignments: list[str] = field(default_factory=list)
     settings: dict[str, object] = field(default_factory=dict)
     """The fields of Settings that the user gave."""
+    resumes: bool = False
+    """The recipe is the directory of the very run that is to go on. With no site, its own holds."""
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,7 @@ class Experiment:
 
 def plan_experiment(request: Request, resumed: Settings | None = None) -> Experiment:
     """What a request leaves unsaid comes from the run it resumes or repeats, or is the default."""
-    recipe, settings = _starting_point(request.recipe)
+    recipe, settings = _starting_point(request)
     if resumed:
         settings = msgspec.structs.replace(
             settings,
@@ -57,7 +59,8 @@ def plan_experiment(request: Request, resumed: Settings | None = None) -> Experi
     if settings.scale not in SCALES:
         raise unknown_name("scale", settings.scale, SCALES)
 
-    sources = Sources(recipe, find_site(request.site))
+    site_name, site_folder = _site_of(request)
+    sources = Sources(recipe, site_folder)
     assignments = [*settings.overrides.items(), *split_assignments(request.assignments)]
     overrides = apply_overrides(sources, assignments)
     sources.attach_named_files()
@@ -73,7 +76,7 @@ def plan_experiment(request: Request, resumed: Settings | None = None) -> Experi
     if len(rows) > MAX_CONFIGURATIONS:
         raise too_many_configurations(len(rows))
     try:
-        site = make_site(sources.site.name, rows, site_names)
+        site = make_site(site_name, rows, site_names)
     except InputError as error:
         raise InputError(f"{sources.site / PLATFORM_FILE}: {error}") from error
     try:
@@ -96,15 +99,33 @@ def plan_experiment(request: Request, resumed: Settings | None = None) -> Experi
     return Experiment(manifest, plan, sources.files)
 
 
-def _starting_point(recipe: str) -> tuple[Path, Settings]:
+def earlier_run(recipe: str) -> RunDirectory | None:
+    """The run directory that is given in place of a recipe."""
     earlier = RunDirectory(Path(recipe))
-    if recipe in shipped_recipes() or not earlier.exists():
-        return find_recipe(recipe), Settings(seed=random.SystemRandom().randrange(10**6))
+    return earlier if recipe not in shipped_recipes() and earlier.exists() else None
+
+
+def _starting_point(request: Request) -> tuple[Path, Settings]:
+    earlier = earlier_run(request.recipe)
+    if not earlier:
+        return find_recipe(request.recipe), Settings(seed=random.SystemRandom().randrange(10**6))
     manifest = earlier.manifest()
     if manifest.imported_from:
-        raise InputError(f"{recipe} holds imported results, which come with no recipe to run")
+        raise InputError(
+            f"{request.recipe} holds imported results, which come with no recipe to run"
+        )
+    settings = manifest.settings
     # Paths and the site's settings belong to the machine on which it ran.
-    settings = msgspec.structs.replace(
-        manifest.settings, scratch="", image="", keep=False, overrides=manifest.recipe_overrides
-    )
+    if not request.resumes:
+        settings = msgspec.structs.replace(settings, scratch="", image="", keep=False)
+    if not request.resumes or _site_of(request)[0] != manifest.site.name:
+        settings = msgspec.structs.replace(settings, overrides=manifest.recipe_overrides)
     return find_recipe(str(earlier.inputs / RECIPE_FOLDER / f"{manifest.recipe}.xml")), settings
+
+
+def _site_of(request: Request) -> tuple[str, Path]:
+    if request.resumes and not request.site:
+        run = RunDirectory(Path(request.recipe))
+        return run.manifest().site.name, find_site(str(run.inputs / SITE_FOLDER))
+    folder = find_site(request.site)
+    return folder.name, folder

@@ -13,15 +13,20 @@ from iorig.planning.experiment import Experiment
 from iorig.planning.sources import RECIPE_FOLDER
 
 _LINES_SHOWN = 24
-# Of the recorded variables, those that choose the I/O path. Others may be what mends a failure.
+# Of the recorded variables, those that choose the I/O path. Changing others may fix a failure.
 _SHAPES_IO = re.compile(
-    r"IOR_HINT__|ROMIO_|MPICH_MPIIO_HINTS$|PNETCDF_HINTS$|LD_PRELOAD$"
+    r"IOR_HINT__|ROMIO_|MPICH_MPIIO_(?!STATS|TIMERS|.*DISPLAY)|I_MPI_EXTRA_FILESYSTEM"
+    r"|PNETCDF_HINTS$|H5FD_|HDF5_(?:DRIVER|VOL_CONNECTOR)|LD_PRELOAD$"
     r"|OMPI_MCA_(?:io|fs|fcoll|fbtl)(?:_|$)"
 )
 
 
+def io_variables(environment: Mapping[str, str]) -> dict[str, str]:
+    return {name: value for name, value in environment.items() if _SHAPES_IO.match(name)}
+
+
 def refuse_other_experiment(run: RunDirectory, new: Experiment, *, measured: bool) -> None:
-    """Until something is `measured`, the commands may still be mended; the matrix may not."""
+    """Until something is `measured`, the commands may still be corrected; the matrix may not."""
     old_manifest, old_plan = run.manifest(), run.plan()
     differences = list(_changed_values(_design(old_manifest), _design(new.manifest)))
     if measured:
@@ -29,12 +34,12 @@ def refuse_other_experiment(run: RunDirectory, new: Experiment, *, measured: boo
     if not differences:
         before, after = (_launch_lines(plan, measured) for plan in (old_plan, new.plan))
         differences += _changed_lines(before, after, run.plan_file.name)
-    _refuse(run, differences, "To finish it as it began, give the run directory as the recipe too")
+    _refuse(run, differences, "To finish it as it began, use `iorig resume`")
 
 
 def refuse_other_stack(run: RunDirectory, old: Stack, new: Stack) -> None:
     differences = list(_changed_values(_identity(old), _identity(new)))
-    _refuse(run, differences, "To finish it, restore what it began with")
+    _refuse(run, differences, "To finish it, restore what it began with, or try `iorig resume`")
 
 
 def _design(manifest: Manifest) -> dict[str, object]:
@@ -57,7 +62,7 @@ def _identity(stack: Stack) -> dict[str, object]:
         "spack.lock's SHA-256": stack.spack_lock_sha256,
         "file system": f"{stack.filesystem} at {stack.mount_point}",
         "each OST's limit in bytes/s": stack.ost_bytes_per_s or None,
-    } | {name: text for name, text in stack.environment.items() if text and _SHAPES_IO.match(name)}
+    } | {name: text for name, text in io_variables(stack.environment).items() if text}
 
 
 def _launch_lines(plan: Plan, with_commands: bool) -> list[str]:
@@ -92,11 +97,11 @@ def _changed_lines(before: list[str], after: list[str], name: str) -> Iterator[s
     return difflib.unified_diff(before, after, f"{name} (was)", f"{name} (now)", n=0, lineterm="")
 
 
-def _refuse(run: RunDirectory, differences: list[str], cure: str) -> None:
+def _refuse(run: RunDirectory, differences: list[str], advice: str) -> None:
     if differences:
         shown = "".join(f"  {line}\n" for line in islice(differences, _LINES_SHOWN))
         more = "  ...\n" * (len(differences) > _LINES_SHOWN)
         raise InputError(
             f"{run.path} holds a different experiment:\n{shown}{more}"
-            f"{cure}; for a new run, give another --out."
+            f"{advice}; for a new run, give another --out."
         )
