@@ -50,6 +50,16 @@ def test_container_overhead_runs_each_arm_on_its_own_engine(image, tmp_path):
     assert stack["versions"]["apptainer"].startswith("1.")
 
 
+def test_ranks_sync_afterwards_inside_the_image(image, tmp_path):
+    out = tmp_path / "run"
+    run("api-scaling", image, out, *TINY, "--set=api=HDF5", "--set=repetitions=1")
+    assert {(row["access"], row["tasks"]) for row in exported(out)} == {
+        ("write", "2"),
+        ("read", "2"),
+    }
+    assert "Synced afterwards" in next(out.glob("launches/*/*/stdout")).read_text()
+
+
 def test_ranks_get_hints_and_scratch_but_not_the_hosts_software(image, tmp_path):
     # Apptainer binds /tmp by itself, which would prove nothing.
     scratch = CHECKOUT / "build" / f'scratch {os.getpid()}, "é"'
