@@ -25,6 +25,7 @@ from iorig.planning.exports import EXPORT_PREFIX
 from iorig.planning.outline import outline
 from iorig.planning.sizes import respell_sizes
 from iorig.planning.sources import RECIPE_FOLDER, SITE_FOLDER, Sources
+from iorig.planning.syncing import sync_alike
 
 DEFAULT_TIME_LIMIT_S = 600
 TIME_LIMIT_VARIABLE = "IORIG_EXPANSION_SECONDS"
@@ -56,9 +57,18 @@ def expand(sources: Sources, scale: str) -> tuple[list[dict[str, str]], str]:
     respell_sizes(sources)
     _disarm(sources)
     constants = _take_constants(sources)
-    limit_s = _time_limit_s()
     # JUBE uses one core, and takes seconds over a published matrix.
     parts = _halves(sources) if scale == "full" else [{}]
+    rows, version = _expand_parts(sources, scale, parts, constants)
+    if sync_alike(sources, rows):
+        rows, version = _expand_parts(sources, scale, parts, constants)
+    return rows, version
+
+
+def _expand_parts(
+    sources: Sources, scale: str, parts: list[dict[Element, str]], constants: dict[str, str]
+) -> tuple[list[dict[str, str]], str]:
+    limit_s = _time_limit_s()
     rows: list[dict[str, str]] = []
     with ExitStack() as stack:
         temporary = stack.enter_context(tempfile.TemporaryDirectory(prefix="iorig-plan-"))

@@ -74,8 +74,12 @@ def make_plan(
     return Plan(points=sorted(points, key=lambda point: point.nodes), columns=sorted(columns))
 
 
+def is_skipped(row: Parameters) -> bool:
+    return row.get("skip", "").lower() in ("true", "1")
+
+
 def _wanted(rows: list[Parameters]) -> list[Parameters]:
-    rows = [row for row in rows if row.get("skip", "").lower() not in ("true", "1")]
+    rows = [row for row in rows if not is_skipped(row)]
     if not rows:
         raise InputError("every combination is skipped, so there is nothing to run")
     for row in rows:
