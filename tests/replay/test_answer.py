@@ -10,20 +10,21 @@ from iorig.replay.inference import infer
 from iorig.replay.pattern import PARAMETER, to_parameter
 from iorig.report.blocks import Table
 from iorig.report.summary import report_page
+from iorig.report.terminal import report_lines
 from iorig.results.load import load_results
 
 MIB = 2**20
 
 
 @pytest.fixture
-def page_of(tmp_path):
+def findings_of(tmp_path):
     """The application's second phase makes fewer calls than its first, but takes far longer."""
     job = Job(8).add("POSIX", "/out", writes={MIB: 800}, F_WRITE_TIME=8 * 2.0)
     job.add("POSIX", "/in", reads={8 * MIB: 80}, F_READ_TIME=8 * 64.0)
     job.partial = ["POSIX"]
     original = to_parameter(infer(pydarshan.read(str(job.write(tmp_path / "log")))))
 
-    def page(slowdown, original=original, opening_s=(0, 0)):
+    def findings(slowdown, original=original, opening_s=(0, 0)):
         before, after = (seconds * 1e6 for seconds in opening_s)
         run = Simulation(
             matrix={"phase": ["1", "2"]},
@@ -33,9 +34,14 @@ def page_of(tmp_path):
             },
             parameters={"answer": "replay", PARAMETER: original},
         ).run_into(tmp_path / "run")
-        return report_page(analyse(load_results(run)))
+        return analyse(load_results(run))
 
-    return page
+    return findings
+
+
+@pytest.fixture
+def page_of(findings_of):
+    return lambda *arguments, **named: report_page(findings_of(*arguments, **named))
 
 
 def test_the_answer_is_the_change_that_saves_the_application_most_time(page_of):
@@ -94,6 +100,16 @@ def test_advice_comes_from_the_comparisons_that_the_transfers_decide(page_of):
     sentence = page_of(slowdown=0.5, opening_s=(0.15, 0.15)).answer.sentence
     assert sentence.startswith("The change that helps most is collective, for writing in phase 1")
     assert "decided 1 of the 2 comparisons" in sentence
+
+
+@pytest.mark.parametrize(
+    ("opening_s", "listed"), [((1.8, 0), []), ((0.15, 0.15), ["write, phase=1"])]
+)
+def test_the_terminal_names_no_winner_that_the_answer_withholds(findings_of, opening_s, listed):
+    findings = findings_of(slowdown=0.5, opening_s=opening_s)
+    lines = [line.plain.strip() for line in report_lines(report_page(findings), findings, None)]
+    winners = [line.partition(":")[0] for line in lines if "collective is faster" in line]
+    assert winners == listed
 
 
 def test_an_edited_record_of_the_original_costs_only_the_comparison(page_of):

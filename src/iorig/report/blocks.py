@@ -143,6 +143,8 @@ class Answer:
     """Those that `method` accounts for. They get no advice."""
     minor_flags: Sequence[str] = ()
     """Those whose advice the terminal leaves to the page."""
+    withheld: Sequence[Verdict] = ()
+    """Verdicts from which no advice follows. The terminal does not list them."""
     sections: Sequence[Section] = ()
     """They follow the answer, ahead of those that every report has."""
     details: Sequence[Section] = ()

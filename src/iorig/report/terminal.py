@@ -41,7 +41,7 @@ def trust_lines(page: Page) -> Iterator[Text]:
 
 
 def report_lines(page: Page, findings: Findings, file: Path | None) -> list[Text]:
-    lines = [*answer_lines(page), *_largest_differences(findings), *trust_lines(page)]
+    lines = [*answer_lines(page), *_largest_differences(page.answer, findings), *trust_lines(page)]
     lines += _flag_lines(page.answer, findings.flag_counts)
     if file:
         lines += [Text(f"File: {file.with_name(name)}") for name in page.answer.files]
@@ -58,12 +58,13 @@ def _flag_lines(answer: Answer, flag_counts: dict[str, int]) -> Iterator[Text]:
         yield Text(f"Rows are flagged {listed(minor)}, which the report explains.", "dim")
 
 
-def _largest_differences(findings: Findings) -> Iterator[Text]:
+def _largest_differences(answer: Answer, findings: Findings) -> Iterator[Text]:
     names = naming_parameters(cell.point for cell in findings.cells)
     differing = [
         (each, ratio)
         for each in findings.arm_verdicts
         if each.verdict in JUDGEMENT_COLOURS and (ratio := each.estimate)
+        if each not in answer.withheld
     ]
     differing.sort(key=lambda pair: min(pair[1].value, 1 / pair[1].value))
     for each, ratio in differing[:_MOST_DIFFERENCES_LISTED]:

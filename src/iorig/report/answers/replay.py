@@ -69,9 +69,11 @@ class _Replayed:
 def answer(findings: Findings) -> Answer:
     pattern = patterns.from_parameter(findings.parameter(patterns.PARAMETER))
     replayed = list(_replayed(findings, pattern))
+    advising = [v for each in replayed for v in each.verdicts if v not in each.by_fixed_costs]
     return Answer(
         sentence=_sentence(replayed, all_judged=not findings.unjudged),
         key_figures=[figure for each in replayed for figure in _key_figures(each)],
+        withheld=[verdict for verdict in findings.verdicts if verdict not in advising],
         sections=[
             _alternatives(replayed),
             _comparison(pattern, replayed),
