@@ -62,17 +62,21 @@ static const char *next_item(const char *item) {
     return item + (*item == ',');
 }
 
-static bool has_parameter(const bp_options *options, const char *key) {
-    size_t length = strlen(key);
-    for (const char *item = options->parameters; *item != '\0'; item = next_item(item))
-        if (strncasecmp(item, key, length) == 0 && item[length] == '=')
+static bool have_same_key(const char *item, const char *other) {
+    size_t length = strcspn(item, ",=");
+    return length == strcspn(other, ",=") && strncasecmp(item, other, length) == 0;
+}
+
+static bool has_key(const char *list, const char *key) {
+    for (const char *item = list; *item != '\0'; item = next_item(item))
+        if (have_same_key(item, key))
             return true;
     return false;
 }
 
 static void set_default(bp_file *file, const bp_options *options, const char *key,
                         const char *value) {
-    if (!has_parameter(options, key))
+    if (!has_key(options->parameters, key))
         CALL(file, set_parameter, file->io, key, value);
 }
 
@@ -284,6 +288,16 @@ static bool check_method(const bp_options *options, const IOR_param_t *params) {
     return true;
 }
 
+/* ADIOS2 ignores any other key in silence, and cannot be asked which it knows. */
+static const char BP5_KEYS[] =
+    "AggregationType,AggregatorRatio,AppendAfterSteps,AsyncOpen,AsyncWrite,"
+    "BeginStepPollingFrequencySecs,BufferChunkSize,BufferVType,BurstBufferDrain,BurstBufferPath,"
+    "CollectiveMetadata,DirectIO,DirectIOAlignBuffer,DirectIOAlignOffset,FlattenSteps,GrowthFactor,"
+    "IgnoreFlattenSteps,InitialBufferSize,MaxOpenFilesAtOnce,MaxShmSize,MetadataThreads,"
+    "MinDeferredSize,NodeLocal,NumAggregators,NumSubFiles,OneLevelGatherRanksLimit,OpenTimeoutSecs,"
+    "ReaderShortCircuitReads,SelectSteps,StatsBlockSize,StatsLevel,StreamReader,StripeSize,Threads,"
+    "UseOneTimeAttributes,UseSelectiveMetadataAggregation,Verbose";
+
 static bool check_tuning(const bp_options *options, const IOR_param_t *params) {
     if (options->buffer_bytes < 0)
         return iorig_refuse("--adios2.buffer must not be negative");
@@ -292,8 +306,11 @@ static bool check_tuning(const bp_options *options, const IOR_param_t *params) {
         if (key == 0 || key + 1 >= length || item[length] == ' ')
             return iorig_refuse("--adios2.parameters takes Key=value,Key=value, not \"%s\"",
                                 options->parameters);
+        if (!has_key(BP5_KEYS, item))
+            return iorig_refuse("--adios2.parameters: \"%.*s\" is no parameter of BP5", (int)key,
+                                item);
     }
-    if (has_parameter(options, "AsyncWrite") && (params->fsync || params->fsyncPerWrite))
+    if (has_key(options->parameters, "AsyncWrite") && (params->fsync || params->fsyncPerWrite))
         return iorig_refuse("-e and -Y cannot wait for ADIOS2's AsyncWrite; drop one");
     return true;
 }

@@ -193,6 +193,8 @@ def test_a_library_that_does_not_load_is_refused_with_the_reason(engine):
         (f"{AGGREGATE} --adios2.aggregators=2", "tasks, 1, not 2"),
         ("--adios2.buffer=-1", "must not be negative"),
         ("--adios2.parameters=Threads,StatsLevel=0", "takes Key=value"),
+        ("--adios2.parameters=Threads=1,Direct=true", '"Direct" is no parameter'),
+        ("--adios2.parameters=DirectIOs=true", '"DirectIOs" is no parameter'),
         ("--adios2.parameters=AsyncWrite=true -e", "AsyncWrite"),
     ],
 )
