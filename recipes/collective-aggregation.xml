@@ -7,6 +7,7 @@
     <comment>Does topology-aware two-phase I/O beat stock MPI-IO?</comment>
 
     <parameterset name="study">
+      <parameter name="answer">aggregation</parameter>
       <!-- ompio, romio-K, or our library as ORDER-K, with K aggregators on each node. -->
       <parameter name="arm" tag="!testbed+!full">romio-1,romio-4,ompio,nd_rank_shift-1,nd_rank_shift-4</parameter>
       <parameter name="arm" tag="testbed">romio-1,romio-4,ompio,normal-4,ring-4,nd_shift-4,nd_rank_shift-4,nd_rank_shift-1</parameter>

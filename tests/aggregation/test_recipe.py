@@ -35,6 +35,15 @@ def test_every_arm_runs_as_what_it_is_called(tmp_path):
     assert all("took 1, passed on 0; aggregators 2, nodes 1, order ring" in s for s in summaries)
 
 
+@pytest.mark.parametrize("promise", [0, 1])
+def test_the_answer_says_whether_the_library_was_promised_a_sole_writer(tmp_path, promise):
+    settings = ["arm=ring-1", "regionCount=512", "repetitions=1", f"soleWriter={promise}"]
+    flags = [f"--set={setting}" for setting in settings]
+    answer = iorig_json("run", RECIPE, "--out", tmp_path / "run", "--rounds=1", *flags)["answer"]
+    printed = next(tmp_path.rglob("stderr")).read_text()
+    assert ("promised" in answer.get("method", "")) == ("sole writer" in printed) == bool(promise)
+
+
 def test_the_testbed_scale_crosses_arms_with_layouts():
     plan = iorig_json("plan", RECIPE, "--scale", "testbed")
     assert plan["configurations"] == 8 * 2
