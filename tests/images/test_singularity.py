@@ -114,6 +114,14 @@ def test_a_singularity_that_would_not_bind_the_scratch_space_is_refused(tmp_path
         find_runtime(environment).version(environment)
 
 
+def test_a_failure_to_unpack_is_not_blamed_on_the_image_alone(tmp_path):
+    environment = with_programs(tmp_path, singularity="")
+    said = "FATAL: while extracting a.sif: root filesystem extraction failed: unsquashfs"
+    (tmp_path / "singularity").write_text(f"#!/bin/sh\necho '{said}' >&2; exit 255\n")
+    with pytest.raises(InputError, match=r"room in \$TMPDIR or \$SINGULARITY_TMPDIR"):
+        find_runtime(environment).execute("a.sif", ["true"], environment)
+
+
 def test_building_asks_for_apptainer(tmp_path):
     environment = with_programs(tmp_path, singularity="singularity-ce version 4.1.5")
     done = iorig(

@@ -26,6 +26,10 @@ _ADVICE = {
         "Without its setuid part, {title} needs unprivileged user namespaces. Ask the "
         "administrator for either."
     ),
+    r"while extracting": (
+        "Unpacking an image takes a working unsquashfs, and room in $TMPDIR or ${prefix}_TMPDIR. "
+        "If you have both, copy or build the image again."
+    ),
     r"squashf|image format|input/output error|executable file not found": (
         "Copy or build the image again.{without_fuse}"
     ),
