@@ -8,7 +8,7 @@ TRACKED := git ls-files --cached --others --exclude-standard --
 DEMO_RUN := runs/demo-$(shell date +%Y%m%d-%H%M%S)
 ENVIRONMENT := eocoe2
 
-.PHONY: help setup adios2 dev demo demo-here demo-docker test lint bench mirror
+.PHONY: help setup adios2 dev demo demo-here demo-docker test lint bench mirror binaries
 
 help: ## List these targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 14
@@ -17,10 +17,9 @@ setup: $(VENV)/installed ## Install what is missing, and build .venv/bin/iorig a
 
 $(VENV)/installed: pyproject.toml CMakeLists.txt scripts/debian/build.txt $(NATIVE_SOURCES)
 	@scripts/install-packages.sh build
-	@test -x $(BIN)/pip || python3 -m venv $(VENV)
+	@scripts/make-venv.sh $(VENV)
 	@echo "Building iorig in $(VENV)" >&2
-	@$(BIN)/pip install --quiet scikit-build-core
-	@$(PIP_INSTALL) --editable .
+	@$(PIP_INSTALL) --editable ".$$(PATH=$$PATH:$(BIN) command -v jube >/dev/null || echo '[jube]')"
 	@touch $@
 
 adios2: setup ## The same, with ADIOS2 in iorig-bench; on Debian 12 it needs micromamba or conda
@@ -61,3 +60,6 @@ bench: dev ## Show the speed and memory targets; wants a quiet machine
 
 mirror: ## Gather a Spack environment's sources in mirror/ (ENVIRONMENT=eocoe2)
 	scripts/spack-mirror.sh $(ENVIRONMENT) mirror
+
+binaries: $(if $(IORIG_MIRROR),,mirror) ## Build it too, and add signed binaries to mirror/ or IORIG_MIRROR
+	IORIG_MIRROR="$${IORIG_MIRROR:-$(CURDIR)/mirror}" scripts/spack-binaries.sh $(ENVIRONMENT)

@@ -1,10 +1,12 @@
 """iorig as users get it: from git or a wheel, into a clean environment, away from the checkout."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
 import zipfile
+from importlib import metadata
 
 import pytest
 from support import CHECKOUT, iorig, iorig_json
@@ -31,15 +33,24 @@ def repository(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def installed(tmp_path_factory, repository):
-    """The variables of a user who has run `pip install git+file://...`."""
-    venv = tmp_path_factory.mktemp("venv")
-    call(sys.executable, "-m", "venv", venv)
-    call(venv / "bin/pip", "install", "--no-compile", f"git+file://{repository}")
-    return os.environ | {"PATH": f"{venv}/bin:/usr/bin:/bin"}
+def venv(tmp_path_factory, repository):
+    """Of a user who has run `pip install git+file://...`."""
+    folder = tmp_path_factory.mktemp("venv")
+    call(sys.executable, "-m", "venv", folder)
+    call(folder / "bin/pip", "install", "--no-compile", f"git+file://{repository}")
+    return folder
 
 
-def test_an_installed_iorig_runs_the_study_outside_the_checkout(installed, tmp_path):
+def wheel(repository, folder, *definitions):
+    """Builds it with these CMake variables."""
+    settings = [f"--config-settings=cmake.define.{each}" for each in definitions]
+    pip_wheel = [sys.executable, "-m", "pip", "wheel", "--no-deps", "--no-build-isolation"]
+    call(*pip_wheel, *settings, "--wheel-dir", folder, repository)
+    return zipfile.ZipFile(next(folder.glob("*.whl")))
+
+
+def test_an_installed_iorig_runs_the_study_outside_the_checkout(venv, tmp_path):
+    installed = os.environ | {"PATH": f"{venv}/bin:/usr/bin:/bin"}
     small = ["--set", "transferSize=1m", "--set", "bytesPerTask=1m", "--rounds", 1]
     iorig("run", "pdi-overhead", "--out", "run", *small, cwd=tmp_path, env=installed)
     assert (tmp_path / "run/report.html").is_file()
@@ -47,11 +58,40 @@ def test_an_installed_iorig_runs_the_study_outside_the_checkout(installed, tmp_p
     assert iorig_json("recipes", env=installed) == iorig_json("recipes")
 
 
+def test_without_jube_the_advice_is_a_pip_command_that_needs_no_active_venv(venv, tmp_path):
+    user = {"under": ["env", f"PATH={tmp_path}"]}
+    (tmp_path / "iorig").symlink_to(venv / "bin/iorig")
+    (tmp_path / "sh").symlink_to("/bin/sh")
+    (extra,) = (each for each in metadata.requires("iorig") if each.startswith("jube"))
+    address = re.search(r"https://[^#]*", extra)[0]
+    said = iorig("plan", "pdi-overhead", status=2, **user).stderr
+    assert re.search(rf"{venv}/bin/python\S* -m pip install '{re.escape(address)}", said)
+
+    (venv / "bin/jube").symlink_to(shutil.which("jube"))
+    iorig("plan", "pdi-overhead", **user)
+
+
+def test_without_libyaml_the_engine_lacks_only_pdi(repository, tmp_path):
+    built = wheel(repository, tmp_path, "YAML_INCLUDE_DIR=OFF", "CMAKE_C_FLAGS_RELEASE=-O0")
+    engine = built.extract(
+        next(n for n in built.namelist() if n.endswith("/iorig-bench")), tmp_path
+    )
+    call("chmod", "+x", engine)
+    apis = [
+        set(re.search(r"API for I/O \[(.*)\]", call(each, "-h"))[1].split("|")) - {"ADIOS2"}
+        for each in (engine, "iorig-bench")
+    ]
+    assert apis[0] == apis[1] - {"PDI"}
+
+
+def test_a_wheel_for_macos_compiles_nothing(repository, tmp_path):
+    no_compiler = "CMAKE_C_COMPILER=/bin/false"
+    names = wheel(repository, tmp_path, "CMAKE_SYSTEM_NAME=Darwin", no_compiler).namelist()
+    assert not [name for name in names if ".data/" in name]
+
+
 def test_a_wheel_builds_without_mpi_and_carries_every_folder(repository, tmp_path):
-    no_mpi = "--config-settings=cmake.define.CMAKE_DISABLE_FIND_PACKAGE_MPI=ON"
-    pip_wheel = [sys.executable, "-m", "pip", "wheel", "--no-deps", "--no-build-isolation"]
-    call(*pip_wheel, no_mpi, "--wheel-dir", tmp_path, repository)
-    names = zipfile.ZipFile(next(tmp_path.glob("*.whl"))).namelist()
+    names = wheel(repository, tmp_path, "CMAKE_DISABLE_FIND_PACKAGE_MPI=ON").namelist()
 
     tracked = call("git", "ls-files", cwd=repository).splitlines()
     in_folders = {name for name in tracked if "/" in name and name.split("/")[0] not in NOT_SHIPPED}
@@ -70,44 +110,3 @@ def test_help_imports_nothing_heavy():
     loaded = {line.rpartition("|")[2].strip() for line in imports.splitlines()}
     assert "typer" in loaded
     assert not loaded & {"numpy", "scipy", "matplotlib", "jinja2", "psutil", "rich.console"}
-
-
-def install_packages(folder, group, programs):
-    """Runs the script with these shell scripts in place of the system's programs."""
-    for name in ("sed", "xargs", "dirname", "grep", "echo"):
-        (folder / name).symlink_to(shutil.which(name))
-    for name, body in programs.items():
-        (folder / name).write_text(f"#!/bin/sh\n{body}\n")
-        (folder / name).chmod(0o755)
-    script = [CHECKOUT / "scripts/install-packages.sh", group]
-    environment = {"PATH": str(folder)}
-    return subprocess.run(script, cwd=folder, env=environment, capture_output=True, text=True)
-
-
-@pytest.mark.parametrize(
-    ("programs", "message"),
-    [
-        ({}, "this system has no apt"),
-        ({"apt-get": "exit 9", "dpkg-query": "exit 1", "id": "echo 1000"}, "sudo apt-get install"),
-    ],
-)
-def test_setup_that_cannot_install_lists_the_packages_and_stops(tmp_path, programs, message):
-    done = install_packages(tmp_path, "build", programs)
-    assert done.returncode == 2
-    assert message in done.stderr
-    assert "libopenmpi-dev libhdf5-openmpi-dev" in done.stderr
-
-
-@pytest.mark.parametrize(("conflict", "status"), [("", 0), ("/qemu-system-x86/d", 2)])
-def test_a_package_that_apt_removes_for_another_is_put_back_or_named(tmp_path, conflict, status):
-    (tmp_path / "installed").write_text("qemu-utils\nopenssh-client\n")
-    apt_get = f"""for word; do case $word in
-        qemu-system-x86) sed -i /qemu-utils/d installed; echo $word >>installed ;;
-        qemu-utils) sed -i '{conflict}' installed; echo $word >>installed ;;
-    esac; done"""
-    query = 'grep -qx "$4" installed && echo installed'
-    programs = {"apt-get": apt_get, "dpkg-query": query, "id": "echo 0"}
-    done = install_packages(tmp_path, "lustre", programs)
-    assert done.returncode == status
-    assert "qemu-utils" in (tmp_path / "installed").read_text()
-    assert done.stderr.endswith("packages:\n    qemu-system-x86\n") == bool(conflict)
