@@ -19,7 +19,9 @@ $(VENV)/installed: pyproject.toml CMakeLists.txt scripts/debian/build.txt $(NATI
 	@scripts/install-packages.sh build
 	@scripts/make-venv.sh $(VENV)
 	@echo "Building iorig in $(VENV)" >&2
-	@$(PIP_INSTALL) --editable ".$$(PATH=$$PATH:$(BIN) command -v jube >/dev/null || echo '[jube]')"
+	@command -v jube >/dev/null || test -x $(BIN)/jube || $(PIP_INSTALL) --editable '.[jube]' || \
+	    echo "Going on without JUBE, which runs need. \`iorig doctor\` says how to add it." >&2
+	@$(PIP_INSTALL) --editable .
 	@touch $@
 
 adios2: setup ## The same, with ADIOS2 in iorig-bench; on Debian 12 it needs micromamba or conda

@@ -8,6 +8,8 @@
 
 x-node: &node
   image: ${IORIG_NODE_IMAGE:-iorig-node}
+  # It is built here. Compose would first look for it in a registry.
+  pull_policy: never
   init: true
   shm_size: 256m
   stop_grace_period: 3s
