@@ -2,7 +2,8 @@ import re
 
 import pytest
 
-ROMIO = {"OMPI_MCA_io": "^ompio"}
+# Not ROMIO, which under Open MPI 5 loses the hints that it is passed.
+OMPIO = {"OMPI_MCA_io": "ompio", "OMPI_MCA_fcoll": "vulcan"}
 
 
 def hints(output, title):
@@ -12,19 +13,22 @@ def hints(output, title):
 
 @pytest.mark.parametrize("api", ["MPIIO", "HDF5", "NCMPI", "MASTER --master.api=MPIIO"])
 def test_hints_are_shown(engine, api):
-    variables = {"IOR_HINT__MPI__romio_ds_write": "disable", "IOR_HINT__MPI__cb_nodes": ""}
-    output = engine(f"-a {api} -w -H", tasks=2, **ROMIO, **variables).stdout
-    assert hints(output, "passed") == {"romio_ds_write": "disable"}
-    assert hints(output, "returned")["romio_ds_write"] == "disable"
+    variables = {"IOR_HINT__MPI__cb_buffer_size": "65536", "IOR_HINT__MPI__cb_nodes": ""}
+    output = engine(f"-a {api} -w -H", tasks=2, **OMPIO, **variables).stdout
+    assert hints(output, "passed") == {"cb_buffer_size": "65536"}
+    assert hints(output, "returned")["cb_buffer_size"] == "65536"
 
 
 @pytest.mark.parametrize("api", ["MPIIO", "HDF5", "NCMPI"])
 def test_a_hint_makes_one_rank_write_for_all(engine, api):
     flags = f"-a {api} -c -t 4k -b 4k -w"
-    for setting, expected in (("disable", [["4096"], ["4096"]]), ("enable", [["8192"], []])):
-        ranks = engine.trace(flags, tasks=2, IOR_HINT__MPI__romio_cb_write=setting, **ROMIO)
-        sizes = [re.findall(r"write.* = (4096|8192)\b", "\n".join(calls)) for calls in ranks]
-        assert sizes == expected
+
+    def sizes(aggregators):
+        ranks = engine.trace(flags, tasks=2, IOR_HINT__MPI__cb_nodes=aggregators, **OMPIO)
+        return [re.findall(r"write.* = (4096|8192)\b", "\n".join(calls)) for calls in ranks]
+
+    assert all(sizes("2"))
+    assert sizes("1") == [["8192"], []]
 
 
 @pytest.mark.parametrize(
