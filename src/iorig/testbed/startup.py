@@ -110,11 +110,11 @@ def compose_files(variables: dict[str, str]) -> list[Path]:
 def _base(request: Request, before: ClusterStatus, labels: dict[str, str]) -> Base:
     if request.base_image not in ("", BOOTSTRAP):
         return find_base(request.base_image, request.release)
-    release = request.release or before.release
-    in_use = labels.get("iorig.base", "") if release == before.release else ""
-    if in_use and not request.base_image and Docker().has_image(in_use):
-        return Base(in_use, release)
-    return find_base(request.base_image, release)
+    in_use = labels.get("iorig.base", "")
+    stays = not request.base_image and request.release in (None, before.release)
+    if stays and in_use and Docker().has_image(in_use):
+        return find_base(in_use)
+    return find_base(request.base_image, request.release or before.release)
 
 
 def _refuse_during_jobs(status: ClusterStatus, change: str) -> None:
