@@ -104,6 +104,10 @@ split_phases() {
         shift
     done
     [ -n "${writing[*]}${reading[*]}" ] || writing=(-w) reading=(-r)
+    [ -n "${writing[*]}" ] || return 0
+    # The sync and the read need the file, and -R its signature. A later -G of the user's holds.
+    writing+=(-k)
+    [[ ${reading[*]} != *-R* ]] || flags=(-G "$((RANDOM + 1))" "${flags[@]}")
 }
 
 run_ior() {

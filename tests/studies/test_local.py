@@ -146,6 +146,13 @@ def test_api_scaling_lays_the_files_out_by_strategy(tmp_path):
     assert len(list((tmp_path / "scratch").rglob("data.0000000[01]"))) == 2 * 3
 
 
+def test_a_cold_read_can_check_what_another_process_wrote(tmp_path):
+    run_small("api-scaling", tmp_path, api="POSIX", strategy="shared", options="-R")
+    rows = exported(tmp_path / "run")
+    assert [row["access"] for row in rows] == ["write", "read"]
+    assert {flag for row in rows for flag in row["flags"].split(";")} <= HARMLESS_FLAGS
+
+
 def test_storage_efficiency_asks_for_a_peak_and_takes_it_afterwards(tmp_path):
     answer = run_small("storage-efficiency", tmp_path)["answer"]
     assert "--set peak_mib_s=" in answer["sentence"]
