@@ -13,6 +13,8 @@ TUNING = {
     "IOR_HINT__MPI__romio_cb_write": "enable",
     "IOR_HINT__MPI__a-b": "it's $one; two",
     "OMPI_MCA_io": "romio321",
+    "IORIG_AGGREGATION_SOLE_WRITER": "1",
+    "IORIG_PLACEMENT_UNDER": "/lustre/out",
     "LD_PRELOAD": ctypes.util.find_library("m"),
 }
 

@@ -15,9 +15,11 @@ from iorig.planning.sources import RECIPE_FOLDER
 _LINES_SHOWN = 24
 # Of the recorded variables, those that choose the I/O path. Changing others may fix a failure.
 _SHAPES_IO = re.compile(
-    r"IOR_HINT__|ROMIO_|MPICH_MPIIO_(?!STATS|TIMERS|.*DISPLAY)|I_MPI_EXTRA_FILESYSTEM"
+    r"(?:APPTAINERENV_|SINGULARITYENV_)?"
+    r"(?:IOR_HINT__|ROMIO_|MPICH_MPIIO_(?!STATS|TIMERS|.*DISPLAY)|I_MPI_EXTRA_FILESYSTEM"
     r"|PNETCDF_HINTS$|H5FD_|HDF5_(?:DRIVER|VOL_CONNECTOR)|LD_PRELOAD$"
-    r"|OMPI_MCA_(?:io|fs|fcoll|fbtl)(?:_|$)"
+    r"|IORIG_AGGREGATION_(?!SUMMARY)|IORIG_PLACEMENT_(?!VERBOSE)"
+    r"|OMPI_MCA_(?:io|fs|fcoll|fbtl)(?:_|$))"
 )
 
 
