@@ -127,10 +127,10 @@ class SampleRun:
         self, path, *, arms=("POSIX",), points=1, rounds=1, parameters=None, asked=None, **machine
     ):
         parameters = parameters or {}
-        asked = {"nodes": 1, "tasks": 2, "block_bytes": MIB, "segments": 512, **(asked or {})}
+        sizes = {"nodes": 1, "tasks": 2, "block_bytes": MIB, "segments": 512}
+        asked = {"command": "ior", **sizes, **(asked or {})}
         configurations = [
-            Configuration(arm=arm, api=arm, command="ior", parameters=parameters, **asked)
-            for arm in arms
+            Configuration(arm=arm, api=arm, parameters=parameters, **asked) for arm in arms
         ]
         plan = Plan(
             points=[

@@ -11,7 +11,8 @@ from iorig.units import GIB, KIB, MIB
 
 REORDERED = "constant task offset"
 TWO_NODES = {"nodes": 2, "flags": "-C", "ordering": REORDERED}
-EVICTED_FROM_GPFS = {"parameters": {"coldRead": "evict"}, "filesystem": "gpfs"}
+EVICTED = {"parameters": {"coldRead": "evict"}, "asked": {"command": "wrapper.sh ior 1 evict"}}
+EVICTED_FROM_GPFS = {**EVICTED, "filesystem": "gpfs"}
 
 
 @pytest.fixture
@@ -46,9 +47,10 @@ def test_a_sound_launch_has_no_flags(flags_of):
         ({"flags": "--posix.odirect"}, {}, False),
         ({"flags": "--pdi.odirect", "api": "PDI"}, {}, False),
         ({}, {"parameters": {"directIO": "1"}}, True),
-        ({}, {"parameters": {"coldRead": "evict"}}, False),
-        ({}, {"parameters": {"coldRead": "evict"}, "filesystem": "tmpfs"}, True),
-        ({}, {"parameters": {"coldRead": "evict"}, "outcome": {"storage_read_bytes": 0}}, True),
+        ({}, EVICTED, False),
+        ({}, {**EVICTED, "asked": {"command": "ior"}}, True),
+        ({}, {**EVICTED, "filesystem": "tmpfs"}, True),
+        ({}, {**EVICTED, "outcome": {"storage_read_bytes": 0}}, True),
         ({}, EVICTED_FROM_GPFS, True),
         ({}, {**EVICTED_FROM_GPFS, "filesystem": "zfs"}, True),
         (TWO_NODES, EVICTED_FROM_GPFS, False),
@@ -56,6 +58,8 @@ def test_a_sound_launch_has_no_flags(flags_of):
         ({"flags": "--posix.odirect"}, EVICTED_FROM_GPFS, False),
         ({}, {"outcome": {"storage_read_bytes": GIB}}, False),
         ({}, {"outcome": {"storage_read_bytes": GIB // 2}}, True),
+        ({"segments": 8}, {"outcome": {"storage_read_bytes": 40 * MIB}}, True),
+        ({"segments": 8}, {**EVICTED, "outcome": {"storage_read_bytes": 40 * MIB}}, False),
     ],
 )
 def test_cached_reads(flags_of, printed, circumstances, cached):
@@ -144,7 +148,9 @@ def test_the_rank_layout_is_the_one_that_the_ranks_found(flags_of, asked, seen, 
 
 
 def test_a_sync_after_the_engine_counts_in_the_write(tmp_path):
-    text = f"{ior_text([('write', 4)])}Synced afterwards   : 1.000000 s\n{ior_text([('read', 2)])}"
+    text = (
+        f"{ior_text([('write', 0.5)])}Synced afterwards   : 4.500000 s\n{ior_text([('read', 2)])}"
+    )
     write, read = load_results(SampleRun(tmp_path).launch(text).directory).rows
     assert (write.total_s, write.bw_mib_s, read.total_s) == (5, 1024 / 5, 2)
     assert write.flags == ()

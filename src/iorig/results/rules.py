@@ -23,7 +23,7 @@ from iorig.results.parsing.numbers import exact_size, real
 from iorig.results.parsing.records import Notice, Phase, Rounding, Run
 from iorig.results.striping import Striping, stripe_count
 from iorig.results.timing import moved_bytes
-from iorig.units import GIB
+from iorig.units import GIB, MIB
 
 _DIRECT_IO = ("directIO", "useO_DIRECT")
 _SYNCING = ("fsync", "fsyncPerWrite", *_DIRECT_IO)
@@ -36,6 +36,8 @@ _IN_THE_PAGE_CACHE = frozenset(
     ("ext2", "ext3", "ext4", "xfs", "btrfs", "f2fs", "overlay", "lustre", "nfs", "nfs4", "ceph")
 )
 _FROM_STORAGE_SHARE = 0.9
+# The kernel's count includes the programs and libraries that a launch pages in.
+_START_UP_BYTES = 256 * MIB
 _LARGE_NODE_MEMORY = 512 * GIB
 _MEMORY_SPEED_MIB_S = 10 * 1024
 _READ_TO_WRITE_RATIO = 3
@@ -73,6 +75,13 @@ class Circumstances:
         return bool(MpiIoRequest.of(self.configuration.command, None).library)
 
     @cached_property
+    def evicts(self) -> bool:
+        """A recipe that replaces `command` may keep the parameter and lose the eviction."""
+        asked = self.configuration
+        in_command = any(word in asked.command for word in ("evict", "oflag=nocache"))
+        return in_command and asked.parameters.get("coldRead") == "evict"
+
+    @cached_property
     def bytes_read(self) -> int:
         return sum(
             round(moved_bytes(run, phase) or 0)
@@ -97,6 +106,12 @@ class Evidence:
     @property
     def time_limit_s(self) -> float | None:
         return real(self.run.options.get("deadlineForStonewalling")) or None
+
+    @property
+    def total_s(self) -> float | None:
+        """As printed, with any sync that followed the engine."""
+        total, synced = self.phase.total_s, self.phase.access == "write" and self.run.sync_s
+        return total + synced if total and synced else total
 
 
 Rule = Callable[[Evidence], bool]
@@ -161,10 +176,13 @@ def _cached(evidence: Evidence) -> bool:
         return False
     if launch.filesystem in _IN_MEMORY:
         return True
-    if launch.outcome and launch.outcome.storage_read_bytes is not None and launch.bytes_read:
-        return launch.outcome.storage_read_bytes < _FROM_STORAGE_SHARE * launch.bytes_read
-    evicted = launch.configuration.parameters.get("coldRead") == "evict"
-    if _is_on(evidence, *_DIRECT_IO) or (evicted and launch.filesystem in _IN_THE_PAGE_CACHE):
+    fetched = launch.outcome.storage_read_bytes if launch.outcome else None
+    if fetched is not None and launch.bytes_read:
+        if fetched < _FROM_STORAGE_SHARE * launch.bytes_read:
+            return True
+        if fetched > _START_UP_BYTES:
+            return False
+    if _is_on(evidence, *_DIRECT_IO) or (launch.evicts and launch.filesystem in _IN_THE_PAGE_CACHE):
         return False
     return _could_be_in_memory(evidence)
 
@@ -198,7 +216,7 @@ def _unsynced(evidence: Evidence) -> bool:
 
 @rule(flags.SHORT)
 def _short(evidence: Evidence) -> bool:
-    total = evidence.phase.total_s
+    total = evidence.total_s
     return total is not None and 0 < total < flags.SHORT_PHASE_S
 
 
@@ -324,7 +342,7 @@ def _impossible_time(evidence: Evidence) -> bool:
 
 @rule(flags.CLOCK_OFFSET)
 def _clock_offset(evidence: Evidence) -> bool:
-    allocation, total = evidence.launch.allocation, evidence.phase.total_s
+    allocation, total = evidence.launch.allocation, evidence.total_s
     if not (allocation and allocation.clock_offset_s and total) or evidence.run.nodes == 1:
         return False
     return evidence.run.engine == "ior" and allocation.clock_offset_s > flags.CLOCK_SHARE * total
