@@ -75,6 +75,13 @@ def test_a_row_is_found_behind_a_prefix_that_has_changed():
     assert [run.phases for run in runs] == [run.phases for run in parse_output(TEXT).runs]
 
 
+def test_a_loggers_level_may_change_from_line_to_line():
+    lines = prefixed(TEXT, "{t:%T} - bench - INFO - ").splitlines(keepends=True)
+    for number, line in enumerate(lines):
+        text = "".join([*lines[:number], line.replace("INFO", "DEBUG"), *lines[number + 1 :]])
+        assert parse_output(text) == parse_output(TEXT)
+
+
 def test_a_warning_is_heard_under_another_prefix():
     warning = "E 10:00:01 | WARNING: Incorrect data on read (1 errors found)\n"
     (run,) = parse_output(prefixed(ior_text(), "I {t:%T} | ") + warning).runs

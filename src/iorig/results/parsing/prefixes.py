@@ -1,7 +1,7 @@
 """What launchers, loggers and mail programs put around each line of IOR's output.
 
 Such a prefix is learnt from the lines that only IOR prints: whatever stands before those, with
-its numbers and dates left open, is taken off the other lines too.
+its numbers, dates and log levels left open, is taken off the other lines too.
 """
 
 import re
@@ -21,15 +21,17 @@ _LANDMARK = re.compile(
 )
 _AFTER_BANNER = re.compile(_BANNER + r"([^\r\n]{0,300})")
 _AFTER_HEADER = re.compile(r"total\(s\) +iter([^\r\n]{0,300})")
-_CALENDAR = (
+_VARYING = (
     "Mon|Tue|Wed|Thu|Fri|Sat|Sun",
     "Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec",
     "AM|PM",
+    # Not WARNING or ERROR, with which IOR's own lines begin.
+    "TRACE|DEBUG|INFO",
 )
-_OPEN_WORDS = {word: f"(?:{words})" for words in _CALENDAR for word in words.split("|")}
+_OPEN_WORDS = {word: f"(?:{words})" for words in _VARYING for word in words.split("|")}
 _PIECE = re.compile(r"\b([0-9a-f]{4,})\b|([0-9]+)|([A-Za-z]+|\S)")
 _DECIMAL, _HEXADECIMAL = "[0-9]+(?![0-9])", "[0-9a-f]+(?![0-9a-f])"
-_TIME = re.compile(rf"\d+(?:[-:./T]\d+)+(?:,\d+)?|\d+[mu]?s\b|(?:{'|'.join(_CALENDAR)}) *\d*|\s")
+_TIME = re.compile(rf"\d+(?:[-:./T]\d+)+(?:,\d+)?|\d+[mu]?s\b|(?:{'|'.join(_VARYING)}) *\d*|\s")
 _LONGEST = 300
 _MOST_SHAPES = 32
 
