@@ -125,3 +125,10 @@ def test_the_documented_example_runs(tmp_path):
 def test_a_run_that_cannot_work_is_refused_before_it_starts(tmp_path, arguments, message):
     assert message in run_small("run", "scratch", *arguments, status=2, cwd=tmp_path).stderr
     assert list(tmp_path.iterdir()) == []
+
+
+def test_a_preload_that_only_the_native_arm_would_get_is_refused(tmp_path):
+    (tmp_path / "x.sif").touch()
+    arguments = ["--image=x.sif", "--out=run", "--set=prologue=export LD_PRELOAD=libm.so.6"]
+    done = iorig("run", "container-overhead", *arguments, status=2, cwd=tmp_path)
+    assert "differ in more than the image: LD_PRELOAD (libm.so.6)" in done.stderr

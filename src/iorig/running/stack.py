@@ -1,6 +1,7 @@
 """Observes the software and storage of the machine on which this is called."""
 
 import hashlib
+import logging
 import platform
 import re
 import shutil
@@ -50,6 +51,7 @@ def observe_stack(
             "this recipe runs in an image. Build one (iorig image build builtin --out "
             "iorig.sif), and give it with --image."
         )
+    _check_preload(configurations, environment)
     contents = look_into_image(manifest, apis, environment) if manifest.settings.image else None
     if contents and contents.image.engine and all(each.uses_image for each in configurations):
         engine, lock, mpirun_says = contents.image.engine, contents.spack_lock, contents.mpirun_says
@@ -95,6 +97,21 @@ def active_spack_lock(environment: Environment) -> bytes:
 
 def mpi_version(environment: Environment) -> str:
     return _mpi_named_in(_ask_mpirun(environment))
+
+
+def _check_preload(configurations: list[Configuration], environment: Environment) -> None:
+    """A library of the host is not preloaded in an image, where it may not even load."""
+    in_image = {each.uses_image for each in configurations}
+    has_own = any(name.endswith("ENV_LD_PRELOAD") for name in environment)
+    if True not in in_image or has_own or not environment.get("LD_PRELOAD"):
+        return
+    lost = (
+        f"LD_PRELOAD ({environment['LD_PRELOAD']}) does not reach ranks in an image. "
+        "Unset it, or give them their own with APPTAINERENV_LD_PRELOAD."
+    )
+    if False in in_image:
+        raise InputError(f"the arms would differ in more than the image: {lost}")
+    logging.getLogger(__name__).warning("warning: %s", lost)
 
 
 def _refuse_a_size_alone(configurations: list[Configuration], scratch: Path) -> None:
