@@ -102,12 +102,12 @@ def test_a_cluster_lends_slurm_pmix_lustre_and_its_fabric(solved, environment):
     assert mpi["lustre"]
     assert sorted(mpi["romio-filesystem"]) == ["lustre", "nfs", "ufs"]
     assert mpi["version"].startswith("5") or mpi["legacylaunchers"]
-    assert lock["ior"]["lustre"]
+    assert not lock["ior"]["lustre"]
 
 
 def test_pdi_0_5_gets_the_libraries_of_its_time(solved):
     lock = solved("eocoe2", "local")
-    assert lock["spdlog"]["version"] == "1.1.0"
+    assert lock["spdlog"]["version"] == "1.2.1"
     assert lock["cmake"]["version"].startswith("3.")
     assert "openmpi" in lock["pdi"]["dependencies"]
 

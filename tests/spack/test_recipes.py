@@ -23,14 +23,14 @@ spack:
     paraconf: {spec: paraconf@=0.4.16, path: paraconf}
   packages:
     ior: {package_attributes: {url: "FOLDER/ior-3.3.0.tar.gz"}}
-    pdi: {package_attributes: {git: "FOLDER/pdi"}}
+    pdi: {package_attributes: {git: "FOLDER/gone", second_git: "FOLDER/pdi"}}
     adios2: {buildable: false, externals: [{spec: adios2@2.9.2 +mpi +pic +shared, prefix: ADIOS2}]}
     mpi: {buildable: false}
     openmpi:
       require:: ["@4:"]
     zlib-api: {require: [zlib]}
     zlib: {buildable: false, externals: [{spec: zlib@1.2.13, prefix: /usr}]}
-    spdlog: {buildable: false, externals: [{spec: spdlog@1.1.0, prefix: /usr}]}
+    spdlog: {buildable: false, externals: [{spec: spdlog@1.2.1, prefix: /usr}]}
     autoconf: {buildable: false, externals: [{spec: autoconf@2.71, prefix: /usr}]}
     automake: {buildable: false, externals: [{spec: automake@1.16.5, prefix: /usr}]}
     libtool: {buildable: false, externals: [{spec: libtool@2.4.7, prefix: /usr}]}
@@ -134,17 +134,22 @@ def test_pdi_0_5_is_a_tag_until_its_checksum_is_recorded(new_checkout, tmp_path)
     record.unlink(missing_ok=True)
     assert python(checkout, PRINT_PDI_SOURCE).endswith("/pdi.git 0.5.1")
 
-    archive = tmp_path / "pdi-0.5.1.tar.bz2"
-    attributes = {"pdi": {"package_attributes": {"url": archive.as_uri()}}}
-    (tmp_path / "packages.yaml").write_text(json.dumps({"packages": attributes}))
-    refusal = checkout.run("scripts/pin-pdi.sh", IORIG_SITE=tmp_path, fails=True)
+    gone, archive = tmp_path / "gone/pdi-0.5.1.tar.bz2", tmp_path / "0.5.1.tar.gz"
+    refusal = checkout.run("scripts/pin-pdi.sh", gone.as_uri(), fails=True)
     assert "nothing was recorded" in refusal
     assert not record.exists()
 
-    with tarfile.open(archive, "w:bz2") as file:
+    with tarfile.open(archive, "w:gz") as file:
         file.add(STAND_INS / "pdi", "pdi-0.5.1")
-    checkout.run("scripts/pin-pdi.sh", IORIG_SITE=tmp_path)
     checksum = hashlib.sha256(archive.read_bytes()).hexdigest()
+    checkout.run("scripts/pin-pdi.sh", gone.as_uri(), archive.as_uri())
+    assert python(checkout, PRINT_PDI_SOURCE) == f"{archive.as_uri()} {checksum}"
+
+    # A site's own copy is not written into the recipe.
+    record.unlink()
+    attributes = {"pdi": {"package_attributes": {"url": archive.as_uri()}}}
+    (tmp_path / "packages.yaml").write_text(json.dumps({"packages": attributes}))
+    checkout.run("scripts/pin-pdi.sh", IORIG_SITE=tmp_path)
     assert python(checkout, PRINT_PDI_SOURCE).endswith(f"/pdi-0.5.1.tar.bz2 {checksum}")
 
 
@@ -154,6 +159,10 @@ def test_ior_and_pdi_install_from_stand_in_sources_and_follow_the_backends(new_c
     checkout = new_checkout()
     folder = lay_out_stand_ins(checkout)
     first = checkout.concretize("stand-ins")
+    tagged = checkout.run("git", "-C", folder / "pdi", "rev-parse", "0.5.1").strip()
+    assert first["pdi"]["commit"] == tagged
+    checkout.spack("stand-ins", "mirror", "create", "--directory", folder / "mirror", "pdi")
+    assert list(folder.glob(f"mirror/**/{tagged}.tar.gz"))
 
     backend = checkout.root / "native/ior-backends/aiori-PDI.c"
     backend.write_text(backend.read_text().replace("use instead of", "use in place of"))
@@ -164,6 +173,7 @@ def test_ior_and_pdi_install_from_stand_in_sources_and_follow_the_backends(new_c
     assert second["pdi"]["hash"] == first["pdi"]["hash"]
 
     output = checkout.spack("stand-ins", "install", "-j2", "--verbose", "--test=root", "ior")
+    assert "PASS: testlib" in output
     assert "apiVersion          : ADIOS2 2.9.2" in output
     assert "apiVersion          : PDI stand-in" in output
     view = folder / ".spack-env/view"

@@ -17,6 +17,7 @@ ANCHORS = {
     "aiori.c": "#ifdef USE_RADOS_AIORI",
     "Makefile.am": "extraSOURCES = aiori.c aiori-DUMMY.c",
     "ior.c": '(strcasecmp(test->api, "MMAP") != 0)',
+    "parse_options.c": "char apiStr[1024];",
 }
 
 LIST_BACKENDS = """
@@ -65,6 +66,16 @@ def test_backends_are_built_listed_after_the_default_and_keep_fsync(tree, backen
     assert not (source / "aiori-ADIOS2.c").exists()
     (source / "main.c").write_text(LIST_BACKENDS)
     assert compile_and_run(source, "main.c", *built[2:]) == "DUMMY:- MASTER:-e PDI:-e"
+
+
+def test_the_list_of_apis_outlives_the_function_that_writes_it(tree, backends):
+    def usage():
+        subprocess.run(["cc", "-w", "-O0", "parse_options.c"], cwd=tree / "src", check=True)
+        return subprocess.check_output([tree / "src/a.out"])
+
+    assert b"PDI" not in usage()
+    edits.register(tree, backends, ["PDI"])
+    assert usage() == b"API for I/O [POSIX|PDI]\n"
 
 
 def test_the_very_files_of_the_checkout_are_compiled_in(tree):

@@ -84,7 +84,9 @@ class Ior(BuiltinIor):
         args.append("--without-cart")
 
         cppflags = ["-DH5_USE_16_API"] if self.spec.satisfies("+hdf5") else []
-        ldflags, libs = [], []
+        ldflags = []
+        # IOR links PnetCDF into its own programs, but not into those of `make check`.
+        libs = ["-lpnetcdf"] if self.spec.satisfies("+ncmpi") else []
         if self.spec.satisfies("+pdi"):
             cppflags += [f"-I{self.spec[n].prefix.include}" for n in ("pdi", "paraconf", "libyaml")]
             libraries = self.spec["pdi"].libs + self.spec["paraconf"].libs
@@ -118,7 +120,7 @@ class Ior(BuiltinIor):
         for name, value in TWO_RANKS_ANYWHERE.items():
             mpiexec.add_default_env(name, value)
 
-        flags = f"-a {api} -w -W -r -R -e -k -b {block} -t 256k -s 2 -o".split()
+        flags = f"-a {api} -w -W -r -R -l o -e -k -b {block} -t 256k -s 2 -o".split()
         output = mpiexec("-n", "2", self.prefix.bin.ior, *flags, str(file), output=str, error=str)
         print(output)
         # The exit status is no proof: it wraps to 0 at 128 data errors, and ignores warnings.

@@ -36,6 +36,8 @@ def _edits(names):
             "",
             each('\n            && (strcasecmp(test->api, "{name}") != 0)'),
         ),
+        # The list of APIs in `ior -h` is printed after the function that owns it has returned.
+        "parse_options.c": ("char apiStr[1024];", "static ", ""),
     }
 
 

@@ -1,12 +1,16 @@
 import os
+from copy import copy as shallow_copy
 from pathlib import Path
 
 from spack_repo.builtin.build_systems.cmake import CMakePackage
 from spack_repo.builtin.packages.pdi.package import Pdi as BuiltinPdi
 
 from spack.package import *
+from spack.util.git import get_commit_sha
+from spack.variant import SingleValuedVariant
 
-# Written by scripts/pin-pdi.sh, since no checksum or commit of 0.5.1 is published.
+# Written by scripts/pin-pdi.sh, since no checksum or commit of 0.5.1 is published. It holds the
+# checksum, and then the archive's address unless that is the recipe's own.
 RECORDED_CHECKSUM = Path(__file__).with_name("pdi-0.5.1.sha256")
 
 
@@ -18,6 +22,8 @@ class Pdi(CMakePackage):
     homepage = "https://pdi.dev"
     git = "https://gitlab.maisondelasimulation.fr/pdidev/pdi.git"
     url = "https://gitlab.maisondelasimulation.fr/pdidev/pdi/-/archive/0.5.1/pdi-0.5.1.tar.bz2"
+    # Tried for 0.5.1 when its old host fails. Commits and archives may differ between the two.
+    second_git = "https://github.com/pdidev/pdi.git"
 
     license("BSD-3-Clause")
 
@@ -25,7 +31,8 @@ class Pdi(CMakePackage):
         version(str(number), **({"git": BuiltinPdi.git} if "branch" in source else {}), **source)
 
     if RECORDED_CHECKSUM.exists():
-        version("0.5.1", sha256=RECORDED_CHECKSUM.read_text().strip())
+        checksum, url = [*RECORDED_CHECKSUM.read_text().split(), url][:2]
+        version("0.5.1", sha256=checksum)
     else:
         version("0.5.1", tag="0.5.1")
 
@@ -43,8 +50,8 @@ class Pdi(CMakePackage):
         depends_on("mpi")
         depends_on("libyaml")
         depends_on("paraconf@0.4 +shared", type=("link", "run"))
-        # The release it bundles. Later ones with an external fmt are unproven.
-        depends_on("spdlog@1.1.0")
+        # It calls logger::clone, which came with 1.2. Those with an external fmt are unproven.
+        depends_on("spdlog@1.2.1")
 
     # Its decl_hdf5 plugin predates the interface changes of HDF5 1.12.
     depends_on("hdf5@1.8:1.10 +mpi", when="@:0 +hdf5")
@@ -80,6 +87,23 @@ class Pdi(CMakePackage):
 
     def url_for_version(self, version):
         return self.url if version < Version("1") else BuiltinPdi.version_url(version)
+
+    # Spack takes several addresses for an archive but only one for a repository, so these two
+    # methods add the second: to find the tag's commit for the lock, and then to fetch it.
+    @classmethod
+    def _resolve_git_provenance(cls, spec):
+        super()._resolve_git_provenance(spec)
+        if spec.satisfies("@=0.5.1") and "commit" not in spec.variants and not spec.is_develop:
+            commit = get_commit_sha(cls.second_git, "0.5.1")
+            if commit:
+                spec.variants["commit"] = SingleValuedVariant("commit", commit)
+
+    def _download_search(self):
+        if not (self.spec.satisfies("@=0.5.1") and self.needs_commit(self.version)):
+            return super()._download_search()
+        second = shallow_copy(self.fetcher)
+        second.url = self.second_git
+        return [second]
 
     @property
     def root_cmakelists_dir(self):

@@ -4,7 +4,7 @@ from spack.package import *
 
 
 class Spdlog(BuiltinSpdlog):
-    """A C++ logging library. This recipe keeps 1.1.0 buildable, for PDI 0.5."""
+    """A C++ logging library. This recipe keeps 1.2.1 buildable, for PDI 0.5."""
 
     # CMake 4 refuses a project that asks for less than 3.5.
     depends_on("cmake@:3", type="build", when="@:1.3")

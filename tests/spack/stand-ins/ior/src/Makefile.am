@@ -1,6 +1,9 @@
 extraSOURCES = aiori.c aiori-DUMMY.c
+extraLDADD = -lm -lpnetcdf
+
+SUBDIRS = . test
 
 bin_PROGRAMS = ior
 ior_SOURCES = ior.c engine.c $(extraSOURCES)
 ior_CPPFLAGS = -D_GNU_SOURCE
-ior_LDADD = -lm
+ior_LDADD = $(extraLDADD)

@@ -1,0 +1,3 @@
+#include <pnetcdf.h>
+
+int main(void) { return !ncmpi_inq_libvers(); }
