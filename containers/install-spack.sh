@@ -1,8 +1,17 @@
 #!/bin/sh
-# Installs an environment in /opt/software, and leaves in /opt/iorig what running it needs.
+# Installs an environment in /opt/software, and leaves in this copy of the checkout only what
+# running it needs. A mirror in /mnt is used, and with PUSH=yes it gains what had to be built.
 set -eu
 umask 022
-cd /opt/iorig
+cd "$(dirname "$0")/.."
+if [ ! -d /opt/site ] || [ -e .git ]; then
+    echo "iorig: this script deletes the checkout around it, and is only for image builds" >&2
+    exit 2
+fi
+
+# Unlike RPATH, RUNPATH yields to LD_LIBRARY_PATH, by which the host's MPI can be bound in.
+linking=${LINKING:-runpath}
+push=${PUSH:-no}
 
 name=$1
 environment=$PWD/environments/$name
@@ -15,8 +24,10 @@ environment=$PWD/environments/$name
 export TMPDIR=/var/cache/iorig PATH="/opt/spack/bin:$PATH" IORIG_SITE=/opt/site
 mkdir -p "$TMPDIR"
 if command -v update-ca-certificates >/dev/null; then update-ca-certificates; fi
-# Where `iorig image build` binds the folder that `make mirror` filled.
-if [ -d /mnt/spack-packages ]; then export IORIG_MIRROR=/mnt; fi
+
+# A key that is made here signs this one build, and is destroyed with this folder.
+export SPACK_GNUPGHOME="$TMPDIR/keyring"
+trap 'rm -rf "$SPACK_GNUPGHOME"' EXIT
 
 # `builtin` takes MPI, HDF5 and Python from the system, whichever release that is.
 use_system_packages() {
@@ -55,13 +66,32 @@ choose_lock() {
     fi
 }
 
+use_mirror() {
+    # Spack's hashes do not tell the two kinds of linking apart, so each has a folder.
+    binaries=/mnt/binaries
+    [ "$linking" = rpath ] || binaries=/mnt/binaries-$linking
+    [ "$push" != yes ] || mkdir -p "$binaries"
+    export IORIG_MIRROR="$TMPDIR/mirror"
+    mkdir "$IORIG_MIRROR"
+    ln -s /mnt/sources /mnt/spack-packages "$IORIG_MIRROR"
+    [ -d "$binaries" ] || return 0
+    ln -s "$binaries" "$IORIG_MIRROR/binaries"
+    # This build runs the mirror's recipes as root, so its keys add nothing to what is trusted.
+    yes | spack --env-dir "$environment" buildcache keys --install --trust
+}
+
 [ "$name" != builtin ] || use_system_packages
 choose_lock
-# Unlike RPATH, RUNPATH yields to LD_LIBRARY_PATH, by which the host's MPI can be bound in.
 mkdir -p /etc/spack
-echo 'config: {install_tree: {root: /opt/software}, shared_linking: {type: runpath}}' \
+echo "config: {install_tree: {root: /opt/software}, shared_linking: {type: $linking}}" \
     >/etc/spack/config.yaml
 
+[ "$push" != yes ] || [ -d /mnt/spack-packages ] || scripts/spack-mirror.sh "$name" /mnt >/dev/null
+[ ! -d /mnt/spack-packages ] || use_mirror
+spack --env-dir "$environment" concretize
+# This refuses a lock that is older than the checkout, whose binaries would hold an older iorig.
+spack --env-dir "$environment" stage iorig
+[ "$push" != yes ] || scripts/spack-binaries.sh "$name" >/dev/null
 spack --env-dir "$environment" install --fail-fast --show-log-on-error
 spack --env-dir "$environment" gc --yes-to-all
 
@@ -74,4 +104,4 @@ find . -mindepth 1 -maxdepth 1 \
     ! -name containers ! -name LICENSE ! -name activate.sh ! -name system-packages.txt -exec rm -r {} +
 mkdir environments
 mv "$TMPDIR/kept" "$environment"
-chmod -R a+rX /opt/software /opt/iorig
+chmod -R a+rX /opt/software .

@@ -10,6 +10,7 @@ on:
       - .github/workflows/images.yml
       - containers/**
       - environments/**
+      - scripts/spack-*.sh
 
 permissions:
   contents: read
@@ -45,10 +46,28 @@ jobs:
           # Ubuntu 24.04 keeps user namespaces from programs that it does not know.
           sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
 
+      - name: Restore the mirror of the last run
+        id: mirror
+        uses: actions/cache/restore@v4
+        with:
+          path: mirror
+          key: image-${{ matrix.environment }}-${{ hashFiles('environments/common/*') }}-${{ github.run_id }}-${{ github.run_attempt }}
+          restore-keys: image-${{ matrix.environment }}-${{ hashFiles('environments/common/*') }}-
+
       - name: Build the image, whose own test writes through every API
         run: |
-          sudo env "PATH=$PATH" iorig image build "$NAME" --out "$NAME.sif" | tee -a "$GITHUB_STEP_SUMMARY"
+          set -o pipefail
+          mkdir -p mirror
+          sudo env "PATH=$PATH" "IORIG_MIRROR=$PWD/mirror" \
+            iorig image build "$NAME" --push --out "$NAME.sif" | tee -a "$GITHUB_STEP_SUMMARY"
           apptainer exec "$NAME.sif" cat "/opt/iorig/environments/$NAME/spack.lock" >"$NAME.lock"
+
+      - name: Save the mirror
+        if: ${{ !cancelled() && hashFiles('mirror/binaries-runpath/v3/layout.json') != '' }}
+        uses: actions/cache/save@v4
+        with:
+          path: mirror
+          key: ${{ steps.mirror.outputs.cache-primary-key }}
 
       - name: Run IOR in it on two nodes
         run: |

@@ -10,6 +10,7 @@ on:
       - .github/workflows/spack.yml
       - environments/**
       - native/**
+      - scripts/spack-*.sh
       - sites/local/**
       - spack-repo/**
 
@@ -37,6 +38,9 @@ jobs:
         shell: bash
     env:
       ENVIRONMENT: environments/${{ matrix.environment }}
+      NAME: ${{ matrix.environment }}
+      # A key made here signs one run's binaries, and ends with the container.
+      SPACK_GNUPGHOME: /tmp/keyring
       OMPI_ALLOW_RUN_AS_ROOT: 1
       OMPI_ALLOW_RUN_AS_ROOT_CONFIRM: 1
     steps:
@@ -47,16 +51,40 @@ jobs:
       - name: Put Spack on the PATH
         run: echo "$SPACK_ROOT/bin" >>"$GITHUB_PATH"
 
-      - name: Concretize
-        run: spack -e "$ENVIRONMENT" concretize
+      - name: Restore the mirror of the last run
+        id: mirror
+        uses: actions/cache/restore@v4
+        with:
+          path: mirror
+          key: spack-${{ matrix.environment }}-${{ hashFiles('environments/common/*') }}-${{ github.run_id }}-${{ github.run_attempt }}
+          restore-keys: spack-${{ matrix.environment }}-${{ hashFiles('environments/common/*') }}-
 
-      - name: Build IOR, and write through PDI on two ranks
+      - name: Gather the sources
         run: |
-          spack -e "$ENVIRONMENT" install --show-log-on-error --only dependencies ior
-          spack -e "$ENVIRONMENT" install --show-log-on-error --test root ior
+          # Runners differ in their CPUs, and binaries serve only the one that they were built for.
+          spack config add 'packages:all:target:[x86_64_v3]'
+          scripts/spack-mirror.sh "$NAME" mirror
+          echo "IORIG_MIRROR=$PWD/mirror" >>"$GITHUB_ENV"
 
-      - name: Build the rest
-        run: spack -e "$ENVIRONMENT" install --show-log-on-error
+      - name: Build what the mirror lacks
+        run: |
+          spack -e "$ENVIRONMENT" buildcache keys --install --trust --yes-to-all
+          scripts/spack-binaries.sh "$NAME"
+
+      - name: Save the mirror
+        if: ${{ !cancelled() && hashFiles('mirror/binaries/v3/layout.json') != '' }}
+        uses: actions/cache/save@v4
+        with:
+          path: mirror
+          key: ${{ steps.mirror.outputs.cache-primary-key }}
+
+      - name: Build IOR again with its tests, which write through PDI on two ranks
+        run: |
+          spack -e "$ENVIRONMENT" install --use-buildcache only --only dependencies ior
+          spack -e "$ENVIRONMENT" install --use-buildcache package:never --show-log-on-error --test root ior
+
+      - name: Install the rest from the mirror
+        run: spack -e "$ENVIRONMENT" install --use-buildcache only
 
       - name: Run the self-test and the quick recipes on upstream IOR
         run: |

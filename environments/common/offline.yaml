@@ -1,4 +1,4 @@
-# Takes recipes and sources from the folder that `make mirror` filled, and nothing from the network.
+# Takes recipes, sources and binaries from the folder that `make mirror` and `make binaries` filled.
 repos:
   builtin: $IORIG_MIRROR/spack-packages/repos/spack_repo/builtin
 
@@ -6,3 +6,7 @@ mirrors::
   iorig:
     url: $IORIG_MIRROR/sources
     binary: false
+  iorig-binaries:
+    url: $IORIG_MIRROR/binaries
+    source: false
+    signed: true

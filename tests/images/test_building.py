@@ -32,6 +32,8 @@ def test_it_holds_no_compiler_cache_or_trust_of_the_build_host(image, apptainer)
         (["builtin", "--out", "no/new.sif"], "not a folder that you can write to"),
         (["builtin", "--out", "new.sif", "--base", "debian:12"], "docker://NAME"),
         (["builtin", "--out", "new.sif", "--site", "."], "this image is Debian's"),
+        (["builtin", "--out", "new.sif", "--push"], "this image is Debian's"),
+        (["current", "--out", "new.sif", "--push"], "Set IORIG_MIRROR"),
         (["current", "--out", "new.sif", "--site", "."], "has no packages.yaml"),
         (["current", "--out", "new.sif", "--base", "docker://$(id)"], "holds '$'"),
     ],
@@ -40,6 +42,22 @@ def test_a_bad_request_is_refused_and_loses_nothing(tmp_path, arguments, message
     (tmp_path / "old.sif").write_text("old")
     assert message in iorig("image", "build", *arguments, cwd=tmp_path, status=2).stderr
     assert {each.name: each.read_text() for each in tmp_path.iterdir()} == {"old.sif": "old"}
+
+
+@pytest.mark.parametrize(
+    ("folder", "options", "message"),
+    [
+        ("empty", [], "which is no mirror"),
+        (".", ["--push"], "which is no mirror"),
+        ("a:b", ["--push"], "holds ':'"),
+    ],
+)
+def test_a_folder_that_cannot_serve_as_the_mirror_is_refused(tmp_path, folder, options, message):
+    for name in ("empty", "a:b"):
+        (tmp_path / name).mkdir()
+    variables = os.environ | {"IORIG_MIRROR": str(tmp_path / folder)}
+    arguments = ["current", "--out", tmp_path / "new.sif", *options]
+    assert message in iorig("image", "build", *arguments, env=variables, status=2).stderr
 
 
 def test_a_failed_build_leaves_the_old_image(tmp_path):

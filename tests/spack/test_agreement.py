@@ -59,3 +59,36 @@ def test_the_mirror_script_refuses_before_it_writes(tmp_path, arguments, variabl
     )
     assert (done.returncode, list(tmp_path.iterdir())) == (2, [])
     assert message in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("environment", "mirror", "keyring", "message"),
+    [
+        ("eocoe", "mirror", "keys", "no environment 'eocoe'"),
+        ("eocoe2", "", "keys", "set IORIG_MIRROR"),
+        ("eocoe2", "bin", "keys", "set IORIG_MIRROR"),
+        ("eocoe2", "mirror", "mirror/spack/gpg", "the secret key would lie in"),
+        ("eocoe2", "link", "mirror", "the secret key would lie in"),
+        ("eocoe2", "mirror", "link/keys", "the secret key would lie in"),
+        ("eocoe2", "mirror", CHECKOUT / "sites/keys", "the secret key would lie in"),
+    ],
+)
+def test_the_binaries_script_refuses_before_it_makes_a_key(
+    tmp_path, environment, mirror, keyring, message
+):
+    (tmp_path / "mirror/spack-packages").mkdir(parents=True)
+    (tmp_path / "link").symlink_to("mirror")
+    (tmp_path / "bin").mkdir()
+    (tmp_path / "bin/spack").symlink_to("/bin/false")
+    before = set(tmp_path.rglob("*"))
+    variables = {"IORIG_MIRROR": mirror, "SPACK_GNUPGHOME": keyring}
+    done = subprocess.run(
+        [CHECKOUT / "scripts/spack-binaries.sh", environment],
+        env={"PATH": f"{tmp_path}/bin:/usr/bin:/bin"} | variables,
+        cwd=tmp_path,
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    assert (done.returncode, set(tmp_path.rglob("*"))) == (2, before)
+    assert message in done.stderr

@@ -1,6 +1,7 @@
 """What Spack makes of each environment, on a plain site and on one with Slurm and Lustre."""
 
 import functools
+import json
 import shutil
 
 import pytest
@@ -25,6 +26,17 @@ packages:
   mpich:
     buildable: false
     externals: [{spec: mpich@4.2.3, prefix: /opt/mpich}]
+"""
+
+PRINT_UNVERIFIED_SOURCES = """
+import json, sys, spack.repo, spack.version
+unverified = []
+for node in json.load(open(sys.argv[1])):
+    recipe = spack.repo.PATH.get_pkg_class(node["name"])
+    source = recipe.versions.get(spack.version.Version(node["version"]), {})
+    if recipe.has_code and "external" not in node and not {"sha256", "commit"} & set(source):
+        unverified.append(node["name"])
+print(json.dumps(unverified))
 """
 
 each_site = pytest.mark.parametrize("site", SITES)
@@ -103,6 +115,21 @@ def test_a_cluster_lends_slurm_pmix_lustre_and_its_fabric(solved, environment):
     assert sorted(mpi["romio-filesystem"]) == ["lustre", "nfs", "ufs"]
     assert mpi["version"].startswith("5") or mpi["legacylaunchers"]
     assert not lock["ior"]["lustre"]
+
+
+@each_stack
+def test_every_source_but_pdi_0_5_has_a_checksum(checkout, solved, environment, tmp_path):
+    nodes, script = tmp_path / "nodes.json", tmp_path / "script.py"
+    nodes.write_text(json.dumps(solved(environment, "local").nodes))
+    script.write_text(PRINT_UNVERIFIED_SOURCES)
+    unverified = json.loads(checkout.spack(environment, "python", script, nodes).splitlines()[-1])
+    assert set(unverified) <= ({"pdi"} if environment == "eocoe2" else set())
+
+
+def test_the_testbed_gets_an_mpi_that_spans_nodes_and_no_second_slurm(checkout):
+    lock = checkout.concretize("eocoe2", IORIG_SITE="testbed")
+    assert lock["openmpi"]["schedulers"] == ["slurm"]
+    assert "external" in lock["slurm"]
 
 
 def test_pdi_0_5_gets_the_libraries_of_its_time(solved):

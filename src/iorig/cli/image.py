@@ -29,6 +29,9 @@ def build(
         Path | None,
         typer.Option(metavar="DIR", help="Spack's settings and lock, in place of containers/site."),
     ] = None,
+    push: Annotated[
+        bool, typer.Option("--push", help="Add what Spack builds to the mirror IORIG_MIRROR.")
+    ] = False,
     force: Annotated[bool, typer.Option("--force", help="Replace FILE if it exists.")] = False,
     as_json: JsonFlag = False,
 ) -> None:
@@ -39,7 +42,15 @@ def build(
 
     try:
         build_image(
-            Request(name=name, out=out, base=base, spack_base=spack_base, site=site, force=force)
+            Request(
+                name=name,
+                out=out,
+                base=base,
+                spack_base=spack_base,
+                site=site,
+                push=push,
+                force=force,
+            )
         )
     except BuildFailed:
         note(f"The build failed for the reason above, and {out} was not written.")

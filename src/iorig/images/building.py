@@ -31,6 +31,7 @@ class Request:
     base: str = ""
     spack_base: str = ""
     site: Path | None = None
+    push: bool = False
     force: bool = False
 
 
@@ -70,10 +71,12 @@ def _definition(request: Request) -> list[str]:
         values |= {"ENVIRONMENT": request.name} | _base_values(request.spack_base, "SPACK_")
         if request.site:
             values["SITE"] = _site_folder(request.site)
-        if mirror := os.environ.get("IORIG_MIRROR"):
-            options = ["--bind", f"{_folder(Path(mirror), 'IORIG_MIRROR')}:/mnt:ro"]
-    elif request.site:
-        raise InputError("--site tells Spack what to build, and this image is Debian's. Drop it.")
+        if request.push:
+            values["PUSH"] = "yes"
+        options = _mirror_options(request.push)
+    elif request.site or request.push:
+        option = "--site" if request.site else "--push"
+        raise InputError(f"{option} is for what Spack builds, and this image is Debian's. Drop it.")
     elif mirror := os.environ.get("IORIG_DEBIAN_MIRROR"):
         values["DEBIAN_MIRROR"] = mirror
     for name, value in values.items():
@@ -82,6 +85,26 @@ def _definition(request: Request) -> list[str]:
             raise InputError(f"Apptainer cannot be given {value!r}, which holds {special[0]!r}")
         options += ["--build-arg", f"{name}={value}"]
     return [*options, f"containers/{'spack' if _uses_spack(request) else BUILTIN}.def"]
+
+
+def _mirror_options(push: bool) -> list[str]:
+    if not (mirror := os.environ.get("IORIG_MIRROR")):
+        if push:
+            raise InputError(
+                "--push adds to a mirror. Set IORIG_MIRROR to one, or to an empty folder."
+            )
+        return []
+    folder = _folder(Path(mirror), "IORIG_MIRROR")
+    if special := re.search(r"[,:]", folder):
+        raise InputError(f"Apptainer cannot bind {folder}, which holds {special[0]!r}")
+    if push and not os.access(folder, os.W_OK):
+        raise InputError(f"--push adds to {folder}, which you cannot write to")
+    if not (Path(folder, "spack-packages").is_dir() or (push and not any(Path(folder).iterdir()))):
+        raise InputError(
+            f"IORIG_MIRROR names {folder}, which is no mirror. `make mirror` makes one, and so "
+            "does --push in an empty folder."
+        )
+    return ["--bind", f"{folder}:/mnt:{'rw' if push else 'ro'}"]
 
 
 def _base_values(base: str, prefix: str) -> dict[str, str]:
