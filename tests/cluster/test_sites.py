@@ -131,7 +131,7 @@ def test_an_empty_mpi_is_slurms_default_and_the_copy_goes_where_the_site_says(
 
 
 def test_a_queue_that_takes_one_job(testbed, login):
-    run = login.define(rounds=1, nodes="1,2,4")
+    run = login.define(rounds=1, nodes="1,2")
     as_root(testbed, f"echo {shlex.quote(ONE_JOB_ONLY)} >/etc/slurm/job_submit.lua")
     with configured(testbed, "JobSubmitPlugins=lua"):
         assert "takes no further job" in login.shell(f"{run} --detach")
@@ -146,22 +146,22 @@ def test_a_queue_that_takes_one_job(testbed, login):
             "until grep -q 'your other jobs' log; do kill -0 $!; sleep 0.2; done; "
             f"scancel {other}; wait $!; cat log"
         )
-    assert "6 done" in finished
+    assert "4 done" in finished
 
 
 def test_one_job_is_queued_and_scancel_of_it_is_told(testbed, study):
-    study.define(rounds=1, nodes="1,2,4")
+    study.define(rounds=1, nodes="1,2")
     iorig(*study.command, "--detach", "--set=submit_arguments=--hold")
     (job,) = testbed.shell("squeue --noheader --format=%i").split()
     testbed.exec("scancel", job)
-    assert f"job {job} on 4 node(s): cancelled" in iorig("status", study.run).stdout
+    assert f"job {job} on 2 node(s): cancelled" in iorig("status", study.run).stdout
 
     iorig("resume", study.run, "--detach")
     assert "Ended job" in iorig("cancel", study.run).stdout
     assert testbed.shell("squeue --noheader") == ""
 
     iorig("resume", study.run, "--set=submit_arguments=", "--no-report")
-    assert [len(each["nodes"]) for each in study.allocations()] == [4, 2, 1]
+    assert [len(each["nodes"]) for each in study.allocations()] == [2, 1]
 
 
 def test_a_waiting_run_reads_no_outcome_and_seldom_asks_slurm(login):

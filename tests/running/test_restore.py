@@ -15,6 +15,7 @@ TUNING = {
     "OMPI_MCA_io": "romio321",
     "IORIG_AGGREGATION_SOLE_WRITER": "1",
     "IORIG_PLACEMENT_UNDER": "/lustre/out",
+    "APPTAINERENV_OMPI_MCA_io": "romio321",
     "LD_PRELOAD": ctypes.util.find_library("m"),
 }
 
@@ -86,6 +87,14 @@ def test_a_run_goes_on_with_its_own_site_and_environment(recipe, tmp_path, comma
     assert second["IORIG_DATA"].startswith(f"{tmp_path}/data/")
     assert manifest(first)["site"]["name"] == "mine"
     assert "secret" not in (first / "inputs/shell.json").read_text()
+
+
+def test_a_run_from_before_a_variable_was_recorded_goes_on_with_it(recipe):
+    first = start(recipe)
+    (first / "inputs/shell.json").unlink()
+    shell = os.environ | {"IORIG_AGGREGATION_SOLE_WRITER": "1"}
+    iorig("resume", first, "--rounds=2", "--no-report", env=shell)
+    assert seen(first, 2)["IORIG_AGGREGATION_SOLE_WRITER"] == "1"
 
 
 @pytest.mark.parametrize("command", ["resume", "cancel"])

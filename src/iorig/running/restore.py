@@ -11,9 +11,8 @@ from iorig.model.files import read_record
 from iorig.model.rundir import RunDirectory
 from iorig.planning.experiment import Experiment
 from iorig.running.environment import Environment
-from iorig.running.resume import io_variables
+from iorig.running.resume import SHELL_FILE, io_variables, would_record
 
-_SHELL_FILE = "shell.json"
 _SEARCH_PATHS = ("PATH", "LD_LIBRARY_PATH")
 # These lead to the engine and the scratch space. Only listed ones are kept: others may be secrets.
 _PLACES = re.compile(r"PATH|LD_LIBRARY_PATH|SPACK_ENV|SPACK_ROOT|SCRATCH|IORIG_TESTBED")
@@ -33,13 +32,13 @@ def with_this_shell(experiment: Experiment) -> Experiment:
         if value.isprintable()
     }
     content = msgspec.json.format(msgspec.json.encode(remembered)) + b"\n"
-    inputs = experiment.inputs | {_SHELL_FILE: content}
+    inputs = experiment.inputs | {SHELL_FILE: content}
     return Experiment(experiment.manifest, experiment.plan, inputs)
 
 
 def enter_shell_of(run: RunDirectory) -> None:
     """Changes this process's environment to that in which the run last went on."""
-    file = run.inputs / _SHELL_FILE
+    file = run.inputs / SHELL_FILE
     for name, value in (read_record(file, dict[str, str]) if file.is_file() else {}).items():
         if name in _SEARCH_PATHS:
             folders = os.pathsep.join(filter(None, [value, os.environ.get(name)]))
@@ -65,7 +64,8 @@ def with_io_variables(
     if earlier:
         stack = earlier.manifest().stack
         recorded = io_variables(stack.environment) if stack else {}
-        variables = dict.fromkeys(here, "") | recorded if same_run else recorded | here
+        unset = {name: "" for name in here if would_record(earlier, name)}
+        variables = here | unset | recorded if same_run else recorded | here
         lines += _origins(variables, recorded, here, earlier.path.resolve().name)
     else:
         variables = here if site.prefix else {}

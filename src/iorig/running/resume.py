@@ -12,6 +12,8 @@ from iorig.model.rundir import RunDirectory
 from iorig.planning.experiment import Experiment
 from iorig.planning.sources import RECIPE_FOLDER
 
+SHELL_FILE = "shell.json"
+
 _LINES_SHOWN = 24
 # Of the recorded variables, those that choose the I/O path. Changing others may fix a failure.
 _SHAPES_IO = re.compile(
@@ -21,10 +23,17 @@ _SHAPES_IO = re.compile(
     r"|IORIG_AGGREGATION_(?!SUMMARY)|IORIG_PLACEMENT_(?!VERBOSE)"
     r"|OMPI_MCA_(?:io|fs|fcoll|fbtl)(?:_|$))"
 )
+# A run that has no SHELL_FILE is from a release that did not record these.
+_NOT_ALWAYS_RECORDED = ("APPTAINERENV_", "SINGULARITYENV_", "IORIG_")
 
 
 def io_variables(environment: Mapping[str, str]) -> dict[str, str]:
     return {name: value for name, value in environment.items() if _SHAPES_IO.match(name)}
+
+
+def would_record(run: RunDirectory, name: str) -> bool:
+    """Whether a variable that the run's manifest lacks is known to have been unset."""
+    return not name.startswith(_NOT_ALWAYS_RECORDED) or (run.inputs / SHELL_FILE).is_file()
 
 
 def refuse_other_experiment(run: RunDirectory, new: Experiment, *, measured: bool) -> None:
@@ -40,7 +49,13 @@ def refuse_other_experiment(run: RunDirectory, new: Experiment, *, measured: boo
 
 
 def refuse_other_stack(run: RunDirectory, old: Stack, new: Stack) -> None:
-    differences = list(_changed_values(_identity(old), _identity(new)))
+    before = _identity(old)
+    after = {
+        name: value
+        for name, value in _identity(new).items()
+        if name in before or would_record(run, name)
+    }
+    differences = list(_changed_values(before, after))
     _refuse(run, differences, "To finish it, restore what it began with, or try `iorig resume`")
 
 
