@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
-from cluster_fixture import RunningCluster
-from support import exported, iorig, iorig_json, write_recipe
+from cluster_fixture import RunningCluster, docker
+from support import exported, iorig, iorig_json, wait_until, write_recipe
 
 
 @dataclass
@@ -44,10 +44,14 @@ class Study:
 
     def wait_for_file(self, name):
         """Returns with the run directory up to date."""
-        assert self.cluster.shell(
-            f"for _ in $(seq 1200); do compgen -G ~/'.iorig/runs/*/launches/*/*/{name}' && break;"
-            " sleep 0.2; done"
-        ), self.log.read_text()
+        find = f"find /home/bench/.iorig/runs -name {name} 2>/dev/null; sleep 0.3"
+        login = self.cluster.container("login")
+
+        def has_come():
+            assert self.process.poll() is None, self.log.read_text()
+            return docker("exec", login, "sh", "-c", find)
+
+        wait_until(has_come, seconds=240)
         self.status()
 
     def status(self):

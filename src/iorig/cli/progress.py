@@ -20,7 +20,8 @@ def launch_progress(run: RunDirectory, rounds: list[Round]) -> Iterator[OnLaunch
     console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
     if stack := run.manifest().stack:
         engine = f"{stack.engine.kind} engine"
-        console.print(f"{total:,} launches, {engine}, on {stack.filesystem} in {stack.scratch}")
+        launches = f"{total:,} launch" if total == 1 else f"{total:,} launches"
+        console.print(f"{launches}, {engine}, on {stack.filesystem} in {stack.scratch}")
     # No thread redraws the bar: it would take a core from the ranks while they are timed.
     bar = Progress(
         BarColumn(),

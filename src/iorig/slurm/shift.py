@@ -67,7 +67,14 @@ class Shift:
         )
         samples = _one_of_each_launcher(rounds)
         with worker.started():
-            self.run.save_allocation(preflight.observe(samples, allocation))
+            try:
+                observed = preflight.observe(samples, allocation)
+            except InputError:
+                # A refusal ends the whole run, and Open MPI 5 now and then crashes as it starts.
+                if self.is_ending():
+                    raise
+                observed = preflight.observe(samples, allocation)
+            self.run.save_allocation(observed)
             return self._run_rounds(
                 worker, rounds, on_launch, lambda: samples and preflight.check_nodes(samples[0])
             )
