@@ -23,7 +23,7 @@ docker build --quiet --tag iorig-node --file "$root/slurm-testbed/Dockerfile" \
 
 # Data goes to a volume: through Docker Desktop's shared folders we would measure the sharing.
 container=$(docker create --init --shm-size 256m --volume /scratch --workdir /home/bench \
-    --env OMPI_MCA_btl_vader_single_copy_mechanism=none \
+    --env OMPI_MCA_btl_vader_single_copy_mechanism=none --env OMPI_MCA_smsc=^cma \
     iorig-node iorig run pdi-overhead --scratch /scratch --out demo "$@")
 trap 'docker rm --force --volumes "$container" >/dev/null' EXIT
 trap 'exit 130' INT TERM

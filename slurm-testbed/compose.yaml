@@ -27,6 +27,7 @@ x-node: &node
     OMPI_MCA_osc: ^ucx
     # Copying straight between processes needs a capability that containers lack.
     OMPI_MCA_btl_vader_single_copy_mechanism: none
+    OMPI_MCA_smsc: ^cma # The same for Open MPI 5.
     # The nodes share the host's cores, which Open MPI cannot know.
     OMPI_MCA_mpi_yield_when_idle: "1"
   labels:
