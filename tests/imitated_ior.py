@@ -13,7 +13,7 @@ import sys
 
 RELEASE, GIVEN = sys.argv[1], sys.argv[2:]
 APIS = ["POSIX", "DUMMY", "MPIIO", "MMAP", *os.environ.get("IMITATED_APIS", "HDF5 NCMPI").split()]
-WITH_VALUE = "a b t s i o G Q D l O"
+WITH_VALUE = "b t s i o G Q D l O"
 SWITCHES = "w r W R F c C e Y k E z g"
 OF_MODULES = {
     "3": {"POSIX": ["posix.odirect"], "DUMMY": [], "MMAP": [], "HDF5": ["hdf5.collectiveMetadata"]},
@@ -53,6 +53,11 @@ def flags_for_the_engine(api):
             # A module's option changes only that module.
             if module == api.lower():
                 flags += [AS_IN_3.get(option, word), *filter(None, [value])]
+        elif word == "-a":
+            # iorig-bench has no MMAP, whose file is that of POSIX.
+            flags += [word, next(words).upper().replace("MMAP", "POSIX")]
+        elif word == "-e" and GIVEN.count(word) > 1:
+            continue  # IOR counts it, and syncs only for a count of 1.
         elif word[1:] in WITH_VALUE.split():
             flags += [word, next(words)]
         elif word[1:] in SWITCHES.split():
@@ -82,6 +87,7 @@ def as_printed(output):
     if RELEASE == "3":
         return output
     output = re.sub(r"(?m)^(Max (Write|Read):|remove ).*\n", "", output).replace("ior WARN", "WARN")
+    output = output.replace("WARNING: incorrect data", "WARNING: Incorrect data")
     offset = float(os.environ.get("IMITATED_CLOCK_OFFSET", "0"))
     if offset and not re.search(r"nodes +: 1\n", output):
         rows = r"(?m)^(write|read)( +\S+){10} *$"
@@ -102,7 +108,7 @@ def main():
     done = subprocess.run(
         ["iorig-bench", *flags], stdout=subprocess.PIPE, text=True, close_fds=False, check=False
     )
-    print(as_printed(done.stdout), end="")
+    print(as_printed(re.sub(r"(?m)^(api +: ).*", rf"\g<1>{api}", done.stdout)), end="")
     # The status is a count of wrong words, which can wrap.
     sys.exit(0 if "ncorrect data" in done.stdout else done.returncode)
 

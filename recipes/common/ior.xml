@@ -70,12 +70,19 @@ IORIG_ENGINE=$${IORIG_ENGINE:-$$(command -v ior || command -v iorig-bench)}
 IORIG_DATA=$$(mktemp -d "$${scratch:-$$PWD}/data.XXXXXX")
 export IORIG_ENGINE IORIG_DATA
 IORIG_WRAPPER=$$PWD/wrapper.sh
-case $$("$$IORIG_ENGINE" -h 2>&amp;1) in *--warningAsErrors*) export IORIG_IOR_RELEASE=4 ;; esac
+# IOR 4 starts MPI even for its help, which may fail here. So its file is searched first.
+unset IORIG_IOR_RELEASE
+if grep -qs warningAsErrors "$$(command -v "$$IORIG_ENGINE")" ||
+    "$$IORIG_ENGINE" -h 2>&amp;1 | grep -q warningAsErrors; then
+    export IORIG_IOR_RELEASE=4
+fi
 trap 'rm -rf "$$IORIG_DATA"' EXIT
 ( :
 $prepare
 )
 $command
+# After an unknown flag, IOR may run on without it, or exit with 0.
+if grep -s 'Error invalid argument' "$${IORIG_WRAPPER%/*}/stdout" >&amp;2; then exit 1; fi
 END_OF_LAUNCH
 $allocate bash launch.sh</do>
   </step>

@@ -7,10 +7,14 @@
 # Not -u, under which an empty array is an error before bash 4.4.
 set -eo pipefail
 
+romio_is_chosen() {
+    [[ ${OMPI_MCA_io:-} == romio* || $OMPI_MCA_io == ^ompio ]]
+}
+
 # Under Open MPI 5, ROMIO loses every hint that MPI_File_open is given, and then skips that key
 # in its hints file too. So where ROMIO is chosen, the hints go by that file alone.
 move_hints_to_romios_file() {
-    [[ ${OMPI_MCA_io:-} == romio* || $OMPI_MCA_io == ^ompio ]] || return 0
+    romio_is_chosen || return 0
     local name earlier=${ROMIO_HINTS:-/etc/romio-hints}
     export ROMIO_HINTS=$PWD/romio-hints
     for name in "${!IOR_HINT__MPI__@}"; do
@@ -21,6 +25,14 @@ move_hints_to_romios_file() {
     done >"$ROMIO_HINTS"
     # Of two lines with one key, the first holds.
     [ ! -r "$earlier" ] || cat "$earlier" >>"$ROMIO_HINTS"
+}
+
+# Reads a file of IOR's -U, whose hints outrank the variables.
+export_hints() {
+    local line hint='^IOR_HINT__(MPI|GPFS)__([[:alnum:]_]+)[=[:blank:]]+([^[:space:]]+)'
+    while read -r line || [ -n "$line" ]; do
+        [[ ! $line =~ $hint ]] || export "IOR_HINT__MPI__${BASH_REMATCH[2]}=${BASH_REMATCH[3]}"
+    done <"$1"
 }
 
 # Drops the data from every node's cache, without root. Only clean pages can be dropped.
@@ -66,6 +78,23 @@ write_then_sync() {
         END { if (ranks) printf "Synced afterwards   : %.6f s\n", most / 1e9 }'; } 3>&1
 }
 
+# Sets `flags`, less those that would silently do nothing.
+keep_effective_flags() {
+    flags=()
+    while [ $# -gt 0 ]; do
+        case $1 in
+        # IOR counts a switch, and then often tests it for 1: with -e -e it does not sync.
+        -[cCeEFgHkrRVwWY]) [[ " ${flags[*]} " == *" $1 "* ]] || flags+=("$1") ;;
+        -U)
+            if romio_is_chosen; then export_hints "$2"; else flags+=(-U "$2"); fi
+            shift
+            ;;
+        *) flags+=("$1") ;;
+        esac
+        shift
+    done
+}
+
 # Sets `flags`. IOR 4 has these of 3.3 as options of a module.
 translate_for_ior_4() {
     local word previous='' api=posix
@@ -106,7 +135,7 @@ split_phases() {
     [ -n "${writing[*]}${reading[*]}" ] || writing=(-w) reading=(-r)
     [ -n "${writing[*]}" ] || return 0
     # The sync and the read need the file, and -R its signature. A later -G of the user's holds.
-    writing+=(-k)
+    [[ " ${flags[*]} " == *" -k "* ]] || writing+=(-k)
     [[ ${reading[*]} != *-R* ]] || flags=(-G "$((RANDOM + 1))" "${flags[@]}")
 }
 
@@ -116,7 +145,9 @@ run_ior() {
     while [ "$1" != :: ]; do node_launcher+=("$1") && shift; done
     shift
     while [ "$1" != :: ]; do launcher+=("$1") && shift; done
-    engine=$2 flags=("${@:3}")
+    engine=$2
+    keep_effective_flags "${@:3}"
+    move_hints_to_romios_file
     [ "$IORIG_IOR_RELEASE" != 4 ] || translate_for_ior_4 "${flags[@]}"
     [[ " ${flags[*]} " == *" -e "* ]] || fsync_by=engine
     if [ "$cold_read $fsync_by" = "none engine" ]; then
@@ -138,9 +169,11 @@ run_ior() {
 }
 
 case $1 in
-ior | hinted) move_hints_to_romios_file ;;&
 ior) run_ior "${@:2}" ;;
-hinted) exec env "${@:2}" ;;
+hinted)
+    move_hints_to_romios_file
+    exec env "${@:2}"
+    ;;
 evict) evict "${@:2}" ;;
 stripe) stripe "${@:2}" ;;
 rank) run_then_sync "${@:2}" ;;

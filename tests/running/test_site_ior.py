@@ -1,7 +1,9 @@
 """The IOR that a site already has, as imitated_ior.py stands in for it."""
 
+import csv
 import json
 import os
+import subprocess
 import sys
 from collections import Counter
 
@@ -19,6 +21,9 @@ def install_ior(tmp_path, monkeypatch):
     def install(release):
         (tmp_path / "bin").mkdir()
         source = (CHECKOUT / "tests/imitated_ior.py").read_text()
+        if release == 3:
+            # iorig may search the program's file for this.
+            source = source.replace("warningAsErrors", "")
         program = tmp_path / "bin/ior"
         program.write_text(
             f"#!{sys.executable} -S\nimport sys; sys.argv.insert(1, '{release}')\n{source}"
@@ -111,3 +116,58 @@ def test_auto_says_why_it_passed_over_an_ior(install_ior, tmp_path, starts, reas
     assert "The built-in engine runs, as ior" in said
     assert reason in said
     assert {row["engine"] for row in exported(tmp_path / "run")} == {"builtin"}
+
+
+def test_the_selftest_passes_on_ior_4(install_ior, monkeypatch):
+    install_ior(4)
+    monkeypatch.setenv("IMITATED_APIS", "HDF5")
+    result = iorig_json("doctor", "--selftest")
+    assert result["engine"]["release"] == 4
+    assert result["faults"] == dict.fromkeys(["POSIX", "MPIIO", "MMAP", "HDF5"])
+
+
+@pytest.mark.parametrize(
+    ("recipe", "settings", "rows"),
+    [
+        ("storage-efficiency", ["--set=options=-e"], 2),
+        ("balanced-placement", ["--set=interface=POSIX", "--set=readBack=1"], 4),
+    ],
+)
+def test_the_other_studies_run_and_sync_on_ior_4(install_ior, tmp_path, recipe, settings, rows):
+    install_ior(4)
+    run(tmp_path, recipe, "--set=repetitions=1", "--skip-unavailable", *settings)
+    table = exported(tmp_path / "run")
+    assert [row["engine"] for row in table] == ["ior"] * rows
+    flags = {flag for row in table for flag in row["flags"].split(";")}
+    assert flags <= HARMLESS_FLAGS - {"unsynced"}
+
+
+def bare_jube(folder, options):
+    (folder / "study.xml").write_text(
+        '<jube><benchmark name="study" outpath="out">'
+        '<parameterset name="study" init_with="common/ior.xml:ior">'
+        '<parameter name="api">MPIIO</parameter><parameter name="bytesPerTask">1m</parameter>'
+        f'<parameter name="options" separator="|||">{options}</parameter></parameterset>'
+        '<include from="common/ior.xml" path="step"/>'
+        '<include from="common/bandwidths.xml" path="*"/></benchmark></jube>'
+    )
+    paths = [CHECKOUT / each for each in ("sites/local", "recipes", "recipes/common")]
+    command = ["jube", "run", "study.xml", "-e", "--include-path", *paths]
+    return subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
+
+
+def test_bare_jube_knows_ior_4_where_mpi_cannot_start(install_ior, tmp_path, monkeypatch):
+    install_ior(4)
+    monkeypatch.setenv("IMITATED_NO_MPI", "1")
+    done = bare_jube(tmp_path, "-V")
+    assert done.returncode == 0, done.stderr
+    table = subprocess.check_output(["jube", "result", "out", "-a"], cwd=tmp_path, text=True)
+    (row,) = csv.DictReader(table.strip().splitlines())
+    assert float(row["write_max[MiB/s]"]) > 0
+
+
+def test_bare_jube_fails_a_launch_with_an_unknown_flag(install_ior, tmp_path):
+    install_ior(4)
+    done = bare_jube(tmp_path, "--posix.odriect")
+    assert done.returncode
+    assert "Error invalid argument: --posix.odriect" in done.stdout + done.stderr

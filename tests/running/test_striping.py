@@ -43,10 +43,13 @@ def test_a_size_alone_never_replaces_a_progressive_layout(default_layout):
     assert stripe("8", "4m").stdout == "setstripe -c 8 -S 4m data\n"
 
 
-def test_that_is_refused_before_the_run_starts(default_layout, tmp_path, monkeypatch):
+@pytest.mark.parametrize(
+    "size", ["stripeSize=0,4m", "environment=IOR_HINT__MPI__striping_unit=4096"]
+)
+def test_that_is_refused_before_the_run_starts(default_layout, tmp_path, monkeypatch, size):
     default_layout("getstripe-pfl.txt")
     monkeypatch.setattr(stack, "mount_of", lambda _: ("lustre", "/lustre"))
-    request = Request("pdi-overhead", "local", ["stripeSize=0,4m"], {"scratch": str(tmp_path)})
+    request = Request("pdi-overhead", "local", [size], {"scratch": str(tmp_path)})
     experiment = plan_experiment(request)
     with pytest.raises(InputError, match=r"is progressive.*Set stripeCount too"):
         stack.observe_stack(experiment.manifest, experiment.plan, 0, None)

@@ -36,7 +36,9 @@ class Configuration(Struct, frozen=True, kw_only=True):
     @property
     def engine_apis(self) -> set[str]:
         """What the engine must offer: one backend may work through another."""
-        named = {self.api, *re.findall(r" -a (\w+)", self.command)} - {""}
+        # A launcher, such as jsrun, may have an -a of its own.
+        flags = re.findall(rf"{ENGINE_VARIABLE}(.*?)(?:[;|&]|(?<!\\)\n|$)", self.command, re.S)
+        named = {self.api, *re.findall(r" -a (\w+)", " ".join(flags))} - {""}
         return named if self.uses_engine else set()
 
     @property

@@ -115,17 +115,22 @@ def _check_preload(configurations: list[Configuration], environment: Environment
 
 
 def _refuse_a_size_alone(configurations: list[Configuration], scratch: Path) -> None:
-    layouts = {
-        (each.parameters.get("stripeCount", "0"), each.parameters.get("stripeSize", "0"))
-        for each in configurations
-    }
-    if any(count == "0" and size != "0" for count, size in layouts) and has_progressive_default(
-        scratch if scratch.exists() else scratch.parent
-    ):
+    setting = next(filter(None, map(_size_alone, configurations)), "")
+    if setting and has_progressive_default(scratch if scratch.exists() else scratch.parent):
         raise InputError(
-            f"the default layout of {scratch} is progressive, and stripeSize alone would replace "
+            f"the default layout of {scratch} is progressive, and {setting} alone would replace "
             "it with one stripe. Set stripeCount too."
         )
+
+
+def _size_alone(configuration: Configuration) -> str:
+    """The setting that gives a stripe size, if nothing gives a count."""
+    if configuration.parameters.get("stripeCount", "0") != "0":
+        return ""
+    if configuration.parameters.get("stripeSize", "0") != "0":
+        return "stripeSize"
+    hints = MpiIoRequest.of(configuration.command, None).hints
+    return "striping_unit" if "striping_unit" in hints and "striping_factor" not in hints else ""
 
 
 def _mpi_io_libraries(mpirun_says: str, environment: Environment) -> list[str]:

@@ -164,10 +164,13 @@ def _shortest_step(output: str) -> float | None:
 
 
 def _advice_on_pmi(launcher: str) -> str:
-    in_use, offered = re.search(r"--mpi[= ](\w+)", launcher), commands.mpi_types()
-    family = in_use[1].partition("_v")[0] if in_use else "none"
-    others = [name for name in offered if not name.startswith((family, "none"))]
-    lacking = f"The engine's MPI does not seem to speak {in_use[1]}. " if in_use else ""
+    if not re.search(r"\bsrun\b", launcher):
+        return "Check that the site's `launcher` belongs to the MPI that the engine was built with."
+    named = re.search(r"--mpi[= ](\w+)", launcher)
+    in_use = named[1] if named else commands.default_mpi_type() or "none"
+    family = in_use.partition("_v")[0]
+    others = [name for name in commands.mpi_types() if not name.startswith((family, "none"))]
+    lacking = f"The engine's MPI does not seem to speak {in_use}. " if family != "none" else ""
     choice = f"Try another that this Slurm offers ({', '.join(others)}) with --set mpi=NAME. "
     return (
         f"Slurm and MPI must speak the same PMI. {lacking}{choice if others else ''}"

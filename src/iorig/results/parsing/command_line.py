@@ -22,6 +22,8 @@ _SWITCHES = {each[0]: each[2:] for each in _WITHOUT_VALUE.split()}
 _COUNTED = "zZ"
 # These releases have an option parser of their own, which reads `-we` as `-w`.
 _UNGROUPED = re.compile(r"3\.2|3\.3(?!\.0\+dev)")
+# These count each switch, and sync only if the count of -e is 1.
+_COUNTING = re.compile(r"3\.[2-9]|4\.")
 _OPTION = re.compile(r"--?[A-Za-z]")
 # IOR prints its arguments without their quotes, and a directive may hold blanks.
 _LOOSE = re.compile(r" ?([,=]) ?(?!--?[A-Za-z])")
@@ -32,6 +34,8 @@ def read_command_line(command: str, version: str, api: str) -> dict[str, str]:
     text = " ".join(command.replace('"', "").replace("'", "").split())
     words = deque(_LOOSE.sub(r"\1", text).split())
     given = list(_options(words, grouped=not _UNGROUPED.match(version)))
+    if _COUNTING.match(version) and text.split().count("-e") > 1:
+        given.append(("fsync", "0"))
     api = api or {name.lower(): value for name, value in given}.get("api", "POSIX")
     return dict(filter(None, (directive(name, value, api) for name, value in given)))
 
