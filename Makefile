@@ -34,6 +34,7 @@ $(VENV)/dev-installed: pyproject.toml $(PACKAGE_LISTS) | setup
 	@scripts/install-packages.sh $(TEST_GROUPS)
 	@scripts/install-adios2.sh || echo "Going on without ADIOS2. \`make adios2\` adds it later." >&2
 	@$(PIP_INSTALL) --editable '.[dev]'
+	@scripts/complete-pydarshan.sh $(BIN)/python
 	@touch $@
 
 # With no apt to install from, Docker stands in if it is there.
