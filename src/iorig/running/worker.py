@@ -99,8 +99,9 @@ class Worker:
         attempt = max((each.number for each in round_.attempts), default=0) + 1
         for arm in arm_order(self._settings.seed, round_):
             folder = self._run.launch_folder(round_.point_index, round_.number, attempt, arm)
-            configuration = for_runtime(round_.point.configurations[arm], self._environment)
-            outcome = self._launch(Launch(configuration, folder, None))
+            configuration = round_.point.configurations[arm]
+            as_run = for_runtime(configuration, self._environment)
+            outcome = self._launch(Launch(as_run, folder, None))
             self._run.save_outcome(folder, outcome)
             on_launch(round_, Launch(configuration, folder, outcome))
 

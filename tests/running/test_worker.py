@@ -1,0 +1,31 @@
+"""What the worker tells of each launch."""
+
+from contextlib import nullcontext
+from functools import partial
+
+from msgspec.structs import replace
+
+from iorig.model.rundir import RunDirectory
+from iorig.planning.experiment import Request, plan_experiment
+from iorig.running import worker
+from iorig.running.conductor import conduct
+from iorig.running.schedulers import scheduler_for
+from iorig.slurm import journal
+
+
+def test_a_job_can_note_a_launch_that_was_reworded_for_singularity(study, tmp_path, monkeypatch):
+    def reworded(configuration, _environment):
+        return replace(configuration, command=f"{configuration.command} # singularity")
+
+    monkeypatch.setattr(worker, "for_runtime", reworded)
+    settings = {"rounds": 1, "scratch": str(study.scratch)}
+    experiment = plan_experiment(Request(str(study.recipe), "local", [], settings))
+    run = RunDirectory(study.out)
+    note = partial(journal.add_launch, tmp_path, run)
+    conduct(run, experiment, scheduler_for(experiment.manifest.site), lambda _: nullcontext(note))
+
+    entries = journal.read(tmp_path, 0).launches
+    assert sorted((each.point, each.arm) for each in entries) == [(0, 0), (0, 1), (1, 0), (1, 1)]
+    assert all(
+        "singularity" in (run.path / each.folder / "command").read_text() for each in entries
+    )
