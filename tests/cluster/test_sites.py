@@ -113,15 +113,18 @@ def test_a_hidden_partition_is_one_that_a_site_can_name(testbed, login):
 @pytest.mark.parametrize(
     "submission",
     [
-        "OMPI_MCA_io=ompio {} --set=submit_arguments=--export=NONE",
-        "sbatch --wait --nodes=2 --export=NONE --wrap='OMPI_MCA_io=ompio {}' --output=log "
-        "|| :; cat log",
+        "OMPI_MCA_io=ompio {run} --set=submit_arguments=--export={none}",
+        "sbatch --wait --nodes=2 --export={none} --output=log "
+        '--wrap="HOME=$HOME PATH=$PATH OMPI_MCA_io=ompio {run}" || :; cat log',
     ],
     ids=["iorig's job", "the user's job"],
 )
-def test_ranks_start_and_get_their_hints_under_export_none(login, submission):
+def test_ranks_start_and_get_their_hints_under_export_none(testbed, login, submission):
     run = login.define(rounds=1, before='[ "$OMPI_MCA_io" = ompio ] || exit 9')
-    assert "2 done" in login.shell(submission.format(run))
+    # For NONE, Slurm 24.11 reads the login environment in a namespace, which a container may not
+    # make. NIL is NONE without that step.
+    none = "NONE" if testbed.release == 12 else "NIL"
+    assert "2 done" in login.shell(submission.format(run=run, none=none))
 
 
 def test_an_empty_mpi_is_slurms_default_and_the_copy_goes_where_the_site_says(

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 # Under --export=NONE a job would lack these, and not find the Python, engine or partition
 # that were checked on the login node.
 _CARRIED = re.compile(
-    r"PATH|LD_LIBRARY_PATH|PYTHONPATH|SPACK_ENV|SPACK_ROOT|IORIG_SHARED_HOST|IORIG_EMULATED"
+    r"HOME|PATH|LD_LIBRARY_PATH|PYTHONPATH|SPACK_ENV|SPACK_ROOT|IORIG_SHARED_HOST|IORIG_EMULATED"
     r"|SLURM_CONF|SBATCH_(?:PARTITION|ACCOUNT|QOS|RESERVATION)"
 )
 _OF_THE_JOB = re.compile(
