@@ -6,9 +6,13 @@ import numpy as np
 import pytest
 
 from iorig.analysis.estimates import Measured, paired_shift, pool, standard_error, unpaired_shift
-from iorig.analysis.verdicts import judge, more_pairs, paired_ratio
+from iorig.analysis.verdicts import judge, more_pairs
 
 TRIALS = 1000
+
+
+def paired_ratio(times):
+    return paired_shift([math.log(own / other) for own, other in times]).exp()
 
 
 def allowed(rate, trials):

@@ -141,7 +141,7 @@ def test_a_bad_image_is_named_before_anything_is_written(image, tmp_path, damage
 @pytest.mark.parametrize(
     ("option", "message"),
     [
-        ("--engine=ior", "iorig image build eocoe2"),
+        ("--engine=ior", "iorig image build current"),
         ("--set=image_binds=/no/such/folder", "the site's image_binds"),
         ("--set=image_mpi=/usr", "would hide the image's own system"),
         ("--set=image_libraries=liblustreapi.so", "Give whole paths"),

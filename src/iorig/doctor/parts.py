@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from iorig.model.manifest import STAND_IN, Engine
 from iorig.planning import jube
-from iorig.running.engines import HOW_TO_GET, HOW_TO_GET_ADIOS2, find_engine
+from iorig.running.engines import HOW_TO_ADD_ADIOS2, HOW_TO_GET, find_engine
 from iorig.running.environment import output_of
 from iorig.running.stack import mpi_version
 
@@ -56,7 +56,7 @@ def installed_parts() -> list[Part]:
             "ADIOS2",
             f"in {with_adios2}" if with_adios2 else None,
             "the API ADIOS2",
-            HOW_TO_GET_ADIOS2["builtin"],
+            HOW_TO_ADD_ADIOS2,
         ),
         Part(
             "jube", _program(jube.find() or "jube"), "planning, and so every run", jube.HOW_TO_GET

@@ -17,12 +17,9 @@ PROGRAMS: dict[EngineKind, str] = {"ior": "ior", "builtin": "iorig-bench"}
 HOW_TO_GET: dict[EngineKind, str] = {
     "ior": "spack env activate environments/current && spack install (docs/spack.md)",
     "builtin": "install a C compiler, MPI and libyaml's headers, then install iorig again "
-    "(in a checkout: make setup)",
+    "(in a checkout: make -B setup)",
 }
-HOW_TO_GET_ADIOS2: dict[EngineKind, str] = {
-    "ior": "spack env activate environments/current && spack install (docs/spack.md)",
-    "builtin": "in a checkout: make adios2 (docs/adios2-backend.md)",
-}
+HOW_TO_ADD_ADIOS2 = "in a checkout: make adios2 (docs/adios2-backend.md)"
 _HOW_TO_BUILD: dict[EngineKind, str] = {
     "ior": "iorig image build current --out FILE (docs/images.md)",
     "builtin": "iorig image build builtin --out FILE",
@@ -94,7 +91,8 @@ def lacking_apis(engine: Engine, apis: set[str]) -> list[str]:
 def how_to_get(kind: EngineKind, apis: Collection[str], *, in_image: bool) -> str:
     if in_image:
         return _HOW_TO_BUILD[kind]
-    return (HOW_TO_GET_ADIOS2 if "ADIOS2" in map(str.upper, apis) else HOW_TO_GET)[kind]
+    lacks_adios2 = kind == "builtin" and "ADIOS2" in map(str.upper, apis)
+    return HOW_TO_ADD_ADIOS2 if lacks_adios2 else HOW_TO_GET[kind]
 
 
 def choose_engine(
