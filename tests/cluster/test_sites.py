@@ -12,13 +12,18 @@ pytestmark = pytest.mark.cluster
 
 # A limit on submissions takes an accounting database, so a plugin gives that limit's refusal.
 ONE_JOB_ONLY = """
+local accepted = 0
 function slurm_job_submit(request, partitions, uid)
+    -- slurm.jobs may lack a job that came within the last second.
+    local full = os.time() - accepted <= 1
     for _, job in pairs(slurm.jobs) do
-        if job.job_state % 256 < 3 then
-            slurm.log_user("QOSMaxSubmitJobPerUserLimit")
-            return slurm.ERROR
-        end
+        full = full or job.job_state % 256 < 3
     end
+    if full then
+        slurm.log_user("QOSMaxSubmitJobPerUserLimit")
+        return slurm.ERROR
+    end
+    if string.find(request.script, "iorig.slurm.job") then accepted = os.time() end
     return slurm.SUCCESS
 end
 function slurm_job_modify() return slurm.SUCCESS end
@@ -158,19 +163,27 @@ def test_a_queue_that_takes_one_job(testbed, login):
     assert "4 done" in finished
 
 
-def test_one_job_is_queued_and_scancel_of_it_is_told(testbed, study):
+def test_a_detached_run_finishes_where_jobs_may_not_submit(login):
+    run = login.define(rounds=1, nodes="1,2")
+    login.write("bin/sbatch", '#!/bin/sh\n[ -z "$SLURM_JOB_ID" ] && exec /usr/bin/sbatch "$@"')
+    assert "4 done" in login.shell(f"PATH=$PWD/bin:$PATH {run} --detach; iorig status run --wait")
+
+
+def test_scancel_of_a_pending_job_is_told_and_the_job_is_not_queued_again(testbed, study):
     study.define(rounds=1, nodes="1,2")
     iorig(*study.command, "--detach", "--set=submit_arguments=--hold")
-    (job,) = testbed.shell("squeue --noheader --format=%i").split()
-    testbed.exec("scancel", job)
-    assert f"job {job} on 2 node(s): cancelled" in iorig("status", study.run).stdout
+    wide, narrow = testbed.shell("squeue --noheader --sort=i --format=%i").split()
+    testbed.shell(f"scancel {wide}; scontrol release {narrow}")
+    said = iorig("status", study.run, "--wait", status=1).stdout
+    assert "2 done" in said
+    assert f"job {wide} on 2 node(s): cancelled" in said
 
     iorig("resume", study.run, "--detach")
     assert "Ended job" in iorig("cancel", study.run).stdout
     assert testbed.shell("squeue --noheader") == ""
 
     iorig("resume", study.run, "--set=submit_arguments=", "--no-report")
-    assert [len(each["nodes"]) for each in study.allocations()] == [2, 1]
+    assert [len(each["nodes"]) for each in study.allocations()] == [1, 2]
 
 
 def test_a_waiting_run_reads_no_outcome_and_seldom_asks_slurm(login):

@@ -55,8 +55,20 @@ def test_a_job_that_slurm_refuses_does_not_hold_up_the_narrower_ones(submission,
         return "8"
 
     monkeypatch.setattr(commands, "submit", submit)
-    submission.submit_next()
+    submission.submit(at_most=1)
     assert [(each.id, each.nodes) for each in submission.queued()] == [("8", 2)]
+
+
+def test_a_detached_run_queues_what_the_queue_takes(submission, monkeypatch):
+    room = ["9", "8"]
+
+    def submit(*_):
+        if not room:
+            raise commands.QueueFull("QOSMaxSubmitJobPerUserLimit")
+        return room.pop()
+
+    monkeypatch.setattr(commands, "submit", submit)
+    assert [(each.id, each.nodes) for each in submission.submit()] == [("8", 4), ("9", 2)]
 
 
 def test_the_journal_is_read_on_from_where_it_was_left(tmp_path):

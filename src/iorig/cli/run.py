@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 INTERRUPTED = 130
 
-Detach = Annotated[bool, typer.Option("--detach", help="Submit the first job and return.")]
+Detach = Annotated[bool, typer.Option("--detach", help="Submit the jobs and return.")]
 NoReport = Annotated[
     bool, typer.Option("--no-report", help="End with the status, and write no report.")
 ]

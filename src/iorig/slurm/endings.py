@@ -15,21 +15,33 @@ _NEVER_STARTED = (
 )
 
 
-def unexplained_ending(submission: Submission, known: list[Job]) -> Note | None:
-    """For when no job is live: a note about the last one, if it had no chance to leave its own."""
-    last = next(reversed(submission.queued()), None)
-    if not last or any(note.job == last.id for note in submission.notes()):
-        return None
-    job = next((each for each in known if each.id == last.id), None)
-    note = _from_slurm(submission, last, job) if job else _from_log(submission, last)
-    return note if note.kind == "cancelled" or submission.due(last.nodes) else None
+def unexplained_endings(submission: Submission, known: list[Job]) -> list[Note]:
+    """Notes about the last job of each node count, where it had no chance to leave its own."""
+    by_id = {job.id: job for job in known}
+    explained = {note.job for note in submission.notes()} | {job.id for job in known if job.live}
+    endings = [
+        _from_slurm(submission, last, by_id[last.id])
+        if last.id in by_id
+        else _from_log(submission, last)
+        for last in {each.nodes: each for each in submission.queued()}.values()
+        if last.id not in explained
+    ]
+    unfinished = {each.point.nodes for each in submission.due()} if endings else set()
+    return [note for note in endings if note.kind == "cancelled" or note.nodes in unfinished]
+
+
+def submit_next(submission: Submission, known: list[Job]) -> Queued | None:
+    """For when no job waits in the queue. One that was cancelled or killed is not queued again."""
+    for ending in unexplained_endings(submission, known):
+        submission.leave(ending)
+    return next(iter(submission.submit(at_most=1)), None)
 
 
 def explanations(submission: Submission, known: list[Job] | None) -> list[str]:
     """`known` is None where Slurm cannot be asked, and a job with no log may still be pending."""
     notes = submission.notes()
-    if known is not None and not any(job.live for job in known):
-        notes += filter(None, [unexplained_ending(submission, known)])
+    if known is not None:
+        notes += unexplained_endings(submission, known)
     # That a job could not submit the next is of no interest once something else has.
     last = [each.id for each in submission.queued()[-1:]]
     return [

@@ -12,7 +12,7 @@ from typing import Literal
 from iorig.errors import InputError
 from iorig.model.launch import Launch
 from iorig.model.rundir import Round
-from iorig.slurm import commands, journal
+from iorig.slurm import commands, endings, journal
 from iorig.slurm.commands import SlurmError
 from iorig.slurm.shift import NodesLost, Shift
 from iorig.slurm.submission import Note, Submission, jobs_of
@@ -41,6 +41,7 @@ class BatchJob:
             if shift.is_ending():
                 return self._after_signal(shift)
             self._leave("refused", str(error))
+            self._cancel_the_others()
         else:
             if left_over and not shift.rounds_run:
                 cause = f"a round at {left_over[0].point.label} takes longer than a job may run."
@@ -49,22 +50,30 @@ class BatchJob:
 
     def hand_over(self) -> bool:
         """Returns whether another job of the run is now in the queue."""
-        if not self.submission.shapes_to_come():
+        to_come = {shape.nodes for shape in self.submission.shapes_to_come()}
+        if not to_come:
             return False
+        if self.nodes in to_come:
+            self._leave("no-successor", "it ran out of time")
         try:
             jobs = jobs_of(self.submission.run, commands.despite_outage(commands.our_jobs))
-            # A job that was requeued may have queued the next before.
             if any(job.live and job.id != self.id for job in jobs):
                 return True
             if any(job.id == self.id and job.ended_early for job in jobs):
                 return False
-            queued = self.submission.submit_next()
+            queued = endings.submit_next(self.submission, jobs)
         except InputError as error:
             self._leave("no-successor", f"it could not submit the next job: {error}")
             return False
         if queued:
             print(f"Job {queued.id} goes on, with {queued.nodes} node(s).", flush=True)
         return queued is not None
+
+    def _cancel_the_others(self) -> None:
+        """They would wait in the queue only to fail the same check."""
+        with suppress(SlurmError):
+            jobs = jobs_of(self.submission.run, commands.our_jobs())
+            commands.cancel([job.id for job in jobs if job.live and job.id != self.id])
 
     def _after_signal(self, shift: Shift) -> bool:
         with suppress(SlurmError):

@@ -20,9 +20,8 @@ from iorig.model.plan import Plan
 from iorig.model.rundir import RunDirectory
 from iorig.running import cleanup
 from iorig.running.stack import observe_stack
-from iorig.slurm import commands, copying, journal
+from iorig.slurm import commands, copying, endings, journal
 from iorig.slurm.commands import Job, Partition, QueueFull, SlurmError
-from iorig.slurm.endings import unexplained_ending
 from iorig.slurm.quota import refuse_over_quota
 from iorig.slurm.requests import misfit, sbatch_options, shapes
 from iorig.slurm.submission import Note, Queued, Submission, jobs_of
@@ -78,10 +77,12 @@ def begin(run: str) -> str:
 
 def submit_next(run: str) -> Queued | None:
     """For when no job of the run is live."""
-    submission = _submission(run)
-    if submission.queued() and (ending := unexplained_ending(submission, jobs(run))):
-        submission.leave(ending)
-    return submission.submit_next()
+    return endings.submit_next(_submission(run), jobs(run))
+
+
+def submit_all(run: str) -> list[Queued]:
+    """For a run that nobody waits for, since on some clusters no job may submit another."""
+    return _submission(run).submit()
 
 
 def has_room_for_next(run: str) -> bool:

@@ -82,15 +82,15 @@ class SubmittingScheduler(_Slurm):
 
 def _submit_and_leave(gateway: Gateway) -> None:
     try:
-        queued = gateway.call(login.submit_next, gateway.path)
+        queued = gateway.call(login.submit_all, gateway.path)
     except QueueFull as error:
         raise InputError(
             f"your other jobs fill the queue: {error}\nGive the command again once one has ended, "
             "or leave out --detach, and iorig waits for that."
         ) from error
     if queued:
-        tell(f"Submitted job {queued.id}.")
-        if not gateway.call(login.has_room_for_next, gateway.path):
+        tell(f"Submitted job {', '.join(each.id for each in queued)}.")
+        if len(queued) == 1 and not gateway.call(login.has_room_for_next, gateway.path):
             tell(
                 "The queue takes no further job of yours, so this one may be unable to submit the "
                 "next. If work is left when it ends, `iorig resume` goes on."

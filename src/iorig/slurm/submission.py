@@ -1,8 +1,8 @@
 """One `iorig run`'s jobs, and the folder in the run directory through which they talk.
 
-Only one job is queued at a time, and each submits the next as it ends. jobs/N/ holds each node
-count's script, each job's record and log, the rounds that these jobs may retry, and a note about
-every job that left work undone.
+The last job in the queue submits the next as it ends. jobs/N/ holds each node count's script, each
+job's record and log, the rounds that these jobs may retry, and a note about every job that left
+work undone.
 """
 
 import os
@@ -28,7 +28,7 @@ JOBS_FOLDER = "jobs"
 class Note(Struct, frozen=True):
     kind: Literal["refused", "cancelled", "stopped", "no-successor"]
     """After `refused` or `cancelled` no job follows, and after `stopped` none of this node count.
-    With `no-successor`, only sbatch failed."""
+    With `no-successor`, a later job may take up what this one left."""
     job: str
     message: str
     nodes: int = 0
@@ -82,19 +82,27 @@ class Submission:
         given_up = {note.nodes for note in notes if note.kind == "stopped"}
         return shapes(each.point for each in self.due() if each.point.nodes not in given_up)
 
-    def submit_next(self) -> Queued | None:
-        """Queues the widest job that is due and that Slurm takes. None if no job is due."""
+    def submit(self, at_most: int | None = None) -> list[Queued]:
+        """Queues the jobs that are due and that Slurm takes, the widest first.
+
+        A refusal is raised only if none could be queued.
+        """
+        queued: list[Queued] = []
         refusals = []
         for shape in self.shapes_to_come():
             try:
-                return self._submit(shape)
+                queued.append(self._submit(shape))
             except QueueFull:
+                if queued:
+                    break
                 raise
             except SlurmError as error:
                 refusals.append(f"no job of {shape.nodes} node(s) could be queued: {error}")
-        if refusals:
+            if len(queued) == at_most:
+                break
+        if refusals and not queued:
             raise SlurmError(refusals[0])
-        return None
+        return queued
 
     def queued(self) -> list[Queued]:
         records = (read_record(file, Queued) for file in self.folder.glob("*.job.json"))
