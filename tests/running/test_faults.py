@@ -222,3 +222,23 @@ def test_output_is_on_the_disk_before_its_launch_counts_as_done(study, tmp_path)
     study.run("--rounds", 1, under=["strace", "-y", "-e", calls, "-o", trace])
     events = re.findall(r"-arm-\d/(stdout>|outcome.json\")", trace.read_text())
     assert events == ["stdout>", 'outcome.json"'] * 4
+
+
+CRASH = (
+    "{ echo '[ 1] libmpi.so.40(mca_pml_ob1_recv_frag_callback_match+0x7d)'; "
+    "echo '[ 7] libmpi.so.40(MPI_Init+0x72)'; exit 139; } >&2"
+)
+
+
+def test_a_launch_that_crashed_in_mpi_init_is_started_again(study, tmp_path):
+    study.run("--rounds", 1, "--keep", hook=f"mkdir {tmp_path}/once && {CRASH}")
+    assert study.status() == dict(planned=4, done=4, failed=0, skipped=0, pending=0)
+    assert len(study.launched()) == 5
+    (kept,) = study.out.glob("launches/*/crash-*/stderr")
+    assert "MPI_Init" in kept.read_text()
+
+
+def test_one_that_always_does_fails_with_that_cause(study):
+    done = study.run("--rounds", 1, "--set=size=1", hook=f"[ $ARM = a ] && {CRASH}", status=1)
+    assert "crashed inside MPI_Init" in done.stderr
+    assert len(study.launched()) == 1 + 4

@@ -7,7 +7,8 @@ from contextlib import contextmanager
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
 
-from iorig.model.rundir import Launch, Round, RunDirectory
+from iorig.model.launch import Launch
+from iorig.model.rundir import Round, RunDirectory
 from iorig.running.worker import OnLaunch
 from iorig.units import format_duration
 

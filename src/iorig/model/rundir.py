@@ -11,8 +11,7 @@ from msgspec import Struct
 
 from iorig.errors import InputError
 from iorig.model.files import read_record, write_record
-from iorig.model.launch import OUTCOME_FILE, read_launch
-from iorig.model.launch import Launch as Launch
+from iorig.model.launch import OUTCOME_FILE, Launch, read_launch
 from iorig.model.manifest import FORMAT_VERSION, Manifest
 from iorig.model.outcome import Allocation, Outcome
 from iorig.model.plan import Plan, Point

@@ -6,6 +6,12 @@ import signal
 from iorig.results.parsing import parse_output
 from iorig.results.parsing.records import Notice
 
+CRASHED_IN_MPI_INIT = (
+    "Open MPI crashed inside MPI_Init, as release 5 can when a message reaches a rank too early. "
+    "Resume the run, or use another MPI."
+)
+_FRAMES_OF_THAT_CRASH = ("(mca_pml_ob1_recv_frag_callback_match+", "MPI_Init")
+
 # Lower-case traces of known causes, the more specific first: a full disk also makes HDF5 complain.
 _KNOWN_CAUSES: list[tuple[tuple[str, ...], str]] = [
     (
@@ -93,6 +99,8 @@ def failure_reason(stdout: str, stderr: str, exit_code: int) -> str:
     complete = [run.has_results for run in output.runs]
     if exit_code == 0 and complete and all(complete) and not _has_aborted(stdout, stderr):
         return ""
+    if all(frame in stderr for frame in _FRAMES_OF_THAT_CRASH):
+        return CRASHED_IN_MPI_INIT
     if output.fault:
         return f"The output could not be read: {output.fault}"
     lines = [line.strip() for line in f"{stderr}\n{stdout}".splitlines()]

@@ -24,7 +24,7 @@ from iorig.model.plan import (
 )
 from iorig.model.rundir import Round, RunDirectory
 from iorig.planning.sources import RECIPE_FOLDER
-from iorig.results.diagnosis import failure_reason
+from iorig.results.diagnosis import CRASHED_IN_MPI_INIT, failure_reason
 from iorig.results.parsing import read_text
 from iorig.running.cleanup import MARKER_VARIABLE, janitor
 from iorig.running.environment import Environment
@@ -38,6 +38,7 @@ OnLaunch = Callable[[Round, Launch], None]
 # On these, the kernel charges every read that misses the page cache to the process that made it.
 _BLOCK_FILESYSTEMS = {"ext2", "ext3", "ext4", "xfs", "btrfs", "f2fs"}
 _RUSAGE_BLOCK_BYTES = 512
+_RESTARTS = 3
 
 
 def rounds_to_run(run: RunDirectory) -> list[Round]:
@@ -101,7 +102,7 @@ class Worker:
             folder = self._run.launch_folder(round_.point_index, round_.number, attempt, arm)
             configuration = round_.point.configurations[arm]
             as_run = for_runtime(configuration, self._environment)
-            outcome = self._launch(Launch(as_run, folder, None))
+            outcome = self._launch_until_mpi_starts(Launch(as_run, folder, None))
             self._run.save_outcome(folder, outcome)
             on_launch(round_, Launch(configuration, folder, outcome))
 
@@ -115,11 +116,24 @@ class Worker:
             return spack_lock_in(image, self._in_image)
         return active_spack_lock(self._environment)
 
+    def _launch_until_mpi_starts(self, launch: Launch) -> Outcome:
+        """Such a crash comes before the I/O, so starting again favours no arm and no time."""
+        for restart in range(1, _RESTARTS + 1):
+            outcome = self._launch(launch)
+            if outcome.reason != CRASHED_IN_MPI_INIT:
+                return outcome
+            launch.folder.rename(launch.folder.with_name(f"crash-{restart}-{launch.folder.name}"))
+            shutil.rmtree(self._data_folder(launch), ignore_errors=True)
+        return self._launch(launch)
+
+    def _data_folder(self, launch: Launch) -> Path:
+        return Path(self._allocation.data_root, f"{launch.folder.parent.name}-{launch.folder.name}")
+
     def _launch(self, launch: Launch) -> Outcome:
         self._check_image()
         launch.folder.mkdir(parents=True)
         publish(launch.folder / "command", f"{launch.configuration.command}\n".encode())
-        data = Path(self._allocation.data_root, f"{launch.folder.parent.name}-{launch.folder.name}")
+        data = self._data_folder(launch)
         data.mkdir()
         environment = self.environment_of(launch.configuration) | {DATA_VARIABLE: str(data)}
         started = timestamp()

@@ -9,9 +9,10 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from iorig.errors import InputError
+from iorig.model.launch import Launch
 from iorig.model.outcome import Outcome
 from iorig.model.plan import Configuration
-from iorig.model.rundir import Launch, Round, RunDirectory
+from iorig.model.rundir import Round, RunDirectory
 from iorig.running.allocation import describe_this_machine
 from iorig.running.environment import site_environment
 from iorig.running.worker import OnLaunch, Worker
