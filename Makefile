@@ -19,9 +19,10 @@ $(VENV)/installed: pyproject.toml CMakeLists.txt scripts/debian/build.txt $(NATI
 	@scripts/install-packages.sh build
 	@scripts/make-venv.sh $(VENV)
 	@echo "Building iorig in $(VENV)" >&2
-	@command -v jube >/dev/null || test -x $(BIN)/jube || $(PIP_INSTALL) --editable '.[jube]' || \
-	    echo "Going on without JUBE, which runs need. \`iorig doctor\` says how to add it." >&2
 	@$(PIP_INSTALL) --editable .
+	@command -v jube >/dev/null || test -x $(BIN)/jube || $(BIN)/pip install --quiet --no-build-isolation \
+	    "$$($(BIN)/python -c 'from iorig.planning.jube import ARCHIVE; print(ARCHIVE)')" || \
+	    echo "Going on without JUBE, which runs need. \`iorig doctor\` says how to add it." >&2
 	@touch $@
 
 adios2: setup ## The same, with ADIOS2 in iorig-bench; on Debian 12 it needs micromamba or conda

@@ -62,10 +62,8 @@ def test_without_jube_the_advice_is_a_pip_command_that_needs_no_active_venv(venv
     user = {"under": ["env", f"PATH={tmp_path}"]}
     (tmp_path / "iorig").symlink_to(venv / "bin/iorig")
     (tmp_path / "sh").symlink_to("/bin/sh")
-    (extra,) = (each for each in metadata.requires("iorig") if each.startswith("jube"))
-    address = re.search(r"https://[^#]*", extra)[0]
     said = iorig("plan", "pdi-overhead", status=2, **user).stderr
-    assert re.search(rf"{venv}/bin/python\S* -m pip install '{re.escape(address)}", said)
+    assert re.search(rf"{venv}/bin/python\S* -m pip install 'https://\S+#sha256=", said)
 
     (venv / "bin/jube").symlink_to(shutil.which("jube"))
     iorig("plan", "pdi-overhead", **user)
@@ -110,3 +108,8 @@ def test_help_imports_nothing_heavy():
     loaded = {line.rpartition("|")[2].strip() for line in imports.splitlines()}
     assert "typer" in loaded
     assert not loaded & {"numpy", "scipy", "matplotlib", "jinja2", "psutil", "rich.console"}
+
+
+def test_no_requirement_is_an_address_which_uv_would_refuse(venv):
+    (found,) = metadata.distributions(name="iorig", path=[str(next(venv.glob("lib/*/site-*")))])
+    assert [each for each in found.requires if "://" in each] == []

@@ -29,11 +29,13 @@ from iorig.planning.syncing import sync_alike
 
 DEFAULT_TIME_LIMIT_S = 600
 TIME_LIMIT_VARIABLE = "IORIG_EXPANSION_SECONDS"
-# JUBE is not on PyPI, but its makers publish an archive that pip installs.
-HOW_TO_GET = (
-    f"{shlex.quote(sys.executable)} -m pip install "
-    "'https://apps.fz-juelich.de/jsc/jube/download.php?version=2.7.1'"
+# JUBE is not on PyPI, but its makers publish an archive that pip installs. It cannot be an extra
+# of ours: uv refuses a whole package that names an address with no file extension.
+ARCHIVE = (
+    "https://apps.fz-juelich.de/jsc/jube/download.php?version=2.7.1"
+    "#sha256=fe8b505a8bf224d785df665af134a1e69063d34d1a7214700d8c7325fef9ecfc"
 )
+HOW_TO_GET = shlex.join([sys.executable, "-m", "pip", "install", ARCHIVE])
 
 _PLAIN_LIST = re.compile(r"[\w.-]+(,[\w.-]+)+")
 
