@@ -48,8 +48,9 @@ demo-here: setup
 demo-docker: ## The same in a container, with nothing installed but Docker
 	@scripts/demo-in-docker.sh $(DEMO_RUN)
 
+# Three workers, since the one with the cluster mostly waits for Slurm.
 test: dev ## Run the tests (TESTS=tests/planning for some)
-	$(BIN)/pytest --numprocesses=2 --dist=loadgroup $(TESTS)
+	$(BIN)/pytest --numprocesses=3 --dist=loadgroup $(TESTS)
 
 lint: dev ## Run ruff, mypy, clang-format and shellcheck
 	$(BIN)/ruff check

@@ -1,9 +1,12 @@
 """The one container cluster that all tests marked `cluster` share."""
 
+import fcntl
 import os
 import subprocess
 from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
+from tempfile import gettempdir
 
 import pytest
 from support import iorig, iorig_json
@@ -33,7 +36,10 @@ class RunningCluster:
         base = os.environ.get("IORIG_BASE_IMAGE", "bootstrap")
         system = ("--base-image", base if self.release == RELEASE else "bootstrap")
         system += ("--release", self.release)
-        return iorig_json("testbed", "up", "--name", self.name, *system, *options)
+        # Of two pytest workers, the second finds the node image built.
+        with Path(gettempdir(), f"iorig-up-{os.getppid()}-{self.release}").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            return iorig_json("testbed", "up", "--name", self.name, *system, *options)
 
     def container(self, node):
         service, number = ("worker", node[4:]) if node.startswith("node") else (node, 1)

@@ -40,10 +40,12 @@ def conda():
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    # One process runs these, so that there is one cluster and each image is built once.
+    # One process runs each group, so that there is one shared cluster and each image is built once.
     for item in items:
-        if item.get_closest_marker("cluster") or item.path.parent.name == "images":
-            item.add_marker(pytest.mark.xdist_group("containers"))
+        if item.path.parent.name == "images":
+            item.add_marker(pytest.mark.xdist_group("images"))
+        elif item.get_closest_marker("cluster"):
+            item.add_marker(pytest.mark.xdist_group("cluster"))
         elif item.get_closest_marker("lustre"):
             item.add_marker(pytest.mark.xdist_group("guest"))
     clustered = [item for item in items if item.get_closest_marker("cluster")]
