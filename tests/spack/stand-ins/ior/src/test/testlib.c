@@ -1,3 +1,5 @@
 #include <pnetcdf.h>
 
-int main(void) { return !ncmpi_inq_libvers(); }
+int main(void) {
+    return !ncmpi_inq_libvers();
+}
