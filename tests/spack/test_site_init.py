@@ -307,6 +307,7 @@ def test_real_spack_solves_for_the_site_that_was_written(cluster, checkout):
     cluster.variables = os.environ | {"PATH": f"{cluster.prefix / 'bin'}:{os.environ['PATH']}"}
     done = cluster.init("--fabric", "ucx")
     assert "Spack found no" not in done.stdout
+    assert "could not get its recipes" not in done.stdout
 
     pinned = checkout.concretize("eocoe2", IORIG_SITE=cluster.site)
     assert pinned["slurm"]["version"] == "23.11.4"
