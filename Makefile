@@ -7,8 +7,12 @@ TEST_GROUPS := $(filter-out adios2 build bench spack%,$(basename $(notdir $(PACK
 TRACKED := git ls-files --cached --others --exclude-standard --
 DEMO_RUN := runs/demo-$(shell date +%Y%m%d-%H%M%S)
 ENVIRONMENT := eocoe2
+LOCK := requirements-dev.txt
+# These start no JUBE, MPI or compiler.
+QUICK_TESTS := tests/analysis tests/results tests/slurm/test_quota.py \
+    --ignore=tests/results/test_real_run.py --ignore=tests/analysis/test_calibration.py
 
-.PHONY: help setup adios2 dev demo demo-here demo-docker test lint bench mirror binaries
+.PHONY: help setup adios2 dev demo demo-here demo-docker check format lock test lint bench mirror binaries
 
 help: ## List these targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 14
@@ -29,13 +33,20 @@ adios2: setup ## The same, with ADIOS2 in iorig-bench; on Debian 12 it needs mic
 	@scripts/install-adios2.sh
 	@$(PIP_INSTALL) --editable .
 
-dev: $(VENV)/dev-installed ## The same, with the tools for tests and linting
+dev: setup $(VENV)/dev-installed ## The same, with the tools for tests and linting
 
-$(VENV)/dev-installed: pyproject.toml $(PACKAGE_LISTS) | setup
+$(VENV)/dev-installed: $(VENV)/tools-installed $(PACKAGE_LISTS) | setup
 	@scripts/install-packages.sh $(TEST_GROUPS)
 	@scripts/install-adios2.sh || echo "Going on without ADIOS2. \`make adios2\` adds it later." >&2
-	@$(PIP_INSTALL) --editable '.[dev]'
+	@$(PIP_INSTALL) --constraint $(LOCK) --editable '.[dev]'
 	@scripts/complete-pydarshan.sh $(BIN)/python
+	@touch $@
+
+# What `check` and `format` need, with no system package.
+$(VENV)/tools-installed: pyproject.toml $(LOCK)
+	@scripts/make-venv.sh $(VENV)
+	@$(BIN)/pip install --quiet --requirement $(LOCK)
+	@test -x $(BIN)/iorig || $(PIP_INSTALL) --config-settings=wheel.cmake=false --editable .
 	@touch $@
 
 # With no apt to install from, Docker stands in if it is there.
@@ -52,12 +63,26 @@ demo-docker: ## The same in a container, with nothing installed but Docker
 test: dev ## Run the tests (TESTS=tests/planning for some)
 	$(BIN)/pytest --numprocesses=3 --dist=loadgroup $(TESTS)
 
-lint: dev ## Run ruff, mypy, clang-format and shellcheck
+check: lint ## Run the linters and the quick tests, and install no system package
+	$(BIN)/pytest --quiet --numprocesses=2 $(QUICK_TESTS)
+
+lint: $(VENV)/tools-installed ## Run ruff, mypy, clang-format and shellcheck
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+	@for tool in clang-format shellcheck; do \
+	    command -v $$tool >/dev/null || { echo "Install $$tool, or run make dev." >&2; exit 2; }; done
 	$(TRACKED) '*.c' '*.h' | xargs clang-format --dry-run --Werror
 	$(TRACKED) '*.sh' .ci/run | xargs shellcheck
+
+format: $(VENV)/tools-installed ## Format the Python and C sources
+	$(BIN)/ruff check --fix-only
+	$(BIN)/ruff format
+	$(TRACKED) '*.c' '*.h' | xargs clang-format -i
+
+lock: ## Pin the newest development tools in requirements-dev.txt; needs uv
+	uv pip compile --quiet --upgrade --universal --python-version 3.10 --extra dev --no-annotate \
+	    --custom-compile-command 'make lock' --output-file $(LOCK) pyproject.toml
 
 bench: dev ## Show the speed and memory targets; wants a quiet machine
 	@scripts/install-packages.sh bench

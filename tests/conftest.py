@@ -62,6 +62,8 @@ def _succeeds(*command):
 def pytest_runtest_makereport(item):
     report = yield
     may_skip = any(item.get_closest_marker(name) for name in ("spack", "lustre"))
+    # The corpus is not ours to ship, so a plain clone has none. `.ci/run` always names one.
+    may_skip |= "IORIG_CORPUS does not name" in str(report.longrepr)
     if report.skipped and os.environ.get("CI") and not may_skip:
         report.outcome = "failed"
         report.longrepr = f"in CI only Spack and Lustre tests may skip: {report.longrepr}"
