@@ -8,8 +8,8 @@ from xml.etree import ElementTree
 
 from iorig.errors import InputError
 from iorig.importing.files import LARGEST_FILE_BYTES, Offered, display_name, read_bytes
+from iorig.results.evidence import TELLING_PARAMETERS
 from iorig.results.parsing.directives import is_seed_or_secret
-from iorig.results.rules import TELLING_PARAMETERS
 
 _WORKPACKAGE = re.compile(r"(\d{6,})_.+")
 _HEAD_BYTES = 4096

@@ -11,6 +11,7 @@ from iorig.model.files import read_record
 from iorig.model.plan import Configuration, Plan, Point
 from iorig.model.rows import Failure, Row
 from iorig.model.rundir import RunDirectory
+from iorig.results.evidence import Circumstances
 from iorig.results.flags import FLAGS, NOISY, SUMMARY
 from iorig.results.imported_points import (
     SOURCE_COLUMN,
@@ -23,7 +24,6 @@ from iorig.results.imported_points import (
 from iorig.results.parsing import parse_output, read_text
 from iorig.results.parsing.records import Output, Phase
 from iorig.results.rows import Place, evidence_by_run, make_rows
-from iorig.results.rules import Circumstances
 
 INDEX_NAME = "imported.json"
 MOST_COLUMNS = 500

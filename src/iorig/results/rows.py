@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from msgspec.structs import replace
 
 from iorig.model.rows import Row
+from iorig.results.evidence import Circumstances, Evidence
 from iorig.results.parsing.records import Phase, Rounding, Run
-from iorig.results.rules import Circumstances, Evidence, flags_of
+from iorig.results.rules import flags_of
 from iorig.results.timing import finite, moved_bytes, total_seconds, transfer_seconds
 
 

@@ -4,114 +4,18 @@ To add a flag, describe it in `flags.py`, and add a function here under `@rule`.
 """
 
 import math
-import statistics
-from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cached_property
 
-from msgspec.structs import replace
-
-from iorig.model.manifest import Stack
-from iorig.model.outcome import Allocation, Outcome
-from iorig.model.plan import Configuration
-from iorig.model.rows import Row, TargetLoads
 from iorig.results import flags
+from iorig.results.caching import is_cached
+from iorig.results.evidence import SYNCING, Evidence
 from iorig.results.flags import FLAGS, Flag
-from iorig.results.mpi_io import MpiIoRequest, applies_to_calls, uses_mpi_io
-from iorig.results.parsing.numbers import exact_size, real
-from iorig.results.parsing.records import Notice, Phase, Rounding, Run
-from iorig.results.striping import Striping, stripe_count
-from iorig.results.timing import moved_bytes
-from iorig.units import GIB, MIB
+from iorig.results.mpi_io import applies_to_calls, uses_mpi_io
+from iorig.results.parsing.numbers import exact_size
+from iorig.results.parsing.records import Notice, Rounding
+from iorig.results.striping import stripe_count
 
-_DIRECT_IO = ("directIO", "useO_DIRECT")
-_SYNCING = ("fsync", "fsyncPerWrite", *_DIRECT_IO)
-TELLING_PARAMETERS = frozenset(("coldRead", *_SYNCING))
-"""The parameters of a JUBE run that say what IOR's output may not."""
-
-_IN_MEMORY = frozenset(("tmpfs", "ramfs"))
-# Eviction empties the kernel's page cache. Others, such as GPFS and ZFS, keep a cache of their own.
-_IN_THE_PAGE_CACHE = frozenset(
-    ("ext2", "ext3", "ext4", "xfs", "btrfs", "f2fs", "overlay", "lustre", "nfs", "nfs4", "ceph")
-)
-_FROM_STORAGE_SHARE = 0.9
-# The kernel's count includes the programs and libraries that a launch pages in.
-_START_UP_BYTES = 256 * MIB
-_LARGE_NODE_MEMORY = 512 * GIB
-_MEMORY_SPEED_MIB_S = 10 * 1024
-_READ_TO_WRITE_RATIO = 3
 _YEAR_S = 365 * 86400
-_FEWEST_FOR_SPREAD = 3
-
-
-@dataclass(frozen=True)
-class Circumstances:
-    """What is known of one launch, or of one imported file."""
-
-    configuration: Configuration
-    runs: list[Run]
-    outcome: Outcome | None = None
-    allocation: Allocation | None = None
-    filesystem: str = ""
-    paired: bool = False
-    stack: Stack | None = None
-    target_loads: TargetLoads | None = None
-    left_files_unplaced: bool = False
-    own_hints: frozenset[str] = frozenset()
-    """The hints that tell this configuration from others of its plan."""
-
-    @cached_property
-    def striping(self) -> Striping:
-        return Striping(self.filesystem, self.outcome.layouts if self.outcome else [])
-
-    @cached_property
-    def mpi_io(self) -> MpiIoRequest:
-        return MpiIoRequest.of(self.configuration.command, self.stack)
-
-    @cached_property
-    def chooses_mpi_io(self) -> bool:
-        """The arm does, and not just the environment around it."""
-        return bool(MpiIoRequest.of(self.configuration.command, None).library)
-
-    @cached_property
-    def evicts(self) -> bool:
-        """A recipe that replaces `command` may keep the parameter and lose the eviction."""
-        asked = self.configuration
-        in_command = any(word in asked.command for word in ("evict", "oflag=nocache"))
-        return in_command and asked.parameters.get("coldRead") == "evict"
-
-    @cached_property
-    def bytes_read(self) -> int:
-        return sum(
-            round(moved_bytes(run, phase) or 0)
-            for run in self.runs
-            for phase in run.phases
-            if phase.access == "read"
-        )
-
-
-@dataclass(slots=True)
-class Evidence:
-    """What is known of one row."""
-
-    launch: Circumstances
-    run: Run
-    phase: Phase
-    moved_bytes: float | None
-    write: Phase | None
-    """The latest write of the same file in the same output."""
-    is_summary: bool = False
-
-    @property
-    def time_limit_s(self) -> float | None:
-        return real(self.run.options.get("deadlineForStonewalling")) or None
-
-    @property
-    def total_s(self) -> float | None:
-        """As printed, with any sync that followed the engine."""
-        total, synced = self.phase.total_s, self.phase.access == "write" and self.run.sync_s
-        return total + synced if total and synced else total
 
 
 Rule = Callable[[Evidence], bool]
@@ -131,87 +35,12 @@ def flags_of(evidence: Evidence) -> tuple[str, ...]:
     return tuple([code for code, applies in _RULES if applies(evidence)])
 
 
-def flag_noise(rows: list[Row]) -> list[Row]:
-    """Noise belongs to a point, so it is judged once all the rows are known."""
-    times: dict[tuple[object, str, str], dict[int, list[float]]] = defaultdict(dict)
-    points = [tuple(row.point.items()) for row in rows]
-    for point, row in zip(points, rows, strict=True):
-        cost = 1 / row.bw_mib_s if row.time_limit_s and row.bw_mib_s else row.total_s
-        if cost and flags.is_valid(row):
-            times[point, row.access, row.arm].setdefault(row.round, []).append(cost)
-    noisy = {key[:2] for key, rounds in times.items() if _is_noisy(list(rounds.values()))}
-    with_noise = {
-        codes: tuple(code for code in FLAGS if code in codes or code == flags.NOISY.code)
-        for codes in {row.flags for row in rows}
-    }
-    return [
-        replace(row, flags=with_noise[row.flags]) if (point, row.access) in noisy else row
-        for point, row in zip(points, rows, strict=True)
-    ]
-
-
-def _is_noisy(rounds: list[list[float]]) -> bool:
-    """Verdicts use each launch's median. With too few launches, the repetitions must tell."""
-    if len(rounds) >= _FEWEST_FOR_SPREAD:
-        times = [statistics.median(each) for each in rounds]
-    else:
-        times = [time for each in rounds for time in each]
-    if len(times) < _FEWEST_FOR_SPREAD:
-        return False
-    mean = statistics.fmean(times)
-    deviation = math.dist(times, [mean] * len(times)) / math.sqrt(len(times) - 1)
-    return deviation > flags.NOISY_SPREAD * mean
-
-
-def _is_on(evidence: Evidence, *options: str) -> bool:
-    """Any of them, by the engine's own account or, where its output has none, by the recipe's."""
-    seen, asked = evidence.run.options, evidence.launch.configuration.parameters
-    return any(seen.get(option, asked.get(option, "0")) not in ("", "0") for option in options)
-
-
-@rule(flags.CACHED)
-def _cached(evidence: Evidence) -> bool:
-    launch = evidence.launch
-    if evidence.phase.access != "read" or evidence.moved_bytes == 0:
-        return False
-    if launch.filesystem in _IN_MEMORY:
-        return True
-    fetched = launch.outcome.storage_read_bytes if launch.outcome else None
-    if fetched is not None and launch.bytes_read:
-        if fetched < _FROM_STORAGE_SHARE * launch.bytes_read:
-            return True
-        if fetched > _START_UP_BYTES:
-            return False
-    if _is_on(evidence, *_DIRECT_IO) or (launch.evicts and launch.filesystem in _IN_THE_PAGE_CACHE):
-        return False
-    return _could_be_in_memory(evidence)
-
-
-def _could_be_in_memory(evidence: Evidence) -> bool:
-    """With no direct evidence: did a node read what it had just written, and had room for?"""
-    run, allocation, write = evidence.run, evidence.launch.allocation, evidence.write
-    # Containers on one host share its page cache, except that each Lustre mount has its own.
-    one_cache = bool(allocation and allocation.shared_host and allocation.filesystem != "lustre")
-    # Aggregators and a master read what they wrote, and IOR's PnetCDF backend ignores -C.
-    same_readers = _is_on(evidence, "collective") or run.api.upper() in ("NCMPI", "MASTER")
-    if run.reads_elsewhere and not one_cache and not same_readers:
-        return False
-    caches = 1 if one_cache else run.nodes or 1
-    memory = allocation.memory_bytes if allocation else _LARGE_NODE_MEMORY
-    if (evidence.moved_bytes or 0) > memory * caches:
-        return False
-    # A launch starts with an empty data folder, so whatever it reads is newly written.
-    if evidence.launch.outcome or (write and run.reads_elsewhere is False):
-        return True
-    bandwidth = evidence.phase.bw_mib_s
-    if write and bandwidth > _READ_TO_WRITE_RATIO * write.bw_mib_s:
-        return True
-    return run.nodes is not None and bandwidth > _MEMORY_SPEED_MIB_S * run.nodes
+rule(flags.CACHED)(is_cached)
 
 
 @rule(flags.UNSYNCED)
 def _unsynced(evidence: Evidence) -> bool:
-    return evidence.phase.access == "write" and not _is_on(evidence, *_SYNCING)
+    return evidence.phase.access == "write" and not evidence.is_on(*SYNCING)
 
 
 @rule(flags.SHORT)
@@ -251,7 +80,7 @@ def _summary(evidence: Evidence) -> bool:
 
 @rule(flags.NO_WEAR_OUT)
 def _no_wear_out(evidence: Evidence) -> bool:
-    return bool(evidence.time_limit_s) and not _is_on(evidence, "stoneWallingWearOut")
+    return bool(evidence.time_limit_s) and not evidence.is_on("stoneWallingWearOut")
 
 
 @rule(flags.WRONG_MPI_IO)
