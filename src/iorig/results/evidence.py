@@ -44,11 +44,6 @@ class Circumstances:
         return MpiIoRequest.of(self.configuration.command, self.stack)
 
     @cached_property
-    def chooses_mpi_io(self) -> bool:
-        """The arm does, and not just the environment around it."""
-        return bool(MpiIoRequest.of(self.configuration.command, None).library)
-
-    @cached_property
     def evicts(self) -> bool:
         """A recipe that replaces `command` may keep the parameter and lose the eviction."""
         asked = self.configuration

@@ -7,6 +7,7 @@ and for striping only the files.
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 
 from iorig.model.manifest import Stack
 from iorig.results.parsing.numbers import integer
@@ -120,6 +121,12 @@ class MpiIoRequest:
         # Open MPI's default is OMPIO, though some releases step back to ROMIO on Lustre.
         default = OMPIO if self.open_mpi and striping.filesystem != "lustre" else ""
         return not ((self.component(run) or default) == OMPIO and key.startswith(_ROMIO_ONLY))
+
+
+@lru_cache
+def library_chosen_by(command: str) -> str:
+    """By the command itself, and not just by the environment around it."""
+    return MpiIoRequest.of(command, None).library
 
 
 def own_hints(commands: list[str]) -> dict[str, frozenset[str]]:

@@ -10,7 +10,7 @@ from iorig.results import flags
 from iorig.results.caching import is_cached
 from iorig.results.evidence import SYNCING, Evidence
 from iorig.results.flags import FLAGS, Flag
-from iorig.results.mpi_io import applies_to_calls, uses_mpi_io
+from iorig.results.mpi_io import applies_to_calls, library_chosen_by, uses_mpi_io
 from iorig.results.parsing.numbers import exact_size
 from iorig.results.parsing.records import Notice, Rounding
 from iorig.results.striping import stripe_count
@@ -85,9 +85,9 @@ def _no_wear_out(evidence: Evidence) -> bool:
 
 @rule(flags.WRONG_MPI_IO)
 def _wrong_mpi_io(evidence: Evidence) -> bool:
-    return evidence.launch.chooses_mpi_io and evidence.launch.mpi_io.ran_on_another_library(
-        evidence.run
-    )
+    launch = evidence.launch
+    chooses = bool(library_chosen_by(launch.configuration.command))
+    return chooses and launch.mpi_io.ran_on_another_library(evidence.run)
 
 
 @rule(flags.REFUSED_HINT)

@@ -8,7 +8,7 @@ from iorig.errors import InputError
 from iorig.model.manifest import Stack
 from iorig.model.plan import Configuration, Plan
 from iorig.planning.experiment import Experiment
-from iorig.results.mpi_io import MpiIoRequest
+from iorig.results.mpi_io import library_chosen_by
 from iorig.running.engines import how_to_get, lacking_apis
 
 _INSTEAD = {
@@ -59,7 +59,7 @@ def _obstacle(configuration: Configuration, stack: Stack) -> str:
     if lacking := lacking_apis(engine, configuration.engine_apis):
         how = how_to_get(engine.kind, lacking, in_image=bool(in_image))
         return f"{engine.path} lacks {', '.join(lacking)}. To get it: {how}"
-    chosen = MpiIoRequest.of(configuration.command, None).library
+    chosen = library_chosen_by(configuration.command)
     if chosen and stack.mpi_io and chosen not in stack.mpi_io:
         return f"this MPI has no {chosen.upper()}. {_INSTEAD[chosen]}"
     return ""

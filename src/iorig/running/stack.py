@@ -15,7 +15,7 @@ from iorig.images.variables import image_environment
 from iorig.lustre import has_progressive_default, ost_bandwidth_limit
 from iorig.model.manifest import Engine, Manifest, Settings, Stack
 from iorig.model.plan import Configuration, Plan
-from iorig.results.mpi_io import OMPIO, ROMIO, MpiIoRequest
+from iorig.results.mpi_io import OMPIO, ROMIO, MpiIoRequest, library_chosen_by
 from iorig.running.engines import PROGRAMS, choose_engine, find_engine
 from iorig.running.environment import Environment, output_of, site_environment
 from iorig.running.image import Contents, look_into_image
@@ -70,7 +70,7 @@ def observe_stack(
     filesystem, mount_point = mount_of(scratch)
     if filesystem == "lustre":
         _refuse_a_size_alone(configurations, scratch)
-    chooses_mpi_io = any(MpiIoRequest.of(each.command, None).library for each in configurations)
+    chooses_mpi_io = any(library_chosen_by(each.command) for each in configurations)
     return Stack(
         engine=engine,
         scratch=str(scratch),
