@@ -10,9 +10,9 @@ import time
 from functools import partial
 from pathlib import Path
 
-from iorig.results.imported import Source, arrange
+from iorig.programs.ior.parsing import parse_output
 from iorig.results.load import load_results
-from iorig.results.parsing import parse_output
+from iorig.tools.importing.arranging import Source, arrange
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "tests"))
 from results.samples import BOTH, HEADER, SampleRun, ior_json, ior_text

@@ -8,10 +8,10 @@ import sys
 import time
 from pathlib import Path
 
-from iorig.testbed.base_image import find_base
-from iorig.testbed.cluster import Cluster
-from iorig.testbed.image import node_image
-from iorig.units import MIB, parse_size
+from iorig.system.units import MIB, parse_size
+from iorig.tools.testbed.base_image import find_base
+from iorig.tools.testbed.cluster import Cluster
+from iorig.tools.testbed.image import node_image
 
 LIMIT_S, LIMIT_MIB = 30, 500
 CLUSTER = Cluster(f"benchmark-{os.getpid()}")

@@ -11,7 +11,7 @@ from iorig.model.manifest import Engine, Manifest, Settings, Site, Stack
 from iorig.model.outcome import Allocation, Outcome
 from iorig.model.plan import Configuration, Plan, Point
 from iorig.model.rundir import RunDirectory
-from iorig.units import GIB, MIB, parse_size
+from iorig.system.units import GIB, MIB, parse_size
 
 BYTES_PER_TASK = 512 * MIB
 FULL_MATRIX = {

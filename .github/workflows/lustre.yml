@@ -10,8 +10,8 @@ on:
       - .github/workflows/lustre.yml
       - native/placement/**
       - slurm-testbed/**
-      - src/iorig/lustre.py
-      - src/iorig/testbed/**
+      - src/iorig/system/lustre.py
+      - src/iorig/tools/testbed/**
       - tests/lustre/**
 
 permissions:

@@ -13,7 +13,7 @@ def read_rows(
     """
     from pathlib import Path
 
-    from iorig.errors import InputError
+    from iorig.model.errors import InputError
     from iorig.model.rundir import RunDirectory
     from iorig.results.export import records
     from iorig.results.load import load_results

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 from support import iorig
 
-from iorig.images.apptainer import is_confined_root
-from iorig.testbed.apptainer import conda_apptainer
+from iorig.system.apptainer.build import is_confined_root
+from iorig.tools.testbed.apptainer import conda_apptainer
 
 TESTBED_BASE = "iorig-debian:bookworm"
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from support import CHECKOUT, exported, iorig, write_recipe
 
-from iorig.errors import InputError
+from iorig.model.errors import InputError
 from iorig.model.manifest import Image
 from iorig.running.image import ImageGuard
 

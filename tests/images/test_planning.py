@@ -3,9 +3,9 @@
 import pytest
 from support import iorig, write_recipe
 
-from iorig.images.commands import with_image
 from iorig.planning.catalogue import shipped_recipes
 from iorig.planning.experiment import Request, plan_experiment
+from iorig.system.apptainer.commands import with_image
 
 EXEC = 'apptainer exec "$IORIG_IMAGE"'
 

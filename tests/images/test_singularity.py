@@ -9,12 +9,12 @@ from pathlib import Path
 import pytest
 from support import CHECKOUT, exported, iorig, write_recipe
 
-from iorig.errors import InputError
-from iorig.images.commands import for_runtime
-from iorig.images.runtime import find_runtime
-from iorig.images.variables import image_environment
+from iorig.model.errors import InputError
 from iorig.model.manifest import Site
 from iorig.model.plan import Configuration
+from iorig.system.apptainer.commands import for_runtime
+from iorig.system.apptainer.runtime import find_runtime
+from iorig.system.apptainer.variables import image_environment
 
 # As root in a container, it asks for capabilities that are not there.
 ORDINARY_USER = ["unshare", "--user", "--map-user=65534", "--map-group=65534"] * (not os.geteuid())

@@ -1,8 +1,8 @@
 import pytest
 
 import iorig
-from iorig.importing.importer import import_results
 from iorig.model.rundir import RunDirectory
+from iorig.tools.importing.importer import import_results
 
 
 @pytest.fixture

@@ -3,9 +3,9 @@
 import csv
 
 import iorig
-from iorig.importing.importer import import_results
 from iorig.model.rundir import RunDirectory
 from iorig.results.load import load_results
+from iorig.tools.importing.importer import import_results
 
 
 def test_every_file_gives_its_expected_values(corpus, tmp_path):

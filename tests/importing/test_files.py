@@ -6,10 +6,10 @@ from results.samples import ior_json, ior_text
 from support import iorig, iorig_json
 
 from iorig import read_rows
-from iorig.errors import InputError
-from iorig.importing import importer
-from iorig.importing.files import LARGEST_FILE_BYTES
+from iorig.model.errors import InputError
 from iorig.model.rundir import RunDirectory
+from iorig.tools.importing import importer
+from iorig.tools.importing.files import LARGEST_FILE_BYTES
 
 SUMMARY_ONLY = ior_text([("write", 4.0)] * 3).replace("access    bw", "")
 

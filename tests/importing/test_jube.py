@@ -6,7 +6,7 @@ import subprocess
 import pytest
 from results.samples import ior_text
 
-from iorig.errors import InputError
+from iorig.model.errors import InputError
 
 BENCHMARK = """\
 <jube><benchmark name="sample" outpath="out">

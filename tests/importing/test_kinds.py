@@ -7,12 +7,12 @@ from results.samples import SampleRun, ior_text
 from support import iorig, iorig_json
 
 from iorig import read_rows
-from iorig.errors import InputError
+from iorig.model.errors import InputError
 from iorig.model.rundir import RunDirectory
+from iorig.programs.ior.parsing import parse_output
+from iorig.programs.ior.timing import moved_bytes
 from iorig.results.load import load_results
-from iorig.results.parsing import parse_output
-from iorig.results.timing import moved_bytes
-from iorig.units import MIB
+from iorig.system.units import MIB
 
 CASES = Path(__file__).parent / "cases"
 MDTEST = "mdtest-4.0.0 was launched with 4 total task(s) on 1 node(s)\nSUMMARY rate: (of 1 it"

@@ -5,8 +5,8 @@ import os
 import pytest
 from cluster_fixture import LUSTRE_OSTS, cluster_named
 
-from iorig.testbed import guest
-from iorig.testbed.cluster import Cluster
+from iorig.tools.testbed import guest
+from iorig.tools.testbed.cluster import Cluster
 
 
 @pytest.fixture(scope="session")

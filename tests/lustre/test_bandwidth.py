@@ -2,12 +2,12 @@
 
 import pytest
 
-from iorig.errors import InputError
-from iorig.lustre import ost_bandwidth_limit
-from iorig.testbed import guest
-from iorig.testbed.guest import bandwidth, monitor
-from iorig.testbed.guest.machine import Machine
-from iorig.units import MIB
+from iorig.model.errors import InputError
+from iorig.system.lustre import ost_bandwidth_limit
+from iorig.system.units import MIB
+from iorig.tools.testbed import guest
+from iorig.tools.testbed.guest import bandwidth, monitor
+from iorig.tools.testbed.guest.machine import Machine
 
 # cli; hlt; and the signature that has the BIOS run them.
 HALTING_BOOT_SECTOR = b"\xfa\xf4".ljust(510, b"\0") + b"\x55\xaa"

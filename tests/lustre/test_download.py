@@ -4,8 +4,8 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from iorig.errors import InputError
-from iorig.testbed.guest.download import fetch
+from iorig.model.errors import InputError
+from iorig.tools.testbed.guest.download import fetch
 
 IMAGE = bytes(range(256)) * 10_000
 SHA256 = hashlib.sha256(IMAGE).hexdigest()

@@ -11,11 +11,11 @@ import pytest
 from cluster_fixture import LUSTRE_OSTS as OSTS
 from support import iorig
 
-from iorig.errors import InputError
-from iorig.testbed import guest
-from iorig.testbed.cluster import Cluster
-from iorig.testbed.guest import monitor
-from iorig.units import GIB, KIB, MIB
+from iorig.model.errors import InputError
+from iorig.system.units import GIB, KIB, MIB
+from iorig.tools.testbed import guest
+from iorig.tools.testbed.cluster import Cluster
+from iorig.tools.testbed.guest import monitor
 
 pytestmark = [pytest.mark.lustre, pytest.mark.timeout(3600)]
 
@@ -26,7 +26,7 @@ def as_root(machine, script):
 
 def evaluate(cluster, expression, node="login"):
     program = (
-        "from pathlib import Path; from iorig.lustre import *; import msgspec;"
+        "from pathlib import Path; from iorig.system.lustre import *; import msgspec;"
         f"print(msgspec.json.encode({expression}).decode())"
     )
     return json.loads(cluster.exec("python", "-c", program, node=node))

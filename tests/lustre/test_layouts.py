@@ -5,8 +5,8 @@ import struct
 
 import pytest
 
-from iorig import lustre
-from iorig.units import KIB, MIB
+from iorig.system import lustre
+from iorig.system.units import KIB, MIB
 
 
 @pytest.fixture

@@ -6,8 +6,8 @@ import shlex
 
 import pytest
 
-from iorig import lustre
-from iorig.units import KIB
+from iorig.system import lustre
+from iorig.system.units import KIB
 
 NO_LIMIT = "100 0 0 - 3 0 0 -"
 

@@ -6,10 +6,10 @@ import subprocess
 import psutil
 import pytest
 
-from iorig.errors import InputError
-from iorig.testbed import guest
-from iorig.testbed.guest import default_image
-from iorig.testbed.guest.shell import script_path
+from iorig.model.errors import InputError
+from iorig.tools.testbed import guest
+from iorig.tools.testbed.guest import default_image
+from iorig.tools.testbed.guest.shell import script_path
 
 
 @pytest.fixture

@@ -7,10 +7,10 @@ import tarfile
 
 import pytest
 
-from iorig.errors import InputError
-from iorig.testbed.docker import Docker
-from iorig.testbed.guest.machine import Machine
-from iorig.testbed.guest.transfer import copy_image
+from iorig.model.errors import InputError
+from iorig.tools.testbed.docker import Docker
+from iorig.tools.testbed.guest.machine import Machine
+from iorig.tools.testbed.guest.transfer import copy_image
 
 LAYERS = ["base", "engine", "sources"]
 

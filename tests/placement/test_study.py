@@ -10,7 +10,7 @@ from iorig.analysis.findings import analyse
 from iorig.planning.experiment import Request, plan_experiment
 from iorig.report.summary import report_page
 from iorig.results.load import load_results
-from iorig.units import GIB, MIB
+from iorig.system.units import GIB, MIB
 
 RECIPE = "balanced-placement"
 SMALL = ["--set=bytesPerTask=128k", "--set=transferSize=64k", "--rounds=1"]

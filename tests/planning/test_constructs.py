@@ -6,7 +6,7 @@ import pytest
 from recipe_files import OWN_STEP, SHIPPED_STEP, planned, write_site, write_study
 from support import iorig
 
-from iorig.errors import InputError
+from iorig.model.errors import InputError
 
 FILESET = '<fileset name="files"><prepare>touch {}/ran</prepare></fileset>'
 STEP_OF_STORED_RUNS = """<step name="launch" active="'$skip'.lower() not in ('true', '1')">

@@ -9,7 +9,7 @@ import pytest
 from recipe_files import OWN_STEP, SHIPPED_STEP, planned, write_site, write_study
 from support import CHECKOUT, iorig
 
-from iorig.errors import InputError
+from iorig.model.errors import InputError
 
 HOSTILE = """it's "so" `touch x` $(touch x) \\n a,b; * é\n second line"""
 # The shell's own bookkeeping, and the folders and ids of one launch.

@@ -5,7 +5,7 @@ import sysconfig
 import pytest
 from support import CHECKOUT, iorig, iorig_json, write_recipe
 
-from iorig.errors import InputError
+from iorig.model.errors import InputError
 from iorig.planning import jube
 from iorig.planning.catalogue import shipped_recipes, shipped_sites
 from iorig.planning.experiment import Request, plan_experiment

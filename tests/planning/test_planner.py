@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from iorig.model.manifest import Settings, Site
 from iorig.planning.estimate import estimate
 from iorig.planning.planner import make_plan
-from iorig.units import parse_size, short_size
+from iorig.system.units import parse_size, short_size
 
 
 def sweeps(values):

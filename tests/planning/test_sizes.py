@@ -3,8 +3,8 @@
 import pytest
 from recipe_files import planned, write_site, write_study
 
-from iorig.errors import InputError
-from iorig.units import parse_size
+from iorig.model.errors import InputError
+from iorig.system.units import parse_size
 
 SPELLINGS = {
     "8m": "8m",

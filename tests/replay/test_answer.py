@@ -5,13 +5,13 @@ from simulated_logs import Job
 from simulated_runs import Arm, Simulation
 
 from iorig.analysis.findings import analyse
-from iorig.replay import pydarshan
-from iorig.replay.inference import infer
-from iorig.replay.pattern import PARAMETER, to_parameter
 from iorig.report.blocks import Table
 from iorig.report.summary import report_page
 from iorig.report.terminal import report_lines
 from iorig.results.load import load_results
+from iorig.studies.replay.pattern import PARAMETER, to_parameter
+from iorig.tools.replay import pydarshan
+from iorig.tools.replay.inference import infer
 
 MIB = 2**20
 

@@ -7,9 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from simulated_logs import Job
 
-from iorig.errors import InputError
-from iorig.replay import pydarshan, shapes
-from iorig.replay.inference import MOST_PHASES, infer
+from iorig.model.errors import InputError
+from iorig.studies.replay import shapes
+from iorig.tools.replay import pydarshan
+from iorig.tools.replay.inference import MOST_PHASES, infer
 
 KIB, MIB, GIB = 2**10, 2**20, 2**30
 

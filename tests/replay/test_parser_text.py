@@ -11,10 +11,10 @@ import pytest
 from simulated_logs import Job
 from support import iorig_json
 
-from iorig.errors import InputError
-from iorig.replay import container
-from iorig.replay.inference import infer
-from iorig.replay.reading import read_log
+from iorig.model.errors import InputError
+from iorig.tools.replay import container
+from iorig.tools.replay.inference import infer
+from iorig.tools.replay.reading import read_log
 
 SAMPLE = Path(__file__).with_name("darshan-parser-output.txt")
 MIB, GIB = 2**20, 2**30

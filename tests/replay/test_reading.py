@@ -8,8 +8,8 @@ import pytest
 from simulated_logs import HEADER_BYTES, Job
 from support import iorig
 
-from iorig.errors import InputError
-from iorig.replay.reading import read_log
+from iorig.model.errors import InputError
+from iorig.tools.replay.reading import read_log
 
 
 @pytest.fixture

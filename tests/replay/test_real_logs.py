@@ -6,9 +6,9 @@ from functools import cache
 import pytest
 from support import iorig, iorig_json
 
-from iorig.errors import InputError
-from iorig.replay.inference import infer
-from iorig.replay.reading import read_log
+from iorig.model.errors import InputError
+from iorig.tools.replay.inference import infer
+from iorig.tools.replay.reading import read_log
 
 KIB, MIB, GIB = 2**10, 2**20, 2**30
 

@@ -7,7 +7,7 @@ from iorig.model.outcome import Allocation, Outcome
 from iorig.model.plan import Configuration, Plan, Point
 from iorig.model.rundir import RunDirectory
 from iorig.results.flags import FLAGS
-from iorig.units import GIB, MIB
+from iorig.system.units import GIB, MIB
 
 HEADER = (
     "access    bw(MiB/s)  IOPS       Latency(s)  block(KiB) xfer(KiB)  open(s)    wr/rd(s)   "

@@ -1,7 +1,7 @@
 import pytest
 from results.samples import ior_text
 
-from iorig.results.diagnosis import failure_reason
+from iorig.programs.ior.diagnosis import failure_reason
 
 CUT_SHORT = ior_text(flags="--posix.odirect").partition("\nwrite ")[0] + "\n"
 ABORT = "MPI_ABORT was invoked on rank 0 in communicator MPI_COMM_WORLD\nwith errorcode -1.\n"

@@ -7,7 +7,7 @@ from support import CHECKOUT, iorig_json
 from iorig.model.outcome import Layout
 from iorig.results.flags import FLAGS, is_valid
 from iorig.results.load import load_results
-from iorig.units import GIB, KIB, MIB
+from iorig.system.units import GIB, KIB, MIB
 
 REORDERED = "constant task offset"
 TWO_NODES = {"nodes": 2, "flags": "-C", "ordering": REORDERED}

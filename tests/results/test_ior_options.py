@@ -3,8 +3,8 @@ import re
 import pytest
 from results.samples import ior_json, ior_text
 
-from iorig.results.parsing import parse_output
-from iorig.results.parsing.records import Notice
+from iorig.programs.ior.parsing import parse_output
+from iorig.programs.ior.parsing.records import Notice
 
 
 def options(flags="", **settings):

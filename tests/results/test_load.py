@@ -3,10 +3,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from results.samples import SampleRun, counts_in_verdict, ior_text
 
+from iorig.programs.ior.parsing import parse_output
+from iorig.programs.ior.timing import moved_bytes, total_seconds
 from iorig.results.flags import is_valid
 from iorig.results.load import load_results
-from iorig.results.parsing import parse_output
-from iorig.results.timing import moved_bytes, total_seconds
 
 
 def test_repetitions_count_on_across_the_runs_of_a_launch(tmp_path):

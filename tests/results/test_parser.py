@@ -7,10 +7,10 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from results.samples import HEADER, SUMMARY_HEADER, ior_json, ior_text
 
-from iorig.results.imported import Source, arrange
-from iorig.results.parsing import parse_output
-from iorig.results.parsing.records import Notice
-from iorig.units import GIB, MIB
+from iorig.programs.ior.parsing import parse_output
+from iorig.programs.ior.parsing.records import Notice
+from iorig.system.units import GIB, MIB
+from iorig.tools.importing.arranging import Source, arrange
 
 RESET = "ior WARNING: fsync() not supported in selected backend.  Using value of 0.\n"
 NOISE = [

@@ -5,8 +5,8 @@ import pytest
 from results.samples import ior_json, ior_text
 from results.test_tables import IOR
 
-from iorig.results.parsing import parse_output
-from iorig.results.parsing.records import Notice
+from iorig.programs.ior.parsing import parse_output
+from iorig.programs.ior.parsing.records import Notice
 
 TEXT = ior_text(flags="-F -e -O lustreStripeCount=4") + ior_text(api="MPIIO", flags="-D 5")
 # The minute, the day, the month and the year all change during the output.

@@ -4,7 +4,7 @@ import pytest
 from support import iorig
 
 from iorig import read_rows
-from iorig.units import MIB
+from iorig.system.units import MIB
 
 
 def test_rows_of_a_run_with_cold_reads(tmp_path):

@@ -2,8 +2,8 @@ import re
 
 import pytest
 
-from iorig.results.parsing import parse_output
-from iorig.units import KIB, MIB
+from iorig.programs.ior.parsing import parse_output
+from iorig.system.units import KIB, MIB
 
 JUBE = """\
 nodes,taskspernode,API,RDbw[MiB],RDopen[s],RDrd[s],RDtotal[s],RDxfer[KiB],WRbw[MiB],WRwr[s],WRxfer[KiB]

@@ -13,7 +13,7 @@ import psutil
 import pytest
 from support import exported, iorig, wait_until
 
-from iorig.errors import InputError
+from iorig.model.errors import InputError
 from iorig.model.rundir import RunDirectory
 from iorig.running.ownership import own
 

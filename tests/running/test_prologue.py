@@ -2,9 +2,9 @@
 
 import pytest
 
-from iorig.errors import InputError
+from iorig.model.errors import InputError
 from iorig.model.manifest import Site
-from iorig.running.environment import site_environment
+from iorig.system.environment import site_environment
 
 
 def after(prologue):

@@ -10,7 +10,7 @@ from collections import Counter
 import pytest
 from support import CHECKOUT, exported, iorig, iorig_json
 
-from iorig.running.engines import find_engine
+from iorig.programs.ior.engines import find_engine
 
 SMALL = ["--set=taskspernode=2", "--set=transferSize=64k", "--set=bytesPerTask=256k", "--rounds=1"]
 HARMLESS_FLAGS = {"", "cached", "unsynced", "short", "noisy", "oversubscribed"}

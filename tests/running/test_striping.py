@@ -6,7 +6,7 @@ import subprocess
 import pytest
 from support import CHECKOUT
 
-from iorig.errors import InputError
+from iorig.model.errors import InputError
 from iorig.planning.experiment import Request, plan_experiment
 from iorig.running import stack
 

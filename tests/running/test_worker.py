@@ -10,7 +10,7 @@ from iorig.planning.experiment import Request, plan_experiment
 from iorig.running import worker
 from iorig.running.conductor import conduct
 from iorig.running.schedulers import scheduler_for
-from iorig.slurm import journal
+from iorig.schedulers.slurm import journal
 
 
 def test_a_job_can_note_a_launch_that_was_reworded_for_singularity(study, tmp_path, monkeypatch):

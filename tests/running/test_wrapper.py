@@ -7,7 +7,7 @@ import pytest
 from support import CHECKOUT
 
 from iorig.model.plan import Configuration
-from iorig.results.parsing.command_line import read_command_line
+from iorig.programs.ior.parsing.command_line import read_command_line
 
 
 def launches(folder, flags, cold_read="none", **variables):

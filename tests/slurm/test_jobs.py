@@ -6,11 +6,11 @@ from support import iorig, write_recipe
 from iorig.model.files import write_record
 from iorig.model.rundir import RunDirectory
 from iorig.planning.experiment import Request, plan_experiment
-from iorig.slurm import commands, journal
-from iorig.slurm.endings import explanations
-from iorig.slurm.script import outside_the_job
-from iorig.slurm.submission import Queued, Submission
-from iorig.slurm.watching import pause_between_queries
+from iorig.schedulers.slurm import commands, journal
+from iorig.schedulers.slurm.endings import explanations
+from iorig.schedulers.slurm.script import outside_the_job
+from iorig.schedulers.slurm.submission import Queued, Submission
+from iorig.schedulers.slurm.watching import pause_between_queries
 
 
 @pytest.fixture

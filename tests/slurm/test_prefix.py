@@ -7,9 +7,10 @@ from contextlib import closing
 import pytest
 from support import iorig, write_recipe
 
-from iorig.errors import InputError
-from iorig.slurm import copying, login
-from iorig.slurm.agent import Connection, Unreachable
+from iorig.model.errors import InputError
+from iorig.remote import copying
+from iorig.remote.agent import Connection, Unreachable
+from iorig.schedulers.slurm import login
 
 
 def test_files_pass_intact_through_a_talkative_prefix_that_uses_a_shell(tmp_path):

@@ -2,10 +2,10 @@
 
 import pytest
 
-from iorig.errors import InputError
+from iorig.model.errors import InputError
 from iorig.model.plan import Configuration
-from iorig.slurm import commands
-from iorig.slurm.preflight import Preflight
+from iorig.schedulers.slurm import commands
+from iorig.schedulers.slurm.preflight import Preflight
 
 
 @pytest.mark.parametrize(

@@ -4,9 +4,9 @@ import os
 
 import pytest
 
-from iorig.errors import InputError
+from iorig.model.errors import InputError
 from iorig.model.manifest import Engine, Stack
-from iorig.slurm.quota import refuse_over_quota, room_in_mmlsquota_report, room_in_quota_report
+from iorig.system.quota import refuse_over_quota, room_in_mmlsquota_report, room_in_quota_report
 
 QUOTA = """Disk quotas for user me (uid 1001):
      Filesystem  blocks   quota   limit   grace   files   quota   limit   grace

@@ -2,14 +2,14 @@
 
 import pytest
 
-from iorig.errors import InputError
+from iorig.model.errors import InputError
 from iorig.model.manifest import Site
 from iorig.model.plan import Configuration, Point
 from iorig.model.rundir import Round
-from iorig.slurm.commands import Partition, parse_time
-from iorig.slurm.pacing import Pace
-from iorig.slurm.preflight import Rank, describe_binding
-from iorig.slurm.requests import Shape, misfit, sbatch_options, shapes
+from iorig.schedulers.slurm.commands import Partition, parse_time
+from iorig.schedulers.slurm.pacing import Pace
+from iorig.schedulers.slurm.preflight import Rank, describe_binding
+from iorig.schedulers.slurm.requests import Shape, misfit, sbatch_options, shapes
 
 
 def point(nodes=1, tasks=1, block_bytes=1024):

@@ -13,9 +13,9 @@ import pytest
 import yaml
 from support import CHECKOUT, iorig, iorig_json
 
-from iorig.siteinit.fabrics import OFI, UCX, detect_fabric
-from iorig.siteinit.files import write_site
-from iorig.siteinit.survey import survey
+from iorig.tools.siteinit.fabrics import OFI, UCX, detect_fabric
+from iorig.tools.siteinit.files import write_site
+from iorig.tools.siteinit.survey import survey
 
 PARTITIONS = (
     "debug|idle|2|8|8000|30:00\nbatch*|idle|60|128|256000|1-00:00:00\nbatch*|down|4|64|9|1-00:00:00"

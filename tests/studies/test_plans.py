@@ -6,7 +6,7 @@ import pytest
 from support import iorig
 
 from iorig.planning.experiment import Request, plan_experiment
-from iorig.units import GIB, KIB, MIB
+from iorig.system.units import GIB, KIB, MIB
 
 EACH_SYNC = ["fsync=0,1", "fsyncBy=engine,afterwards"]
 

@@ -11,7 +11,7 @@ from iorig.analysis.estimates import Estimate, median_estimate
 from iorig.model.plan import point_label
 from iorig.model.rows import Results, Row
 from iorig.results.flags import UNPAIRED, is_valid
-from iorig.units import MIB
+from iorig.system.units import MIB
 
 ACCESSES = ("write", "read")
 

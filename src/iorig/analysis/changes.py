@@ -14,7 +14,7 @@ from iorig.analysis.unjudged import Unjudged, unjudged
 from iorig.analysis.verdicts import Judgement, judge
 from iorig.model.plan import CONTROL_ARM
 from iorig.model.rows import Results
-from iorig.units import parse_size
+from iorig.system.units import parse_size
 
 
 class Change(Struct, frozen=True, kw_only=True):

@@ -12,7 +12,7 @@ import msgspec
 from msgspec import Struct
 
 from iorig.model.rows import Results
-from iorig.units import format_size
+from iorig.system.units import format_size
 
 Facts = dict[str, list[str]]
 """Each value that a fact took, by the fact's name."""

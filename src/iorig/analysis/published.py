@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from iorig.errors import unknown_name
+from iorig.model.errors import unknown_name
 from iorig.model.files import read_record
 from iorig.model.rows import Row
-from iorig.resources import project_root
-from iorig.results.parsing import parse_output, read_text
-from iorig.results.parsing.records import Run
+from iorig.programs.ior.parsing import parse_output, read_text
+from iorig.programs.ior.parsing.records import Run
+from iorig.system.resources import project_root
 
 
 class Layout(Struct, frozen=True):

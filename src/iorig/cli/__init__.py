@@ -27,7 +27,7 @@ from iorig.cli import (
     status,
     testbed,
 )
-from iorig.errors import InputError
+from iorig.model.errors import InputError
 
 app = typer.Typer(
     name="iorig",
@@ -41,7 +41,7 @@ app = typer.Typer(
 
 def _print_version(wanted: bool) -> None:
     if wanted:
-        from iorig.version import VERSION
+        from iorig.system.version import VERSION
 
         print(f"iorig {VERSION}")
         raise typer.Exit

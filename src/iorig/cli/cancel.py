@@ -12,7 +12,7 @@ def register(app: typer.Typer) -> None:
 def cancel(directory: RunArgument) -> None:
     """End a run's jobs. Finished rounds are kept."""
     from iorig.model.rundir import RunDirectory
-    from iorig.slurm import control
+    from iorig.schedulers.slurm import control
 
     if ended := control.cancel(RunDirectory(directory)):
         print(f"Ended {' and '.join(ended)}. Finished rounds are kept, and `iorig resume` goes on.")

@@ -8,7 +8,7 @@ import typer
 from iorig.cli.options import checked_percentage
 from iorig.cli.output import JsonFlag, note, print_json, warn
 from iorig.cli.runs import open_run
-from iorig.errors import InputError
+from iorig.model.errors import InputError
 
 if TYPE_CHECKING:
     from iorig.analysis.changes import Comparison

@@ -34,7 +34,7 @@ def doctor(
 
 
 def _list_parts(as_json: bool) -> None:
-    from iorig.doctor.parts import installed_parts
+    from iorig.tools.doctor.parts import installed_parts
 
     parts = installed_parts()
     if as_json:
@@ -51,8 +51,8 @@ def _list_parts(as_json: bool) -> None:
 
 
 def _selftest(site: str, settings: dict[str, object], as_json: bool) -> None:
-    from iorig.doctor.selftest import run_selftest
     from iorig.model.manifest import STAND_IN
+    from iorig.tools.doctor.selftest import run_selftest
 
     result = run_selftest(site, settings)
     if as_json:

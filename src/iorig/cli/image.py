@@ -36,9 +36,9 @@ def build(
     as_json: JsonFlag = False,
 ) -> None:
     """Build an image, and test it with real I/O."""
-    from iorig.images.building import BuildFailed, Request, build_image
     from iorig.model.files import file_sha256
-    from iorig.units import format_size
+    from iorig.system.units import format_size
+    from iorig.tools.images import BuildFailed, Request, build_image
 
     try:
         build_image(

@@ -25,8 +25,8 @@ def register(app: typer.Typer) -> None:
         as_json: JsonFlag = False,
     ) -> None:
         """Make a run directory of results from IOR or JUBE."""
-        from iorig.importing.importer import import_results
         from iorig.model.rundir import RunDirectory
+        from iorig.tools.importing.importer import import_results
 
         imported = import_results(files, RunDirectory(out))
         for warning in imported.warnings[:_MOST_WARNINGS]:

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from iorig.paths import typed_path
 from iorig.planning.catalogue import SCALES, shipped_recipes, shipped_sites
+from iorig.system.paths import typed_path
 
 if TYPE_CHECKING:
     from iorig.planning.experiment import Request

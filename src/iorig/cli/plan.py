@@ -4,7 +4,7 @@ import typer
 
 from iorig.cli import options
 from iorig.cli.output import JsonFlag, print_json, warn
-from iorig.units import format_size
+from iorig.system.units import format_size
 
 
 def register(app: typer.Typer) -> None:

@@ -31,10 +31,10 @@ def register(app: typer.Typer) -> None:
         The recipe tries alternatives beside the original pattern, so that one run says which
         change would help.
         """
-        from iorig.replay.description import describe
-        from iorig.replay.inference import infer
-        from iorig.replay.reading import read_log
-        from iorig.replay.recipe import write_recipe
+        from iorig.studies.replay.description import describe
+        from iorig.tools.replay.inference import infer
+        from iorig.tools.replay.reading import read_log
+        from iorig.tools.replay.recipe import write_recipe
 
         pattern = infer(read_log(log))
         if out:

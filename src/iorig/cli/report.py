@@ -7,7 +7,7 @@ import typer
 from iorig.cli.options import checked_percentage
 from iorig.cli.output import JsonFlag, print_json, warn
 from iorig.cli.runs import RunArgument, open_run
-from iorig.errors import InputError
+from iorig.model.errors import InputError
 
 if TYPE_CHECKING:
     from iorig.model.rundir import RunDirectory

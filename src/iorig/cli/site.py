@@ -38,8 +38,8 @@ def init(
     """Write a site from what this machine has, and say what is left to do."""
     import shlex
 
-    from iorig.siteinit.files import check_target, write_site
-    from iorig.siteinit.survey import survey
+    from iorig.tools.siteinit.files import check_target, write_site
+    from iorig.tools.siteinit.survey import survey
 
     check_target(directory)
     note("Looking at this machine...")

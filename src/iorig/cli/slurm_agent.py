@@ -8,6 +8,6 @@ def register(app: typer.Typer) -> None:
 
 
 def slurm_agent() -> None:
-    from iorig.slurm.agent import serve
+    from iorig.remote.agent import serve
 
     serve()

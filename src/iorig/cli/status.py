@@ -26,8 +26,8 @@ def status(
 ) -> None:
     """Count a run's launches by state."""
     from iorig.model.rundir import RunDirectory
-    from iorig.slurm.control import wait_for
-    from iorig.slurm.outlook import outlook
+    from iorig.schedulers.slurm.control import wait_for
+    from iorig.schedulers.slurm.outlook import outlook
 
     run = RunDirectory(directory)
     if wait:

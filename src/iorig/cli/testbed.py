@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from iorig.cli.output import JsonFlag, note, print_json, warn
-from iorig.units import format_size
+from iorig.system.units import format_size
 
 if TYPE_CHECKING:
-    from iorig.testbed.cluster import ClusterStatus
+    from iorig.tools.testbed.cluster import ClusterStatus
 
 Name = Annotated[
     str, typer.Option(envvar="IORIG_TESTBED", help="Which cluster, where there are several.")
@@ -83,9 +83,9 @@ def up(
     as_json: JsonFlag = False,
 ) -> None:
     """Start the cluster, or resize, repair or update one that exists."""
-    from iorig.testbed.cluster import Cluster
-    from iorig.testbed.guest import bandwidth
-    from iorig.testbed.startup import Request, bring_up
+    from iorig.tools.testbed.cluster import Cluster
+    from iorig.tools.testbed.guest import bandwidth
+    from iorig.tools.testbed.startup import Request, bring_up
 
     request = Request(
         nodes=nodes,
@@ -103,7 +103,7 @@ def up(
 
 def status(name: Name = "testbed", as_json: JsonFlag = False) -> None:
     """Show the cluster's storage, nodes and jobs."""
-    from iorig.testbed.cluster import Cluster
+    from iorig.tools.testbed.cluster import Cluster
 
     _show(Cluster(name).status(), as_json)
 
@@ -114,8 +114,8 @@ def execute(
     name: Name = "testbed",
 ) -> None:
     """Run a command on the cluster, and exit with its status."""
-    from iorig.testbed.cluster import Cluster
-    from iorig.testbed.image import is_current
+    from iorig.tools.testbed.cluster import Cluster
+    from iorig.tools.testbed.image import is_current
 
     cluster = Cluster(name)
     container = cluster.running_container(node)
@@ -138,8 +138,8 @@ def down(
     name: Name = "testbed",
 ) -> None:
     """Bring results to the host, then remove the cluster."""
-    from iorig.testbed.cluster import Cluster
-    from iorig.testbed.shutdown import take_down
+    from iorig.tools.testbed.cluster import Cluster
+    from iorig.tools.testbed.shutdown import take_down
 
     take_down(Cluster(name), None if discard else results, note)
 

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 import msgspec
 
-from iorig.errors import InputError
+from iorig.model.errors import InputError
 
 Record = TypeVar("Record")
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from iorig.errors import InputError
+from iorig.model.errors import InputError
 from iorig.model.files import read_record
 from iorig.model.outcome import Outcome
 from iorig.model.plan import Configuration

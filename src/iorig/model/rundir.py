@@ -9,7 +9,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from iorig.errors import InputError
+from iorig.model.errors import InputError
 from iorig.model.files import read_record, write_record
 from iorig.model.launch import OUTCOME_FILE, Launch, read_launch
 from iorig.model.manifest import FORMAT_VERSION, Manifest

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from iorig.errors import InputError, unknown_name
-from iorig.paths import typed_path
-from iorig.resources import project_root
+from iorig.model.errors import InputError, unknown_name
+from iorig.system.paths import typed_path
+from iorig.system.resources import project_root
 
 PLATFORM_FILE = "platform.xml"
 SCALES = ("quick", "testbed", "full")

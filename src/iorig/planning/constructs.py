@@ -8,12 +8,12 @@ import re
 from collections.abc import Iterable
 from xml.etree.ElementTree import Element
 
-from iorig.errors import InputError, unknown_name
+from iorig.model.errors import InputError, unknown_name
 from iorig.planning.catalogue import SCALES
 from iorig.planning.definitions import references
 from iorig.planning.outline import FOR_JUBE_RESULT, Part, outline
 from iorig.planning.sources import USE_JUBE_ALONE, Sources, read_document
-from iorig.resources import project_root
+from iorig.system.resources import project_root
 
 _CHILDREN = {
     "jube": {"benchmark", "parameterset", "patternset", "include-path", "selection"}

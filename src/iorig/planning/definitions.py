@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from xml.etree.ElementTree import Element
 
-from iorig.errors import InputError, unknown_name
+from iorig.model.errors import InputError, unknown_name
 from iorig.planning.sources import Sources
 
 _USED_BY_SITES = {"nodes", "taskspernode", "tasks"}

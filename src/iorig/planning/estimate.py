@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from iorig.model.manifest import Settings, Site
 from iorig.model.plan import Configuration, Plan
-from iorig.units import MIB
+from iorig.system.units import MIB
 
 
 class Estimate(Struct, frozen=True, kw_only=True):

@@ -6,8 +6,7 @@ from pathlib import Path
 
 import msgspec
 
-from iorig.errors import InputError, unknown_name
-from iorig.images.commands import with_image
+from iorig.model.errors import InputError, unknown_name
 from iorig.model.files import timestamp
 from iorig.model.manifest import Manifest, Settings
 from iorig.model.plan import Plan
@@ -23,7 +22,8 @@ from iorig.planning.overrides import (
 )
 from iorig.planning.planner import make_plan, make_site
 from iorig.planning.sources import RECIPE_FOLDER, SITE_FOLDER, Sources
-from iorig.version import VERSION
+from iorig.system.apptainer.commands import with_image
+from iorig.system.version import VERSION
 
 
 @dataclass(frozen=True)

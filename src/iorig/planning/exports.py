@@ -3,7 +3,7 @@
 import re
 import shlex
 
-from iorig.errors import InputError
+from iorig.model.errors import InputError
 from iorig.model.plan import DATA_VARIABLE, ENGINE_VARIABLE, IMAGE_VARIABLE, RECIPE_HOME_VARIABLE
 
 Parameters = dict[str, str]

@@ -16,7 +16,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
-from iorig.errors import InputError
+from iorig.model.errors import InputError
 from iorig.model.plan import RECIPE_HOME_VARIABLE
 from iorig.planning.catalogue import PLATFORM_FILE
 from iorig.planning.constructs import check_constructs

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from xml.etree.ElementTree import Element
 
-from iorig.errors import InputError
+from iorig.model.errors import InputError
 from iorig.planning.catalogue import PLATFORM_FILE
 from iorig.planning.sources import Document, Sources
 

@@ -5,12 +5,12 @@ import math
 import re
 from xml.etree.ElementTree import Element
 
-from iorig.errors import InputError, unknown_name
-from iorig.paths import typed_path
+from iorig.model.errors import InputError, unknown_name
 from iorig.planning.definitions import definitions_by_name, is_shell_text
 from iorig.planning.sizes import checked_size
 from iorig.planning.sources import RECIPE_FOLDER, RECIPE_HOME, Sources, read_input
-from iorig.units import short_size
+from iorig.system.paths import typed_path
+from iorig.system.units import short_size
 
 MAX_CONFIGURATIONS = 5000
 

@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 import msgspec
 
-from iorig.errors import InputError
+from iorig.model.errors import InputError
 from iorig.model.manifest import Site
 from iorig.model.plan import (
     CONTROL_ARM,
@@ -16,7 +16,7 @@ from iorig.model.plan import (
     point_label,
 )
 from iorig.planning.exports import exported_into_commands, prologue_with_exports
-from iorig.units import parse_size
+from iorig.system.units import parse_size
 
 Parameters = dict[str, str]
 

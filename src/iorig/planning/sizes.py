@@ -3,10 +3,10 @@
 import re
 from xml.etree.ElementTree import Element
 
-from iorig.errors import InputError
+from iorig.model.errors import InputError
 from iorig.planning.definitions import definitions_by_name
 from iorig.planning.sources import Sources
-from iorig.units import parse_size, short_size
+from iorig.system.units import parse_size, short_size
 
 _PLAIN = re.compile(r"\d{1,30}[kmgt]?", re.ASCII)
 _AS_PYTHON = {

@@ -9,11 +9,11 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 from xml.parsers import expat
 
-from iorig.errors import InputError
-from iorig.paths import typed_path
+from iorig.model.errors import InputError
 from iorig.planning.catalogue import PLATFORM_FILE
-from iorig.resources import project_root
-from iorig.units import MIB, format_size
+from iorig.system.paths import typed_path
+from iorig.system.resources import project_root
+from iorig.system.units import MIB, format_size
 
 MAX_FILE_BYTES = MIB
 MAX_FILES = 200

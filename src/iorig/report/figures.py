@@ -10,7 +10,7 @@ from iorig.model.rows import Row
 from iorig.report.blocks import Chart, Figure, LineChart, RatioChart, RatioRow, Sample, Series
 from iorig.report.points import Values, naming_parameters, point_name, point_order, spread
 from iorig.report.wording import short_arm_name
-from iorig.units import format_size
+from iorig.system.units import format_size
 
 _ROWS_IN_A_CHART = 24
 

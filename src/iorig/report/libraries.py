@@ -2,7 +2,7 @@
 
 from importlib.util import find_spec
 
-from iorig.errors import InputError
+from iorig.model.errors import InputError
 
 _LIBRARIES = {"numpy": "NumPy", "scipy": "SciPy", "matplotlib": "Matplotlib"}
 

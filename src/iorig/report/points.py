@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import TypeVar
 
 from iorig.report.wording import count
-from iorig.units import format_size, parse_size
+from iorig.system.units import format_size, parse_size
 
 Item = TypeVar("Item")
 Values = Mapping[str, str]

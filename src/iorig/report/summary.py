@@ -5,7 +5,7 @@ from statistics import median
 
 from iorig.analysis.findings import Findings
 from iorig.analysis.verdicts import tally
-from iorig.errors import InputError
+from iorig.model.errors import InputError
 from iorig.report import sections
 from iorig.report.answers import DEFAULT_KIND, answer_function
 from iorig.report.blocks import Answer, Page, Section

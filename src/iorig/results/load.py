@@ -11,13 +11,13 @@ from iorig.model.outcome import Allocation
 from iorig.model.plan import Plan
 from iorig.model.rows import Failure, Results, Row
 from iorig.model.rundir import Round, RunDirectory, Status
-from iorig.results.evidence import Circumstances
-from iorig.results.imported import arrange, read_sources
-from iorig.results.mpi_io import own_hints
+from iorig.programs.ior.evidence import Circumstances
+from iorig.programs.ior.mpi_io import own_hints
+from iorig.programs.ior.parsing import parse_output, read_text
+from iorig.programs.ior.rows import Place, evidence_by_run, make_rows
 from iorig.results.noise import flag_noise
-from iorig.results.parsing import parse_output, read_text
 from iorig.results.placement import left_files_unplaced, target_loads
-from iorig.results.rows import Place, evidence_by_run, make_rows
+from iorig.tools.importing.arranging import arrange, read_sources
 
 _log = logging.getLogger(__name__)
 

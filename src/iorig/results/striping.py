@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from iorig.model.outcome import Layout
-from iorig.results.parsing.numbers import exact_size
-from iorig.units import format_size
+from iorig.programs.ior.parsing.numbers import exact_size
+from iorig.system.units import format_size
 
 # These stripe too, but we cannot read their layouts. Nor can we of one that is unknown.
 _UNREAD = frozenset(("", "lustre", "beegfs", "panfs", "pvfs2", "orangefs", "fuse.daos"))

@@ -4,12 +4,12 @@ from collections import defaultdict
 
 from msgspec.structs import replace
 
-from iorig.errors import InputError
+from iorig.model.errors import InputError
 from iorig.model.manifest import Stack
 from iorig.model.plan import Configuration, Plan
 from iorig.planning.experiment import Experiment
-from iorig.results.mpi_io import library_chosen_by
-from iorig.running.engines import how_to_get, lacking_apis
+from iorig.programs.ior.engines import how_to_get, lacking_apis
+from iorig.programs.ior.mpi_io import library_chosen_by
 
 _INSTEAD = {
     "romio": "Use Open MPI 4 or 5 built with ROMIO, or MPICH. Or compare OMPIO's own settings: "

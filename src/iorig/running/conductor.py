@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager
 
 import msgspec
 
-from iorig.errors import InputError
+from iorig.model.errors import InputError
 from iorig.model.files import publish
 from iorig.model.manifest import Settings, Stack
 from iorig.model.rundir import Round, RunDirectory

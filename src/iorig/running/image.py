@@ -6,14 +6,14 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from iorig.errors import InputError
-from iorig.images import sif
-from iorig.images.runtime import find_runtime
-from iorig.images.variables import host_mpi, image_environment
+from iorig.model.errors import InputError
 from iorig.model.files import file_sha256
 from iorig.model.manifest import Image, Manifest
-from iorig.running.engines import PROGRAMS, choose_engine, describe_engine
-from iorig.running.environment import Environment
+from iorig.programs.ior.engines import PROGRAMS, choose_engine, describe_engine
+from iorig.system.apptainer import sif
+from iorig.system.apptainer.runtime import find_runtime
+from iorig.system.apptainer.variables import host_mpi, image_environment
+from iorig.system.environment import Environment
 
 _SPACK_LOCK = '[ -z "$SPACK_ENV" ] || cat "$SPACK_ENV/spack.lock"'
 # One start of the image answers everything. Each answer ends with a NUL.

@@ -18,7 +18,7 @@ from pathlib import Path
 import msgspec
 import psutil
 
-from iorig.errors import InputError
+from iorig.model.errors import InputError
 from iorig.model.files import read_record, write_record
 
 OWNERS_FOLDER = "owners"

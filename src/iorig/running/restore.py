@@ -10,8 +10,8 @@ from msgspec.structs import replace
 from iorig.model.files import read_record
 from iorig.model.rundir import RunDirectory
 from iorig.planning.experiment import Experiment
-from iorig.running.environment import Environment
 from iorig.running.resume import SHELL_FILE, io_variables, would_record
+from iorig.system.environment import Environment
 
 _SEARCH_PATHS = ("PATH", "LD_LIBRARY_PATH")
 # These lead to the engine and the scratch space. Only listed ones are kept: others may be secrets.

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Mapping
 from itertools import islice
 
-from iorig.errors import InputError
+from iorig.model.errors import InputError
 from iorig.model.manifest import Manifest, Stack
 from iorig.model.plan import Plan
 from iorig.model.rundir import RunDirectory

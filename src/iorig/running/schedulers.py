@@ -4,16 +4,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
-from iorig.errors import InputError
+from iorig.model.errors import InputError
 from iorig.model.manifest import Manifest, Site, Stack
 from iorig.model.plan import Plan
 from iorig.model.rundir import RunDirectory
 from iorig.running.allocation import describe_this_machine
-from iorig.running.environment import site_environment
 from iorig.running.ownership import Claim
 from iorig.running.stack import observe_stack
 from iorig.running.worker import OnLaunch, Worker, rounds_to_run
-from iorig.slurm.scheduler import settle, slurm_scheduler
+from iorig.schedulers.slurm.scheduler import settle, slurm_scheduler
+from iorig.system.environment import site_environment
 
 
 class Scheduler(Protocol):

@@ -9,11 +9,11 @@ from pathlib import Path
 
 import psutil
 
-from iorig.errors import InputError
+from iorig.model.errors import InputError
 from iorig.model.manifest import Manifest
-from iorig.paths import typed_path
-from iorig.running.environment import Environment
-from iorig.units import format_size
+from iorig.system.environment import Environment
+from iorig.system.paths import typed_path
+from iorig.system.units import format_size
 
 _NOT_IN_A_DATA_PATH = {
     "@": "IOR splits its file name there",

@@ -9,8 +9,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from iorig.running.cleanup import MARKER_VARIABLE, end_ranks
-from iorig.running.environment import SHELL, Environment
-from iorig.units import MIB, format_size
+from iorig.system.environment import SHELL, Environment
+from iorig.system.units import MIB, format_size
 
 MAX_OUTPUT_BYTES = 64 * MIB
 _POLL_S = 0.25

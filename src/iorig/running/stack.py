@@ -10,17 +10,17 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from iorig.errors import InputError
-from iorig.images.variables import image_environment
-from iorig.lustre import has_progressive_default, ost_bandwidth_limit
+from iorig.model.errors import InputError
 from iorig.model.manifest import Engine, Manifest, Settings, Stack
 from iorig.model.plan import Configuration, Plan
-from iorig.results.mpi_io import OMPIO, ROMIO, MpiIoRequest, library_chosen_by
-from iorig.running.engines import PROGRAMS, choose_engine, find_engine
-from iorig.running.environment import Environment, output_of, site_environment
+from iorig.programs.ior.engines import PROGRAMS, choose_engine, find_engine
+from iorig.programs.ior.mpi_io import OMPIO, ROMIO, MpiIoRequest, library_chosen_by
 from iorig.running.image import Contents, look_into_image
 from iorig.running.scratch import check_scratch, mount_of, scratch_path, space_shortfall
-from iorig.version import VERSION
+from iorig.system.apptainer.variables import image_environment
+from iorig.system.environment import Environment, output_of, site_environment
+from iorig.system.lustre import has_progressive_default, ost_bandwidth_limit
+from iorig.system.version import VERSION
 
 SPACK_LOCK = "spack.lock"
 

@@ -8,9 +8,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from iorig.images.commands import for_runtime
-from iorig.images.variables import image_environment
-from iorig.lustre import read_layouts
 from iorig.model.files import publish, sync, timestamp
 from iorig.model.launch import Launch
 from iorig.model.manifest import Engine, Manifest
@@ -24,13 +21,16 @@ from iorig.model.plan import (
 )
 from iorig.model.rundir import Round, RunDirectory
 from iorig.planning.sources import RECIPE_FOLDER
-from iorig.results.diagnosis import CRASHED_IN_MPI_INIT, failure_reason
-from iorig.results.parsing import read_text
+from iorig.programs.ior.diagnosis import CRASHED_IN_MPI_INIT, failure_reason
+from iorig.programs.ior.parsing import read_text
 from iorig.running.cleanup import MARKER_VARIABLE, janitor
-from iorig.running.environment import Environment
 from iorig.running.image import ImageGuard, spack_lock_in
 from iorig.running.shell import Stopped, run_shell
 from iorig.running.stack import SPACK_LOCK, active_spack_lock
+from iorig.system.apptainer.commands import for_runtime
+from iorig.system.apptainer.variables import image_environment
+from iorig.system.environment import Environment
+from iorig.system.lustre import read_layouts
 
 OnLaunch = Callable[[Round, Launch], None]
 """Told of each launch once it has an outcome."""

@@ -11,7 +11,7 @@ from collections.abc import Callable
 from types import ModuleType
 
 from iorig.analysis.findings import Findings
-from iorig.errors import unknown_name
+from iorig.model.errors import unknown_name
 from iorig.report.blocks import Answer
 
 DEFAULT_KIND = "plain"

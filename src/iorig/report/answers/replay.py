@@ -9,14 +9,14 @@ from iorig.analysis.estimates import Estimate
 from iorig.analysis.findings import Findings
 from iorig.analysis.verdicts import Verdict
 from iorig.model.plan import CONTROL_ARM, Configuration, Point
-from iorig.replay import pattern as patterns
-from iorig.replay.description import calls_kind, layout, printable
-from iorig.replay.pattern import Pattern, Phase
-from iorig.replay.shapes import ARMS
 from iorig.report.blocks import Answer, Badge, KeyFigure, Listing, Section, Table
 from iorig.report.points import naming_parameters, point_name
 from iorig.report.wording import GERUNDS, UNKNOWN, change, count, number, percent, percent_interval
-from iorig.units import MIB, format_size
+from iorig.studies.replay import pattern as patterns
+from iorig.studies.replay.description import calls_kind, layout, printable
+from iorig.studies.replay.pattern import Pattern, Phase
+from iorig.studies.replay.shapes import ARMS
+from iorig.system.units import MIB, format_size
 
 _NEVER_IMITATED = (
     "Each phase runs by itself, with no computation between its calls, and with the striping and "

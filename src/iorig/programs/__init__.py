@@ -1,0 +1,1 @@
+"""The benchmark programs. Each module is one."""

@@ -1,0 +1,1 @@
+"""IOR and the built-in engine that follows it."""

@@ -1,0 +1,1 @@
+"""Where ranks start. Each module is one scheduler."""

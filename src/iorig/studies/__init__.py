@@ -1,0 +1,1 @@
+"""What each study makes of a run."""

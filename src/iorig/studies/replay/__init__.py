@@ -1,0 +1,1 @@
+"""The study that `iorig replay` writes."""

@@ -1,0 +1,1 @@
+"""What the machine offers: outside tools, the environment, storage, Apptainer, units."""

@@ -1,0 +1,1 @@
+"""The commands beside running and reporting, each built on the packages below."""

@@ -1,0 +1,58 @@
+"""Proves a stack by an ordinary run: every API of its engine writes, reads and verifies."""
+
+import tempfile
+from contextlib import nullcontext
+from pathlib import Path
+
+from msgspec import Struct
+
+from iorig.model.manifest import Engine
+from iorig.model.rows import Results
+from iorig.model.rundir import RunDirectory
+from iorig.planning.experiment import Experiment, Request, plan_experiment
+from iorig.results.flags import FLAGS
+from iorig.results.load import load_results
+from iorig.running.conductor import conduct
+from iorig.running.schedulers import scheduler_for
+from iorig.system.resources import project_root
+
+# A site's IOR may also have backends for object stores, which need a server.
+_ON_FILES = {"POSIX", "MMAP", "MPIIO", "HDF5", "NCMPI", "ADIOS2", "PDI", "MASTER"}
+_TIMEOUT_S = 50.0
+
+
+class Selftest(Struct, frozen=True):
+    engine: Engine
+    pdi_runtime: str | None
+    """As the ranks named it while they ran."""
+    faults: dict[str, str | None]
+    """By API; None where all went well."""
+
+
+def run_selftest(site: str, settings: dict[str, object]) -> Selftest:
+    def experiment_for(apis: list[str]) -> Experiment:
+        recipe = project_root() / "recipes" / "common" / "selftest.xml"
+        once = settings | {"rounds": 1, "timeout_s": _TIMEOUT_S}
+        return plan_experiment(Request(str(recipe), site, [f"api={','.join(apis)}"], once))
+
+    probe = experiment_for(["POSIX"])
+    scheduler = scheduler_for(probe.manifest.site)
+    # A job's nodes must see the run directory, and they do not share our temporary files.
+    parent = None if probe.manifest.site.scheduler == "local" else Path.home()
+    with tempfile.TemporaryDirectory(prefix="iorig-selftest-", dir=parent) as folder:
+        run = RunDirectory(Path(folder))
+        engine = scheduler.observe(probe.manifest, probe.plan, 0, run.path).engine
+        apis = [api for api in engine.apis if api in _ON_FILES]
+        conduct(run, experiment_for(apis), scheduler, lambda _: nullcontext(lambda *_: None))
+        results = load_results(run)
+    loaded = next((row.pdi_runtime for row in results.rows if row.arm == "PDI"), None)
+    return Selftest(engine, loaded, {api: _fault(api, results) for api in apis})
+
+
+def _fault(api: str, results: Results) -> str | None:
+    rows = [row for row in results.rows if row.arm == api]
+    faults = [failure.reason for failure in results.failures if failure.arm == api]
+    faults += [FLAGS[code].meaning for row in rows for code in row.flags if FLAGS[code].excludes]
+    if {row.access for row in rows} != {"write", "read"}:
+        faults.append("It did not both write and read.")
+    return faults[0] if faults else None
