@@ -11,8 +11,8 @@ from functools import partial
 from pathlib import Path
 
 from iorig.programs.ior.parsing import parse_output
-from iorig.results.load import load_results
 from iorig.tools.importing.arranging import Source, arrange
+from iorig.tools.runs import read_results
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "tests"))
 from results.samples import BOTH, HEADER, SampleRun, ior_json, ior_text
@@ -55,7 +55,7 @@ def loading(folder, points):
         for number in range(1, ROUNDS + 1):
             for arm in range(len(ARMS)):
                 run.launch(LAUNCH, point=point, round=number, arm=arm)
-    return partial(load_results, run.directory)
+    return partial(read_results, run.directory)
 
 
 def is_linear(name, small, large, tries=2):

@@ -16,9 +16,9 @@ def read_rows(
     from iorig.model.errors import InputError
     from iorig.model.rundir import RunDirectory
     from iorig.results.export import records
-    from iorig.results.load import load_results
+    from iorig.tools.runs import read_results
 
     try:
-        return list(records(load_results(RunDirectory(Path(directory)), summaries=summaries)))
+        return list(records(read_results(RunDirectory(Path(directory)), summaries=summaries)))
     except OSError as error:
         raise InputError(f"cannot read {error.filename or directory}: {error.strerror}") from error

@@ -6,7 +6,7 @@ from support import iorig, iorig_json
 
 from iorig.model.rundir import RunDirectory
 from iorig.results.flags import is_valid
-from iorig.results.load import load_results
+from iorig.tools.runs import read_results
 
 RECIPE = "collective-aggregation"
 
@@ -69,7 +69,7 @@ def under_mpich(mpich, tmp_path, monkeypatch):
 def test_mpich_has_no_ompio_and_its_romio_takes_the_hints(under_mpich, tmp_path):
     assert "has no OMPIO" in iorig(*under_mpich, status=2).stderr
     iorig(*under_mpich, "--skip-unavailable")
-    rows = load_results(RunDirectory(tmp_path / "run")).rows
+    rows = read_results(RunDirectory(tmp_path / "run")).rows
     assert {row.arm for row in rows if is_valid(row)} == {"romio-1", "romio-2"}
     assert all(f"cb_nodes={row.arm[-1]}" in row.hints for row in rows)
 
@@ -77,5 +77,5 @@ def test_mpich_has_no_ompio_and_its_romio_takes_the_hints(under_mpich, tmp_path)
 def test_an_ompio_arm_that_romio_served_gives_no_verdict(under_mpich, tmp_path):
     (tmp_path / "mpirun").unlink()
     iorig(*under_mpich, "--set=launcher=mpirun.mpich -np $tasks")
-    rows = load_results(RunDirectory(tmp_path / "run")).rows
+    rows = read_results(RunDirectory(tmp_path / "run")).rows
     assert {row.arm for row in rows if "wrong-mpi-io" in row.flags} == {"ompio"}

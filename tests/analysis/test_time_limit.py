@@ -10,14 +10,14 @@ from iorig.analysis.hints import library_effects
 from iorig.analysis.overhead import overheads
 from iorig.report.answers import container
 from iorig.report.summary import report_page
-from iorig.results.load import load_results
+from iorig.tools.runs import read_results
 
 LIMIT_S = 0.05
 
 
 def stopped(tmp_path, arms, *, stated=True):
     """The same rates, with every launch cut off at the limit."""
-    results = load_results(Simulation(arms=arms).run_into(tmp_path))
+    results = read_results(Simulation(arms=arms).run_into(tmp_path))
     rows = [
         replace(
             row,
@@ -62,6 +62,6 @@ def test_the_cost_per_transfer_counts_the_transfers_that_were_made(tmp_path):
 
 
 def test_a_slow_rate_that_was_rounded_down_is_not_taken_for_a_time_limit(tmp_path):
-    results = load_results(Simulation(rounds=1).run_into(tmp_path / "run"))
+    results = read_results(Simulation(rounds=1).run_into(tmp_path / "run"))
     rows = [replace(row, total_s=512 / 0.054, bw_mib_s=0.05) for row in results.rows]
     assert not any(each.by_rate for each in analyse(replace(results, rows=rows)).verdicts)

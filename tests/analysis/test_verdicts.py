@@ -7,12 +7,12 @@ from iorig.analysis.findings import analyse
 from iorig.analysis.overhead import overheads
 from iorig.analysis.published import load_published
 from iorig.analysis.verdicts import judge, more_pairs
-from iorig.results.load import load_results
+from iorig.tools.runs import read_results
 
 
 @pytest.fixture(scope="module")
 def results(tmp_path_factory):
-    return load_results(Simulation().run_into(tmp_path_factory.mktemp("verdicts") / "run"))
+    return read_results(Simulation().run_into(tmp_path_factory.mktemp("verdicts") / "run"))
 
 
 def edited(results, edit):
@@ -53,7 +53,7 @@ def test_a_known_cost_per_call_is_recovered(results):
 
 def test_identical_times_pool_without_dividing_by_zero(tmp_path):
     run = Simulation(noise=0, arms={"A": Arm(), "B": Arm()}).run_into(tmp_path / "run")
-    findings = analyse(load_results(run))
+    findings = analyse(read_results(run))
     assert {(each.low, each.high, each.verdict) for each in findings.verdicts} == {
         (1, 1, "equivalent")
     }

@@ -6,7 +6,7 @@ from simulated_runs import Arm, Simulation
 from iorig.analysis.findings import analyse
 from iorig.model.outcome import Outcome
 from iorig.report.answers.container import answer
-from iorig.results.load import load_results
+from iorig.tools.runs import read_results
 
 
 def answer_for(tmp_path, slowdown, **options):
@@ -18,7 +18,7 @@ def answer_for(tmp_path, slowdown, **options):
         starting = 0.75 if output.parent.name.endswith("arm-1") else 0.5
         outcome = Outcome(state="done", allocation="only", seconds=measured + starting)
         run.save_outcome(output.parent, outcome)
-    return answer(analyse(load_results(run)))
+    return answer(analyse(read_results(run)))
 
 
 @pytest.mark.parametrize(

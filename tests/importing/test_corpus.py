@@ -4,8 +4,8 @@ import csv
 
 import iorig
 from iorig.model.rundir import RunDirectory
-from iorig.results.load import load_results
 from iorig.tools.importing.importer import import_results
+from iorig.tools.runs import read_results
 
 
 def test_every_file_gives_its_expected_values(corpus, tmp_path):
@@ -62,5 +62,5 @@ def test_the_published_table(corpus, imported, tmp_path):
     assert (len(rows), warnings) == (96, [])
     assert sum("short" in row["flags"] for row in rows) == 63
     assert "cached" in max(rows, key=lambda row: row["bw_mib_s"])["flags"]
-    points = load_results(RunDirectory(tmp_path / "run")).plan.points
+    points = read_results(RunDirectory(tmp_path / "run")).plan.points
     assert [(point.baseline, len(point.configurations)) for point in points] == [("POSIX", 2)] * 24

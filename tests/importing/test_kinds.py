@@ -11,8 +11,8 @@ from iorig.model.errors import InputError
 from iorig.model.rundir import RunDirectory
 from iorig.programs.ior.parsing import parse_output
 from iorig.programs.ior.timing import moved_bytes
-from iorig.results.load import load_results
 from iorig.system.units import MIB
+from iorig.tools.runs import read_results
 
 CASES = Path(__file__).parent / "cases"
 MDTEST = "mdtest-4.0.0 was launched with 4 total task(s) on 1 node(s)\nSUMMARY rate: (of 1 it"
@@ -132,5 +132,5 @@ def test_an_earlier_import_keeps_a_table_without_units_and_names_one_in_bits(tmp
     (tmp_path / "run/inputs/2-1.txt").write_text("nodes,WRbw[Gb/s]\n2,20\n")
     assert [row["bw_mib_s"] for row in read_rows(tmp_path / "run")] == [10]
     assert (
-        "ambiguous unit 'Gb/s'" in load_results(RunDirectory(tmp_path / "run")).failures[0].reason
+        "ambiguous unit 'Gb/s'" in read_results(RunDirectory(tmp_path / "run")).failures[0].reason
     )

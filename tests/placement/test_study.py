@@ -9,8 +9,8 @@ from support import exported, iorig, iorig_json
 from iorig.analysis.findings import analyse
 from iorig.planning.experiment import Request, plan_experiment
 from iorig.report.summary import report_page
-from iorig.results.load import load_results
 from iorig.system.units import GIB, MIB
+from iorig.tools.runs import read_results
 
 RECIPE = "balanced-placement"
 SMALL = ["--set=bytesPerTask=128k", "--set=transferSize=64k", "--rounds=1"]
@@ -112,7 +112,7 @@ def simulated_answer(path, slowdowns, **more):
         parameters={"answer": "placement"},
         **more,
     )
-    return report_page(analyse(load_results(simulation.run_into(path / "run")))).answer
+    return report_page(analyse(read_results(simulation.run_into(path / "run")))).answer
 
 
 def test_improvement_is_in_bandwidth_and_against_the_same_library(tmp_path):

@@ -8,10 +8,10 @@ from iorig.analysis.findings import analyse
 from iorig.report.blocks import Table
 from iorig.report.summary import report_page
 from iorig.report.terminal import report_lines
-from iorig.results.load import load_results
 from iorig.studies.replay.pattern import PARAMETER, to_parameter
 from iorig.tools.replay import pydarshan
 from iorig.tools.replay.inference import infer
+from iorig.tools.runs import read_results
 
 MIB = 2**20
 
@@ -34,7 +34,7 @@ def findings_of(tmp_path):
             },
             parameters={"answer": "replay", PARAMETER: original},
         ).run_into(tmp_path / "run")
-        return analyse(load_results(run))
+        return analyse(read_results(run))
 
     return findings
 

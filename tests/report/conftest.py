@@ -2,10 +2,10 @@ import pytest
 
 from iorig.analysis.findings import analyse
 from iorig.report.summary import report_page
-from iorig.results.load import load_results
+from iorig.tools.runs import read_results
 
 
 @pytest.fixture
 def page_of():
     """A run's report before it is drawn, which is the slow part."""
-    return lambda run: report_page(analyse(load_results(run)))
+    return lambda run: report_page(analyse(read_results(run)))

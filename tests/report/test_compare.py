@@ -11,7 +11,7 @@ from iorig.analysis.differences import Difference
 from iorig.model.manifest import Site
 from iorig.model.rundir import RunDirectory
 from iorig.report.comparison import comparison_page
-from iorig.results.load import load_results
+from iorig.tools.runs import read_results
 
 ONE_POINT = {"transferSize": ["1m"]}
 
@@ -36,7 +36,7 @@ def runs(tmp_path_factory):
 
 def compared(tmp_path, first, second):
     results = [
-        load_results(each.run_into(tmp_path / n)) for n, each in (("a", first), ("b", second))
+        read_results(each.run_into(tmp_path / n)) for n, each in (("a", first), ("b", second))
     ]
     return compare(*results, margin_percent=5)
 
@@ -108,7 +108,7 @@ def test_points_match_by_value_and_by_the_parameters_both_runs_have(tmp_path):
 
 
 def test_a_sites_parameter_differs_only_if_both_runs_recorded_it(runs):
-    results = load_results(RunDirectory(runs[0]))
+    results = read_results(RunDirectory(runs[0]))
 
     def on_site(**parameters):
         site = Site(name="nowhere", parameters=parameters)

@@ -10,14 +10,14 @@ from support import iorig
 from iorig.analysis.differences import Difference, differences
 from iorig.analysis.provenance import setting_facts
 from iorig.model.manifest import Image
-from iorig.results.load import load_results
+from iorig.tools.runs import read_results
 
 SMALL = Simulation(rounds=1, repetitions=1)
 
 
 @pytest.fixture(scope="module")
 def results(tmp_path_factory):
-    return load_results(SMALL.run_into(tmp_path_factory.mktemp("differences") / "run"))
+    return read_results(SMALL.run_into(tmp_path_factory.mktemp("differences") / "run"))
 
 
 def changed(record, path, value):
@@ -89,7 +89,7 @@ def test_a_new_field_of_the_manifest_is_in_the_report(results):
 
 
 def test_runs_that_were_set_up_alike_do_not_differ(results, tmp_path):
-    other = load_results(Simulation(rounds=1, repetitions=1, seed=9).run_into(tmp_path / "run"))
+    other = read_results(Simulation(rounds=1, repetitions=1, seed=9).run_into(tmp_path / "run"))
     for path, value in {
         "manifest.created": "2030-01-01T00:00:00+00:00",
         "manifest.settings.seed": 5,

@@ -14,7 +14,7 @@ from iorig.report.blocks import Badge, Figure, Table
 from iorig.report.comparison import comparison_page
 from iorig.report.summary import report_page
 from iorig.results.flags import FLAGS
-from iorig.results.load import load_results
+from iorig.tools.runs import read_results
 
 ARMS = {"A": Arm(), "B": Arm(slowdown=0.5), "C": Arm(slowdown=2)}
 EXCLUDING = [code for code, flag in FLAGS.items() if flag.excludes and code != "unpaired"]
@@ -24,7 +24,7 @@ NO_VERDICT = Badge("no verdict", "flag")
 @pytest.fixture(scope="module")
 def results(tmp_path_factory):
     simulation = Simulation(arms=ARMS, rounds=6, repetitions=1)
-    return load_results(simulation.run_into(tmp_path_factory.mktemp("no-verdict") / "run"))
+    return read_results(simulation.run_into(tmp_path_factory.mktemp("no-verdict") / "run"))
 
 
 def every_point(page, *columns):
@@ -58,7 +58,7 @@ def test_every_answer_and_each_of_its_figures_and_tables_says_it(tmp_path, kind)
         rounds=6,
         repetitions=1,
     )
-    results = flagged(load_results(simulation.run_into(tmp_path / "run")), "suspended", arm="B")
+    results = flagged(read_results(simulation.run_into(tmp_path / "run")), "suspended", arm="B")
     page, note = report_page(analyse(results)), "No verdict for B (suspended)"
     assert page.answer.sentence.endswith(note)
     titles = [each.title for each in page.sections]

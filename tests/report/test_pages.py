@@ -11,7 +11,7 @@ from iorig.analysis.findings import analyse
 from iorig.report.blocks import Figure, LineChart, Table
 from iorig.report.page import render
 from iorig.report.summary import report_page
-from iorig.results.load import load_results
+from iorig.tools.runs import read_results
 
 OVERHEAD = {"answer": "overhead"}
 DATA_ERRORS = "WARNING: incorrect data on read (5 errors found).\n"
@@ -131,7 +131,7 @@ def test_many_arms_are_not_ranked_by_noise_without_a_word(tmp_path, page_of, rou
 
 def test_among_many_arms_a_gain_in_reading_does_not_hide_a_loss_in_writing(tmp_path):
     simulation = Simulation(arms={name: Arm() for name in "ABCDE"}, rounds=1, noise=0)
-    results = load_results(simulation.run_into(tmp_path / "run"))
+    results = read_results(simulation.run_into(tmp_path / "run"))
     factors = {("B", "write"): 2, ("B", "read"): 0.5}
     rows = [
         replace(row, total_s=row.total_s * factors.get((row.arm, row.access), 1))

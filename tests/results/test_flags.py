@@ -6,8 +6,8 @@ from support import CHECKOUT, iorig_json
 
 from iorig.model.outcome import Layout
 from iorig.results.flags import FLAGS, is_valid
-from iorig.results.load import load_results
 from iorig.system.units import GIB, KIB, MIB
+from iorig.tools.runs import read_results
 
 REORDERED = "constant task offset"
 TWO_NODES = {"nodes": 2, "flags": "-C", "ordering": REORDERED}
@@ -21,7 +21,7 @@ def flags_of(tmp_path):
 
     def load(stdout=None, *, outcome=None, **circumstances):
         run = SampleRun(tmp_path, **circumstances).launch(stdout or ior_text(), **(outcome or {}))
-        return {row.access: set(row.flags) for row in load_results(run.directory).rows}
+        return {row.access: set(row.flags) for row in read_results(run.directory).rows}
 
     return load
 
@@ -151,7 +151,7 @@ def test_a_sync_after_the_engine_counts_in_the_write(tmp_path):
     text = (
         f"{ior_text([('write', 0.5)])}Synced afterwards   : 4.500000 s\n{ior_text([('read', 2)])}"
     )
-    write, read = load_results(SampleRun(tmp_path).launch(text).directory).rows
+    write, read = read_results(SampleRun(tmp_path).launch(text).directory).rows
     assert (write.total_s, write.bw_mib_s, read.total_s) == (5, 1024 / 5, 2)
     assert write.flags == ()
 
@@ -192,7 +192,7 @@ WRONG_WORK = [
 @pytest.mark.parametrize(("code", "stdout", "more"), WRONG_WORK, ids=[c for c, *_ in WRONG_WORK])
 def test_wrong_work_is_kept_out_of_verdicts(tmp_path, code, stdout, more):
     run = SampleRun(tmp_path, asked=more.get("asked")).launch(stdout, **more.get("outcome", {}))
-    write = load_results(run.directory).rows[0]
+    write = read_results(run.directory).rows[0]
     assert {each for each in write.flags if FLAGS[each].excludes} == {code}
     assert not counts_in_verdict(write)
     assert not is_valid(write)
@@ -208,7 +208,7 @@ def test_wrong_work_is_kept_out_of_verdicts(tmp_path, code, stdout, more):
     ids=["an older file was larger", "hints were not shown", "fewer tasks on purpose"],
 )
 def test_harmless_oddities_stay_in_verdicts(tmp_path, stdout):
-    rows = load_results(SampleRun(tmp_path).launch(stdout).directory).rows
+    rows = read_results(SampleRun(tmp_path).launch(stdout).directory).rows
     assert [counts_in_verdict(row) for row in rows] == [True, True]
 
 
@@ -220,7 +220,7 @@ def test_noise_marks_every_arm_of_that_point_and_access(tmp_path):
                 [("write", seconds), ("read", 2 + seconds / 100)] if point == arm == 0 else BOTH
             )
             run.launch(ior_text(phases), point=point, arm=arm, round=number)
-    rows = load_results(run.directory).rows
+    rows = read_results(run.directory).rows
     noisy = {(row.point["p"], row.access, row.arm) for row in rows if "noisy" in row.flags}
     assert noisy == {("0", "write", "POSIX"), ("0", "write", "PDI")}
     assert all(map(counts_in_verdict, rows))
@@ -240,7 +240,7 @@ def test_the_published_parameters_are_annotated_but_still_judged(tmp_path):
             phases = [("write", 0.7 * slowdown), ("read", 0.16 * slowdown)] * 3
             text = ior_text(phases, flags="-F -k", transfer=128 * KIB, block=128 * KIB, **shape)
             run.launch(text, arm=arm, round=number, storage_read_bytes=0)
-    results = load_results(run.directory)
+    results = read_results(run.directory)
     assert {row.flags for row in results.rows} == {
         ("unsynced", "short", "oversubscribed"),
         ("cached", "short", "oversubscribed"),

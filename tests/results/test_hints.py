@@ -5,7 +5,7 @@ from support import exported
 
 from iorig.model.outcome import Layout
 from iorig.results.flags import FLAGS, is_valid
-from iorig.results.load import load_results
+from iorig.tools.runs import read_results
 
 SIEVE = "IOR_HINT__MPI__romio_ds_write=disable"
 NODES = "IOR_HINT__MPI__cb_nodes=2"
@@ -31,7 +31,7 @@ def launched(path, command, *, calls="MPIIO -V", listed="", mpi="Open MPI 4.1.4"
     text = ior_text(api=api, flags=" ".join(flags), api_version=more.get("api_version", ""))
     text = text.replace("independent", "collective") if "-c" in flags else text
     run.launch(text.replace("\nwrite ", f"\n{listed}write ", 1), layouts=more.get("layouts", []))
-    return load_results(run.directory).rows
+    return read_results(run.directory).rows
 
 
 @pytest.mark.parametrize(

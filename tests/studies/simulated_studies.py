@@ -9,7 +9,7 @@ from simulated_runs import Arm, Simulation
 from iorig.analysis.findings import analyse
 from iorig.model.manifest import Site
 from iorig.report.summary import report_page
-from iorig.results.load import load_results
+from iorig.tools.runs import read_results
 
 
 @dataclass
@@ -29,7 +29,7 @@ class SimulatedStudy(Simulation):
         return run
 
     def answer(self, path):
-        return report_page(analyse(load_results(self.run_into(path)))).answer
+        return report_page(analyse(read_results(self.run_into(path)))).answer
 
     def _point(self, values):
         point = super()._point(values)

@@ -18,7 +18,7 @@ from iorig.analysis.findings import analyse
 from iorig.analysis.leaders import leaders
 from iorig.model.manifest import Site
 from iorig.report.summary import report_page
-from iorig.results.load import load_results
+from iorig.tools.runs import read_results
 
 
 def test_libraries_are_compared_at_equal_calls_and_the_best_hints_become_a_file(tmp_path):
@@ -73,7 +73,7 @@ def test_hints_are_not_advised_without_evidence(tmp_path, study, clause, has_fil
     ],
 )
 def test_a_hint_that_cannot_have_had_an_effect_is_named_and_not_advised(tmp_path, where, ending):
-    results = load_results(hints_study().run_into(tmp_path / "run"))
+    results = read_results(hints_study().run_into(tmp_path / "run"))
     answer = report_page(analyse(flagged(results, "ineffective-hint", **where))).answer
     assert answer.sentence.endswith(ending)
     assert answer.data["best_hints"] == {}
@@ -82,7 +82,7 @@ def test_a_hint_that_cannot_have_had_an_effect_is_named_and_not_advised(tmp_path
 
 def test_the_hints_file_says_what_was_not_judged(tmp_path):
     run = hints_study().run_into(tmp_path / "run")
-    results = flagged(load_results(run), "data-errors", arm="HDF5 collective ds=disable")
+    results = flagged(read_results(run), "data-errors", arm="HDF5 collective ds=disable")
     answer = report_page(analyse(results)).answer
     assert answer.data["best_hints"] == {}
     note = "# No verdict for HDF5 collective ds=disable (data-errors)."
@@ -145,7 +145,7 @@ def test_a_setting_of_ompio_is_judged_like_a_hint_and_is_no_hint_for_romio(tmp_p
 )
 def test_one_setting_of_ompio_must_serve_both_accesses(tmp_path, reading, advised, words):
     study = collective_study(ompio_arms(vulcan=0.5, dynamic=1))
-    results = load_results(study.run_into(tmp_path / "run"))
+    results = read_results(study.run_into(tmp_path / "run"))
     rows = [
         replace(row, total_s=row.total_s * factor, bw_mib_s=row.bw_mib_s / factor)
         for row in results.rows
@@ -195,7 +195,7 @@ def test_few_rounds_tell_nothing_apart(tmp_path):
 
 
 def test_no_winner_is_named_without_a_word_on_the_arm_that_gave_no_verdict(tmp_path):
-    results = load_results(scaling_study().run_into(tmp_path / "run"))
+    results = read_results(scaling_study().run_into(tmp_path / "run"))
     answer = report_page(analyse(flagged(results, "suspended", arm="MPIIO shared"))).answer
     assert answer.sentence.endswith(
         "through HDF5, ahead of every other choice that counts. "
@@ -205,7 +205,7 @@ def test_no_winner_is_named_without_a_word_on_the_arm_that_gave_no_verdict(tmp_p
 
 @pytest.mark.parametrize("node_counts", [1, 4])
 def test_the_true_best_of_forty_is_rarely_dropped(tmp_path, node_counts):
-    cell = gather_cells(load_results(scaling_study(rounds=1).run_into(tmp_path / "run")))[0]
+    cell = gather_cells(read_results(scaling_study(rounds=1).run_into(tmp_path / "run")))[0]
     chance, unknown = random.Random(1), dict.fromkeys(("xfer_s", "open_close_s", "launch_s"))
 
     def measured(index, speed):
@@ -264,7 +264,7 @@ def test_a_share_over_the_peak_gets_the_remark_below_full_load_too(tmp_path):
 
 
 def test_writes_and_reads_that_count_at_different_task_counts_say_so(tmp_path):
-    results = load_results(efficiency_study("a", 204800).run_into(tmp_path / "run"))
+    results = read_results(efficiency_study("a", 204800).run_into(tmp_path / "run"))
     results = flagged(results, "data-errors", access="read", nodes=2)
     sentence = report_page(analyse(results)).answer.sentence
     assert re.match(r"Site a writes with 32 tasks at \S+ and reads with 16 tasks at", sentence)
@@ -274,7 +274,7 @@ def test_writes_and_reads_that_count_at_different_task_counts_say_so(tmp_path):
 def test_one_measurement_has_one_value_wherever_it_is_shown(tmp_path):
     study = efficiency_study("a", 1e6)
     study.noise = 1
-    results = load_results(study.run_into(tmp_path / "run"))
+    results = read_results(study.run_into(tmp_path / "run"))
     rates = [row.bw_mib_s for row in results.rows if (row.access, row.nodes) == ("write", 2)]
     page, expected = report_page(analyse(results)), median(rates)
 

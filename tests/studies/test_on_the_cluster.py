@@ -5,7 +5,7 @@ from support import CHECKOUT, exported, iorig
 
 from iorig.model.rundir import RunDirectory
 from iorig.results.flags import is_valid
-from iorig.results.load import load_results
+from iorig.tools.runs import read_results
 
 pytestmark = pytest.mark.cluster
 
@@ -46,7 +46,7 @@ def run_on_the_testbed(folder, recipe, *settings):
 def test_ranks_are_laid_out_as_labelled_or_flagged(testbed, tmp_path, launcher, wrong):
     sizes = ["nodes=2", "taskspernode=2", "regionCount=64", "repetitions=1", "arm=romio-2"]
     run_on_the_testbed(tmp_path, "collective-aggregation", *sizes, f"launcher={launcher}")
-    rows = load_results(RunDirectory(tmp_path / "run")).rows
+    rows = read_results(RunDirectory(tmp_path / "run")).rows
     assert {row.point["layout"] for row in rows if not is_valid(row)} == wrong
     assert all("cb_nodes=4" in row.hints for row in rows)
 
@@ -62,7 +62,7 @@ def test_the_offset_between_the_clocks_is_measured_for_ior_4(testbed, tmp_path):
     sizes = ["nodes=1,2", "bytesPerTask=1m"]
     run_on_the_testbed(tmp_path, "storage-efficiency", *sizes, prologue)
 
-    results = load_results(RunDirectory(tmp_path / "run"))
+    results = read_results(RunDirectory(tmp_path / "run"))
     offsets = {len(each.nodes): each.clock_offset_s for each in results.allocations}
     assert offsets == {1: None, 2: pytest.approx(offset_s, abs=0.1)}
     assert {(row.engine, row.nodes, "clock-offset" in row.flags) for row in results.rows} == {

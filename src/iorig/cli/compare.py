@@ -89,9 +89,9 @@ def _compared(
     from iorig.analysis import changes
     from iorig.analysis.findings import analyse
     from iorig.report.answers import joint_answer
-    from iorig.results.load import load_results
+    from iorig.tools.runs import read_results
 
-    before, after = (load_results(open_run(each), summaries=True) for each in (first, second))
+    before, after = (read_results(open_run(each), summaries=True) for each in (first, second))
     if margin is None:
         margin = after.manifest.settings.margin_percent
     return changes.compare(before, after, margin), joint_answer(analyse(before), analyse(after))

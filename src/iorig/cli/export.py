@@ -22,8 +22,8 @@ def register(app: typer.Typer) -> None:
     ) -> None:
         """Print a run's measurements as CSV, one row per repetition and access."""
         from iorig.results.export import write_csv
-        from iorig.results.load import load_results
+        from iorig.tools.runs import read_results
 
-        results = load_results(open_run(directory), summaries=summaries)
+        results = read_results(open_run(directory), summaries=summaries)
         with open(sys.stdout.fileno(), "w", encoding="utf-8", newline="", closefd=False) as file:
             write_csv(results, file)

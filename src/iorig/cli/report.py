@@ -52,9 +52,9 @@ def show_report(run: "RunDirectory", *, as_json: bool, margin_percent: float | N
     from iorig.report.page import render
     from iorig.report.summary import report_page
     from iorig.report.terminal import print_lines, report_lines
-    from iorig.results.load import load_results
+    from iorig.tools.runs import read_results
 
-    findings = analyse(load_results(run, summaries=True), margin_percent)
+    findings = analyse(read_results(run, summaries=True), margin_percent)
     page = report_page(findings)
     html, unwritten = render(page), None
     try:

@@ -45,7 +45,7 @@ def exit_unless_measured(run: "RunDirectory") -> None:
     """Exits with 1 if launches are left, or if none gave a valid measurement."""
     from iorig.model.rundir import Status
     from iorig.results.flags import FLAGS, is_valid
-    from iorig.results.load import load_results
+    from iorig.tools.runs import read_results
 
     counts, path = Status.of(run.rounds()), shlex.quote(str(run.path))
     if unfinished := counts.failed + counts.pending:
@@ -54,7 +54,7 @@ def exit_unless_measured(run: "RunDirectory") -> None:
             f"`iorig status {path}` says why, and `iorig resume` tries them again."
         )
         raise typer.Exit(1)
-    rows = load_results(run, summaries=True).rows
+    rows = read_results(run, summaries=True).rows
     if not any(map(is_valid, rows)):
         codes = sorted({code for row in rows for code in row.flags if FLAGS[code].excludes})
         flagged = f": its rows are flagged {', '.join(codes)}" if codes else ""

@@ -20,6 +20,8 @@ class Configuration(Struct, frozen=True, kw_only=True):
 
     arm: str
     command: str
+    program: str = "ior"
+    """The module of `iorig.programs` that reads its output: the recipe's `programKind`."""
     prepare: str = ""
     launcher: str = ""
     """What starts the ranks, for the check before a job's rounds."""
@@ -32,6 +34,11 @@ class Configuration(Struct, frozen=True, kw_only=True):
     repetitions: int = 1
     parameters: dict[str, str] = {}
     """The recipe's parameters as expanded, less the site's and the ones that are shell code."""
+
+    @property
+    def metric(self) -> str:
+        """The one that the recipe asks to have judged. Empty leaves that to the program."""
+        return self.parameters.get("metric", "").strip()
 
     @property
     def engine_apis(self) -> set[str]:

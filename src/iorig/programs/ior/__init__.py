@@ -1,1 +1,29 @@
 """IOR and the built-in engine that follows it."""
+
+from collections.abc import Iterable, Sequence
+
+from iorig.model.doubts import Caveat, Flag
+from iorig.model.metric import Metric
+from iorig.model.plan import Configuration
+from iorig.model.program import LaunchOutput, Program, Reading
+from iorig.programs.ior import reading
+from iorig.programs.ior.diagnosis import failure_reason
+
+
+class Ior:
+    flags: Sequence[Flag] = reading.FLAGS
+    caveats: Sequence[Caveat] = reading.CAVEATS
+
+    def metrics(self, configuration: Configuration) -> Sequence[Metric]:
+        return reading.METRICS
+
+    def failure(
+        self, configuration: Configuration, stdout: str, stderr: str, exit_code: int
+    ) -> str:
+        return failure_reason(stdout, stderr, exit_code)
+
+    def read(self, launch: LaunchOutput) -> Iterable[Reading]:
+        return reading.read(launch)
+
+
+PROGRAM: Program = Ior()

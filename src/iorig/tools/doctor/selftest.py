@@ -11,10 +11,10 @@ from iorig.model.rows import Results
 from iorig.model.rundir import RunDirectory
 from iorig.planning.experiment import Experiment, Request, plan_experiment
 from iorig.results.flags import FLAGS
-from iorig.results.load import load_results
 from iorig.running.conductor import conduct
 from iorig.running.schedulers import scheduler_for
 from iorig.system.resources import project_root
+from iorig.tools.runs import read_results
 
 # A site's IOR may also have backends for object stores, which need a server.
 _ON_FILES = {"POSIX", "MMAP", "MPIIO", "HDF5", "NCMPI", "ADIOS2", "PDI", "MASTER"}
@@ -44,7 +44,7 @@ def run_selftest(site: str, settings: dict[str, object]) -> Selftest:
         engine = scheduler.observe(probe.manifest, probe.plan, 0, run.path).engine
         apis = [api for api in engine.apis if api in _ON_FILES]
         conduct(run, experiment_for(apis), scheduler, lambda _: nullcontext(lambda *_: None))
-        results = load_results(run)
+        results = read_results(run)
     loaded = next((row.pdi_runtime for row in results.rows if row.arm == "PDI"), None)
     return Selftest(engine, loaded, {api: _fault(api, results) for api in apis})
 

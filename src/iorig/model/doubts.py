@@ -1,0 +1,26 @@
+"""The reasons to doubt a number."""
+
+from msgspec import Struct
+
+
+class Flag(Struct, frozen=True):
+    """Something about one measurement that may mislead. Its code is stable."""
+
+    code: str
+    meaning: str
+    advice: str
+    """What to change."""
+    excludes: bool = False
+    """It keeps the measurement's pair out of a verdict. Other flags only annotate."""
+    order: int = 200
+    """A measurement lists its flags by this number."""
+
+
+class Caveat(Struct, frozen=True):
+    """What a number must never be quoted without: that something in its making was not real.
+
+    One named `X stand-in` also renames the arm X, and keeps `compare` from mixing it with a real X.
+    """
+
+    name: str
+    meaning: str

@@ -1,0 +1,93 @@
+"""What iorig needs to know of a benchmark program."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Protocol
+
+from msgspec import Struct
+
+from iorig.model.doubts import Caveat, Flag
+from iorig.model.errors import unknown_name
+from iorig.model.manifest import Stack
+from iorig.model.metric import Metric
+from iorig.model.outcome import Allocation, Outcome
+from iorig.model.plan import Configuration
+
+
+class LaunchOutput(Struct, frozen=True, kw_only=True):
+    """What a launch printed, and what is known of its circumstances."""
+
+    configuration: Configuration
+    stdout: str = ""
+    stderr: str = ""
+    outcome: Outcome | None = None
+    """None for imported output, as are the allocation and the stack."""
+    allocation: Allocation | None = None
+    stack: Stack | None = None
+    filesystem: str = ""
+    commands: frozenset[str] = frozenset()
+    """Those of the whole plan, which show what sets this configuration apart."""
+    summaries: bool = False
+    """A mean is wanted where the program printed no single repetitions."""
+
+
+class Reading(Struct, frozen=True, kw_only=True, gc=False):
+    """One repetition of one operation, as the program told it. What it did not tell is None."""
+
+    operation: str
+    values: dict[str, float]
+    """By the name of the metric. One that is unknown is left out."""
+    seconds: float | None = None
+    """How long the timed phase took, from which the flag `short` is judged."""
+    time_limited: bool = False
+    """A clock decided how much work was done, so a time is judged by its rate."""
+    api: str = ""
+    nodes: int | None = None
+    tasks: int | None = None
+    """Fewer nodes or tasks than the configuration asks for raise the flag `missing-tasks`."""
+    tasks_asked: int | None = None
+    """Where the program's own options ask for only some of the launcher's tasks."""
+    transfer_bytes: int | None = None
+    block_bytes: int | None = None
+    segments: int | None = None
+    facts: dict[str, str] = {}
+    """What else was observed, such as `engine`. Reports list these, and `compare` their changes."""
+    flags: tuple[str, ...] = ()
+    """Codes of the program's own flags, or of general ones that only it can see."""
+    caveats: tuple[str, ...] = ()
+
+
+class Program(Protocol):
+    """A module of `iorig.programs` has one as `PROGRAM`, and a recipe's `programKind` names it."""
+
+    @property
+    def flags(self) -> Sequence[Flag]:
+        """Those that it defines itself."""
+
+    @property
+    def caveats(self) -> Sequence[Caveat]: ...
+
+    def metrics(self, configuration: Configuration) -> Sequence[Metric]:
+        """The first is judged, unless the recipe's `metric` names another."""
+
+    def failure(
+        self, configuration: Configuration, stdout: str, stderr: str, exit_code: int
+    ) -> str:
+        """Why a launch failed and what to do about it. Empty if it succeeded."""
+
+    def read(self, launch: LaunchOutput) -> Iterable[Reading]:
+        """In the order measured. It must not raise, whatever was printed."""
+
+
+Programs = Mapping[str, Program]
+
+
+def program_of(configuration: Configuration, programs: Programs) -> Program:
+    if configuration.program not in programs:
+        raise unknown_name("program", configuration.program, programs)
+    return programs[configuration.program]
+
+
+def check_metric(configuration: Configuration, program: Program) -> None:
+    names = [metric.name for metric in program.metrics(configuration)]
+    if configuration.metric and configuration.metric not in names:
+        raise unknown_name("metric", configuration.metric, names)
