@@ -9,7 +9,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
 
 from iorig.model.launch import Launch
 from iorig.model.rundir import Round, RunDirectory
-from iorig.running.worker import OnLaunch
+from iorig.running.rounds import OnLaunch
 from iorig.system.units import format_duration
 
 _LOG_EVERY_S = 15

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
     from iorig.model.rundir import Round, RunDirectory
     from iorig.planning.experiment import Experiment, Request
-    from iorig.running.worker import OnLaunch
+    from iorig.running.rounds import OnLaunch
 
 INTERRUPTED = 130
 

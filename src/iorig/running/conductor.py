@@ -15,8 +15,8 @@ from iorig.planning.experiment import Experiment
 from iorig.running.availability import describe, runnable_part, without_unavailable
 from iorig.running.ownership import OWNERS_FOLDER, own
 from iorig.running.resume import refuse_other_experiment, refuse_other_stack
+from iorig.running.rounds import OnLaunch, rounds_to_run
 from iorig.running.schedulers import Scheduler
-from iorig.running.worker import OnLaunch, rounds_to_run
 
 _log = logging.getLogger(__name__)
 

@@ -10,8 +10,9 @@ from iorig.model.plan import Plan
 from iorig.model.rundir import RunDirectory
 from iorig.running.allocation import describe_this_machine
 from iorig.running.ownership import Claim
+from iorig.running.rounds import OnLaunch, rounds_to_run, run_round
 from iorig.running.stack import observe_stack
-from iorig.running.worker import OnLaunch, Worker, rounds_to_run
+from iorig.running.worker import Worker
 from iorig.schedulers.slurm.scheduler import settle, slurm_scheduler
 from iorig.system.environment import site_environment
 
@@ -43,7 +44,7 @@ class LocalScheduler:
         worker = Worker(run, manifest, allocation, environment)
         with worker.started():
             for round_ in rounds_to_run(run):
-                worker.run_round(round_, on_launch)
+                run_round(run, worker, round_, on_launch)
 
 
 def scheduler_for(site: Site, *, detach: bool = False) -> Scheduler:

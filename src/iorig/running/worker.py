@@ -1,13 +1,13 @@
-"""Runs rounds from a stored plan. The same worker serves this machine and every Slurm job."""
+"""Launches one arm of a stored plan, on this machine or in a job."""
 
-import random
 import resource
 import shutil
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from iorig.model.errors import InputError
 from iorig.model.files import publish, sync, timestamp
 from iorig.model.launch import Launch
 from iorig.model.manifest import Engine, Manifest
@@ -19,7 +19,7 @@ from iorig.model.plan import (
     RECIPE_HOME_VARIABLE,
     Configuration,
 )
-from iorig.model.rundir import Round, RunDirectory
+from iorig.model.rundir import RunDirectory
 from iorig.planning.sources import RECIPE_FOLDER
 from iorig.programs.ior.diagnosis import CRASHED_IN_MPI_INIT, failure_reason
 from iorig.programs.ior.parsing import read_text
@@ -32,25 +32,18 @@ from iorig.system.apptainer.variables import image_environment
 from iorig.system.environment import Environment
 from iorig.system.lustre import read_layouts
 
-OnLaunch = Callable[[Round, Launch], None]
-"""Told of each launch once it has an outcome."""
-
 # On these, the kernel charges every read that misses the page cache to the process that made it.
 _BLOCK_FILESYSTEMS = {"ext2", "ext3", "ext4", "xfs", "btrfs", "f2fs"}
 _RUSAGE_BLOCK_BYTES = 512
 _RESTARTS = 3
 
 
-def rounds_to_run(run: RunDirectory) -> list[Round]:
-    """Unfinished rounds, failed ones too. Points take turns, so drift falls on all alike."""
-    waiting = (each for each in run.rounds() if not each.finished and not each.point.skipped)
-    return sorted(waiting, key=lambda each: (each.point.nodes, each.number, each.point_index))
+class StopRun(InputError):
+    """A launch has shown that no other is worth starting. Its outcome is still recorded."""
 
-
-def arm_order(seed: int, round_: Round) -> list[int]:
-    arms = list(range(len(round_.point.configurations)))
-    random.Random(f"{seed}/{round_.point_index}/{round_.number}").shuffle(arms)
-    return arms
+    def __init__(self, message: str, outcome: Outcome) -> None:
+        super().__init__(message)
+        self.outcome = outcome
 
 
 class Worker:
@@ -96,15 +89,10 @@ class Worker:
                 publish(self._run.inputs / SPACK_LOCK, lock)
             yield
 
-    def run_round(self, round_: Round, on_launch: OnLaunch) -> None:
-        attempt = max((each.number for each in round_.attempts), default=0) + 1
-        for arm in arm_order(self._settings.seed, round_):
-            folder = self._run.launch_folder(round_.point_index, round_.number, attempt, arm)
-            configuration = round_.point.configurations[arm]
-            as_run = for_runtime(configuration, self._environment)
-            outcome = self._launch_until_mpi_starts(Launch(as_run, folder, None))
-            self._run.save_outcome(folder, outcome)
-            on_launch(round_, Launch(configuration, folder, outcome))
+    def launch(self, configuration: Configuration, folder: Path) -> Outcome:
+        """Runs one arm. The caller records the outcome."""
+        as_run = for_runtime(configuration, self._environment)
+        return self._launch_until_mpi_starts(Launch(as_run, folder, None))
 
     def _check_image(self) -> None:
         if self._guard:

@@ -14,7 +14,7 @@ from iorig.remote.agent import Unreachable
 from iorig.remote.gateway import Gateway
 from iorig.running.cleanup import sweep
 from iorig.running.ownership import Claim
-from iorig.running.worker import OnLaunch, rounds_to_run
+from iorig.running.rounds import OnLaunch, rounds_to_run
 from iorig.schedulers.slurm import commands, login
 from iorig.schedulers.slurm.commands import QueueFull
 from iorig.schedulers.slurm.control import cancel_jobs

@@ -14,7 +14,8 @@ from iorig.model.outcome import Outcome
 from iorig.model.plan import Configuration
 from iorig.model.rundir import Round, RunDirectory
 from iorig.running.allocation import describe_this_machine
-from iorig.running.worker import OnLaunch, Worker
+from iorig.running.rounds import OnLaunch, run_round
+from iorig.running.worker import Worker
 from iorig.schedulers.slurm import commands
 from iorig.schedulers.slurm.commands import SlurmError
 from iorig.schedulers.slurm.pacing import Pace
@@ -59,7 +60,7 @@ class Shift:
             nodes=commands.host_names(environment["SLURM_JOB_NODELIST"]),
             job=self.job_id,
         )
-        worker = Worker(_GuardedRun(self.run.path, self._amend), manifest, allocation, environment)
+        worker = Worker(self.run, manifest, allocation, environment)
         preflight = Preflight(
             worker.environment_of,
             Path(allocation.data_root),
@@ -126,7 +127,7 @@ class Shift:
                 continue
             states.clear()
             started, suspension = time.monotonic(), self._last_suspension
-            worker.run_round(round_, watch)
+            run_round(_GuardedRun(self.run.path, self._amend), worker, round_, watch)
             if self._last_suspension == suspension:
                 pace.record(round_, time.monotonic() - started)
             self.rounds_run += 1

@@ -16,7 +16,7 @@ from msgspec import Struct
 
 from iorig.model.files import publish, read_record, timestamp, write_record
 from iorig.model.rundir import Round, RunDirectory
-from iorig.running.worker import rounds_to_run
+from iorig.running.rounds import rounds_to_run
 from iorig.schedulers.slurm import commands
 from iorig.schedulers.slurm.commands import Job, QueueFull, SlurmError
 from iorig.schedulers.slurm.requests import Shape, sbatch_options, shapes

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from iorig.model.errors import InputError
 from iorig.remote.gateway import Gateway
-from iorig.running.worker import OnLaunch
+from iorig.running.rounds import OnLaunch
 from iorig.schedulers.slurm import login
 from iorig.schedulers.slurm.commands import OUTAGE_LIMIT_S, Job, QueueFull, SlurmError
 from iorig.schedulers.slurm.endings import explanations
