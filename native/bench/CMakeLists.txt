@@ -1,11 +1,15 @@
 set(backends ${PROJECT_SOURCE_DIR}/ior-backends)
 
+# What iorig-mdbench needs too.
+add_library(bench-common STATIC arguments.c machine.c stonewall.c)
+target_include_directories(bench-common PUBLIC . ${backends})
+target_compile_definitions(bench-common PUBLIC IORIG_VERSION="${PROJECT_VERSION}")
+target_link_libraries(bench-common PUBLIC MPI::MPI_C m)
+
 add_executable(iorig-bench
-  backends.c command_line.c hints.c machine.c main.c output.c phases.c validation.c workload.c
+  backends.c command_line.c hints.c main.c output.c phases.c validation.c workload.c
   posix.c mpiio.c ${backends}/aiori-MASTER.c)
-target_include_directories(iorig-bench PRIVATE . ${backends})
-target_compile_definitions(iorig-bench PRIVATE IORIG_VERSION="${PROJECT_VERSION}")
-target_link_libraries(iorig-bench PRIVATE MPI::MPI_C m)
+target_link_libraries(iorig-bench PRIVATE bench-common)
 # PDI finds xfer_pdi with dlsym.
 set_target_properties(iorig-bench PROPERTIES
   ENABLE_EXPORTS ON

@@ -1,6 +1,4 @@
-/* IOR's command line. What IOR would misread in silence, such as -wr or 1.5m, is refused. */
-#include <ctype.h>
-#include <limits.h>
+/* IOR's command line. */
 #include <strings.h>
 
 #include "engine.h"
@@ -38,6 +36,9 @@ static option_help *engine_options(IOR_param_t *params) {
         SWITCH('z', randomOffset, "transfer in random order"),
         SWITCH('g', intraTestBarriers, "barriers between open, transfers and close"),
         VALUE('D', 'd', deadlineForStonewalling, "seconds after which a phase stops; 0 for never"),
+        VALUE('O', 's', directives,
+              "stoneWallingWearOut=1: at -D, all catch up with the furthest; "
+              "stoneWallingStatusFile=FILE: tells a later read how far that was"),
         SWITCH('H', showHints, "show MPI hints"),
         VALUE('U', 's', hintsFileName, "file of IOR_HINT__MPI__key=value lines"),
         LAST_OPTION,
@@ -61,32 +62,11 @@ void describe_options(command_line *line) {
 }
 
 void free_options(command_line *line) {
+    free(line->params.stoneWallingStatusFile);
     for (int i = 0; i <= MAX_BACKENDS; i++)
         free(line->tables[i]);
     for (int i = 0; i < MAX_BACKENDS; i++)
         free(line->backend_options[i]);
-}
-
-bool asks_for_help(int argc, char **argv) {
-    for (int i = 1; i < argc; i++)
-        if (strcmp(argv[i], "-h") == 0 || strcmp(argv[i], "--help") == 0)
-            return true;
-    return false;
-}
-
-static void print_option(const option_help *option) {
-    int width =
-        option->longVar ? printf("  --%s", option->longVar) : printf("  -%c", option->shortVar);
-    if (option->arg != OPTION_FLAG) {
-        if (option->type == 's') {
-            const char *text = *(char **)option->variable;
-            width += printf("=%s", text ? text : "FILE");
-        } else {
-            width += printf("=%lld", option->type == 'd' ? *(int *)option->variable
-                                                         : *(long long *)option->variable);
-        }
-    }
-    printf("%*s%s\n", width < 22 ? 24 - width : 2, "", option->help);
 }
 
 void print_help(const command_line *line) {
@@ -94,70 +74,7 @@ void print_help(const command_line *line) {
            "Usage: mpirun -n TASKS iorig-bench [OPTION...]\n\n",
            IORIG_VERSION);
     for (int i = 0; i <= MAX_BACKENDS; i++)
-        for (const option_help *option = line->tables[i]; option && option->help; option++)
-            print_option(option);
-}
-
-/* What follows the option's name in the argument, or NULL if it names another. */
-static char *after_name(const option_help *option, char *argument) {
-    if (option->longVar == NULL)
-        return argument[0] == '-' && argument[1] == option->shortVar ? argument + 2 : NULL;
-    size_t length = strlen(option->longVar);
-    if (strncmp(argument, "--", 2) != 0 || strncmp(argument + 2, option->longVar, length) != 0)
-        return NULL;
-    char *rest = argument + 2 + length;
-    return *rest == '\0' || *rest == '=' ? rest : NULL;
-}
-
-static const option_help *find_option(const command_line *line, char *argument) {
-    for (int i = 0; i <= MAX_BACKENDS; i++)
-        for (const option_help *option = line->tables[i]; option && option->help; option++)
-            if (after_name(option, argument) != NULL)
-                return option;
-    return NULL;
-}
-
-/* Like IOR, takes k, kB and KiB alike as 1024. */
-static bool parse_number(const char *text, long long *number) {
-    static const char units[] = "kmgtp";
-    char *rest;
-    errno = 0;
-    *number = strtoll(text, &rest, 10);
-    if (rest == text || errno != 0)
-        return false;
-    rest += strspn(rest, " ");
-    const char *unit = *rest ? strchr(units, tolower((unsigned char)*rest)) : NULL;
-    if (unit != NULL) {
-        if (__builtin_mul_overflow(*number, 1LL << (10 * (unit - units + 1)), number))
-            return false;
-        rest += tolower((unsigned char)rest[1]) == 'i' ? 2 : 1;
-    }
-    return *rest == '\0' || strcasecmp(rest, "b") == 0;
-}
-
-static bool store_value(const option_help *option, const char *name, char *value) {
-    long long number;
-    if (option->type == 's')
-        *(char **)option->variable = value;
-    else if (!parse_number(value, &number))
-        return iorig_refuse("%s takes a whole number such as 64, 4k or 2m, not \"%s\"", name,
-                            value);
-    else if (option->type == 'l')
-        *(long long *)option->variable = number;
-    else if (number < INT_MIN || number > INT_MAX)
-        return iorig_refuse("%s takes a number within +-%d, not \"%s\"", name, INT_MAX, value);
-    else
-        *(int *)option->variable = (int)number;
-    return true;
-}
-
-static bool store_switch(const option_help *option, const char *name, const char *rest) {
-    if (*rest != '\0' && strcmp(rest, "=0") != 0 && strcmp(rest, "=1") != 0)
-        return iorig_refuse("%s%s: %s takes no value, and switches do not group; give each its "
-                            "own dash",
-                            name, rest, name);
-    *(int *)option->variable = strcmp(rest, "=0") != 0;
-    return true;
+        print_options_help(line->tables[i]);
 }
 
 static bool select_backend(command_line *line) {
@@ -173,25 +90,47 @@ static bool select_backend(command_line *line) {
     return true;
 }
 
+static bool store_directive(IOR_param_t *params, const char *key, const char *value) {
+    if (strcasecmp(key, "stoneWallingWearOut") == 0) {
+        params->stoneWallingWearOut = strcmp(value, "1") == 0;
+        return params->stoneWallingWearOut || strcmp(value, "0") == 0 ||
+               iorig_refuse("-O %s takes 0 or 1, not \"%s\"", key, value);
+    }
+    if (strcasecmp(key, "stoneWallingStatusFile") != 0)
+        return iorig_refuse("iorig-bench does not take \"-O %s\"; it knows stoneWallingWearOut and "
+                            "stoneWallingStatusFile, and IOR itself has the rest",
+                            key);
+    if (*value == '\0')
+        return iorig_refuse("-O %s needs a file name", key);
+    free(params->stoneWallingStatusFile);
+    params->stoneWallingStatusFile = iorig_copy(value, strlen(value) + 1);
+    return true;
+}
+
+/* Takes the value of one -O, which may be given several times. */
+static bool store_directives(IOR_param_t *params) {
+    char *list = iorig_copy(params->directives, strlen(params->directives) + 1), *rest = list;
+    params->directives = NULL;
+    bool stored = true;
+    while (stored && rest != NULL) {
+        char *value = strsep(&rest, ","), *key = strsep(&value, "=");
+        stored = store_directive(params, key, value ? value : "");
+    }
+    free(list);
+    return stored;
+}
+
 bool parse_arguments(command_line *line, int argc, char **argv) {
     for (int i = 1; i < argc; i++) {
-        const option_help *option = find_option(line, argv[i]);
+        const option_help *option = NULL;
+        for (int table = 0; table <= MAX_BACKENDS && option == NULL; table++)
+            option = find_option(line->tables[table], argv[i]);
         if (option == NULL)
             return iorig_refuse("iorig-bench does not take \"%s\"; -h lists its options, and IOR "
                                 "itself has the rest",
                                 argv[i]);
-        char name[64], *rest = after_name(option, argv[i]);
-        snprintf(name, sizeof name, "%.*s", (int)(rest - argv[i]), argv[i]);
-        bool stored;
-        if (option->arg == OPTION_FLAG)
-            stored = store_switch(option, name, rest);
-        else if (*rest != '\0')
-            stored = store_value(option, name, rest + (*rest == '='));
-        else if (++i < argc)
-            stored = store_value(option, name, argv[i]);
-        else
-            stored = iorig_refuse("%s needs a value", name);
-        if (!stored)
+        if (!store_option(option, argv, &i) ||
+            (line->params.directives != NULL && !store_directives(&line->params)))
             return false;
     }
     return select_backend(line);

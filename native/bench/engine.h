@@ -3,7 +3,10 @@
 #ifndef IORIG_ENGINE_H
 #define IORIG_ENGINE_H
 
+#include "arguments.h"
 #include "iorig-backend.h"
+#include "machine.h"
+#include "stonewall.h"
 
 /* backends.c */
 
@@ -23,7 +26,6 @@ typedef struct {
 } command_line;
 
 void describe_options(command_line *line);
-bool asks_for_help(int argc, char **argv);
 void print_help(const command_line *line);
 bool parse_arguments(command_line *line, int argc, char **argv);
 void free_options(command_line *line);
@@ -33,12 +35,6 @@ void free_options(command_line *line);
 bool validate(IOR_param_t *params);
 /* The absolute path of the folder that holds the test file, allocated, or NULL with errno set. */
 char *test_directory(const IOR_param_t *params);
-
-/* machine.c */
-
-/* Counts tasks and nodes, and sets every clock by rank 0's. */
-void survey_machine(IOR_param_t *params);
-double now(void);
 
 /* hints.c */
 
@@ -72,6 +68,7 @@ long long count_wrong_words(const IOR_size_t *buffer, const IOR_param_t *params,
 typedef struct {
     IOR_offset_t bytes;
     double latency, open, transfer, close, total;
+    stonewall at_limit; /* Under wear-out. */
 } measurement;
 
 /* Runs and reports every repetition. Returns false if any data was wrong. */
@@ -82,6 +79,7 @@ bool run_benchmark(IOR_param_t *params);
 void print_header(IOR_param_t *params, int argc, char **argv);
 void print_result(const IOR_param_t *params, const char *access, const measurement *result,
                   int repetition);
+void print_wear_out(const IOR_param_t *params, const stonewall *reached);
 void print_removal(double seconds, int repetition);
 void print_size_mismatch(const IOR_param_t *params, IOR_offset_t found, IOR_offset_t moved);
 void print_data_errors(const char *access, long long errors, uint32_t signature);

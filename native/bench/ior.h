@@ -18,13 +18,17 @@ typedef struct {
     char *testFileName;
     char *hintsFileName;
     char *buffer_type; /* The value of -l. */
+    char *directives;  /* The value of the -O that is being read. */
+    char *stoneWallingStatusFile;
 
     IOR_offset_t blockSize;
     IOR_offset_t transferSize;
     IOR_offset_t segmentCount;
     IOR_offset_t expectedAggFileSize;
     int repetitions;
+    IOR_offset_t stoneWallingWearOutIterations; /* From the status file, or 0. */
     int deadlineForStonewalling;
+    int stoneWallingWearOut;
     int setTimeStampSignature;
     int taskPerNodeOffset;
 

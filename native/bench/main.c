@@ -1,8 +1,6 @@
 /* iorig-bench: IOR's workload and text output, for the flags that our recipes use. */
 #include "engine.h"
 
-enum { EXIT_BAD_INPUT = 2 };
-
 int rank, rankOffset;
 MPI_Comm testComm;
 
@@ -12,7 +10,11 @@ static int run(command_line *line, int argc, char **argv) {
     MPI_Comm_rank(testComm, &rank);
     if (!parse_arguments(line, argc, argv))
         return EXIT_BAD_INPUT;
-    survey_machine(params);
+    rank_layout layout = survey_machine();
+    params->numTasks = layout.tasks;
+    params->numNodes = layout.nodes;
+    params->numTasksOnNode0 = layout.tasks_on_first_node;
+    params->tasksBlockMapping = layout.in_blocks;
 
     int status = EXIT_BAD_INPUT;
     if (validate(params) && load_hints(params)) {

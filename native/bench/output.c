@@ -33,21 +33,13 @@ static void print_size(const char *key, IOR_offset_t bytes) {
     print_key(key, "%lld bytes", bytes);
 }
 
-static double percent_used(uint64_t unused, uint64_t total) {
-    return total ? 100 * (1 - (double)unused / (double)total) : 0;
-}
-
 static void print_file_system(IOR_param_t *params) {
     char *directory = test_directory(params);
     ior_aiori_statfs_t usage;
     if (directory == NULL || params->backend->statfs(directory, &usage, params) != 0)
         iorig_fail_call("statfs", params->testFileName, errno);
-    double size = (double)usage.f_blocks * (double)usage.f_bsize / GIB;
     print_key("Path", "%s", directory);
-    print_key("FS", "%.1f %s   Used FS: %2.1f%%   Inodes: %.1f Mi   Used Inodes: %2.1f%%",
-              size > KIB ? size / KIB : size, size > KIB ? "TiB" : "GiB",
-              percent_used(usage.f_bfree, usage.f_blocks), (double)usage.f_files / MIB,
-              percent_used(usage.f_ffree, usage.f_files));
+    print_key("FS", "%s", describe_file_system(&usage));
     free(directory);
 }
 
@@ -73,7 +65,7 @@ static void print_options(const IOR_param_t *params) {
     print_size("aggregate filesize", params->expectedAggFileSize);
     if (params->deadlineForStonewalling) {
         print_key("stonewallingTime", "%d", params->deadlineForStonewalling);
-        print_key("stoneWallingWearOut", "%d", 0);
+        print_key("stoneWallingWearOut", "%d", params->stoneWallingWearOut);
     }
 }
 
@@ -118,6 +110,14 @@ void print_result(const IOR_param_t *params, const char *access, const measureme
     print_cell(result->total);
     printf("%-4d\n", repetition);
     fflush(stdout);
+}
+
+void print_wear_out(const IOR_param_t *params, const stonewall *reached) {
+    double gib = (double)params->transferSize / GIB;
+    printf("stonewalling pairs accessed min: %lld max: %lld -- min data: %.1f GiB mean data: %.1f "
+           "GiB time: %.1fs\n",
+           reached->fewest, reached->most, (double)reached->fewest * gib,
+           (double)reached->total * gib / params->numTasks, reached->seconds);
 }
 
 void print_removal(double seconds, int repetition) {
@@ -174,13 +174,22 @@ static void print_spread(spread rates) {
 static void print_summary_row(const IOR_param_t *params, const char *access,
                               const measurement *results) {
     int count = params->repetitions;
-    double seconds = 0;
-    for (int i = 0; i < count; i++)
+    double seconds = 0, seconds_to_limit = 0, mib_at_limit = 0;
+    for (int i = 0; i < count; i++) {
         seconds += results[i].total;
+        seconds_to_limit += results[i].at_limit.seconds;
+        mib_at_limit += (double)(results[i].at_limit.total * params->transferSize) / MIB;
+    }
     printf("%-9s ", access);
     print_spread(spread_of(results, count, MIB));
     print_spread(spread_of(results, count, (double)params->transferSize));
-    printf("%10.5f %10s %13s %5d ", seconds / count, "NA", "NA", 0);
+    printf("%10.5f ", seconds / count);
+    /* The rate of all tasks, as in IOR 3.3. Later releases give that of one. */
+    if (params->stoneWallingWearOut)
+        printf("%10.2f %13.2f ", seconds_to_limit / count, mib_at_limit / seconds_to_limit);
+    else
+        printf("%10s %13s ", "NA", "NA");
+    printf("%5d ", 0);
     printf("%6d %3d %4d %3d ", params->numTasks, params->numTasksOnNode0, count,
            params->filePerProc);
     printf("%5d %8d %9d %4d ", params->reorderTasks, params->taskPerNodeOffset, 0, 0);

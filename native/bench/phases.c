@@ -22,6 +22,7 @@ typedef struct {
     double start[STEPS], end[STEPS];
     IOR_offset_t transfers;
     long long wrong_words;
+    stonewall at_limit;
 } phase;
 
 /* From here on, this task acts as the one that many nodes further. */
@@ -46,10 +47,14 @@ static void remove_file(task *self) {
 
 static schedule plan_phase(const task *self, int access) {
     const IOR_param_t *params = self->params;
-    bool cut_short = access != WRITE && params->deadlineForStonewalling && params->writeFile;
+    IOR_offset_t written_earlier = params->stoneWallingWearOutIterations;
+    bool cut_short = written_earlier ||
+                     (access != WRITE && params->deadlineForStonewalling && params->writeFile);
     /* A random read takes an order of its own, unless it must keep to what was written. */
     schedule plan = plan_transfers(params, self->signature + (access == READ && !cut_short));
-    if (cut_short) {
+    if (written_earlier) {
+        plan.count = written_earlier;
+    } else if (cut_short) {
         int reader = (rank - rankOffset + params->numTasks) % params->numTasks;
         MPI_Sendrecv(&self->transfers_written, 1, MPI_LONG_LONG, reader, 0, &plan.count, 1,
                      MPI_LONG_LONG, effective_rank(params), 0, testComm, MPI_STATUS_IGNORE);
@@ -66,12 +71,11 @@ static bool past_deadline(const IOR_param_t *params, double start) {
 }
 
 static void move_data(const task *self, int access, void *handle, const schedule *plan,
-                      phase *done) {
+                      bool has_deadline, phase *done) {
     IOR_param_t *params = self->params;
     const ior_aiori_t *backend = params->backend;
     IOR_offset_t length = params->transferSize;
     bool checking = access == WRITECHECK || access == READCHECK;
-    bool has_deadline = params->deadlineForStonewalling && access != WRITECHECK;
 
     while (done->transfers < plan->count) {
         params->offset = transfer_offset(params, plan, done->transfers);
@@ -91,8 +95,21 @@ static void move_data(const task *self, int access, void *handle, const schedule
         if (has_deadline && past_deadline(params, done->start[TRANSFER]))
             break;
     }
+}
+
+static void move_all_data(const task *self, int access, void *handle, schedule plan, phase *done) {
+    IOR_param_t *params = self->params;
+    bool has_deadline = params->deadlineForStonewalling && access != WRITECHECK;
+    move_data(self, access, handle, &plan, has_deadline, done);
+    if (has_deadline && params->stoneWallingWearOut) {
+        done->at_limit = compare_progress(done->transfers, done->start[TRANSFER]);
+        if (rank == 0)
+            print_wear_out(params, &done->at_limit);
+        plan.count = done->at_limit.most;
+        move_data(self, access, handle, &plan, false, done);
+    }
     if (access == WRITE && params->fsync)
-        backend->fsync(handle, params);
+        params->backend->fsync(handle, params);
 }
 
 static phase run_phase(task *self, int access) {
@@ -108,7 +125,7 @@ static phase run_phase(task *self, int access) {
     if (params->intraTestBarriers)
         MPI_Barrier(testComm);
     done.start[TRANSFER] = now();
-    move_data(self, access, handle, &plan, &done);
+    move_all_data(self, access, handle, plan, &done);
     done.end[TRANSFER] = now();
     if (params->intraTestBarriers)
         MPI_Barrier(testComm);
@@ -144,6 +161,7 @@ static measurement combine_ranks(const IOR_param_t *params, const phase *own) {
         .transfer = end[TRANSFER] - start[TRANSFER],
         .close = end[CLOSE] - start[CLOSE],
         .total = end[CLOSE] - start[OPEN],
+        .at_limit = own->at_limit,
     };
 }
 
@@ -186,6 +204,8 @@ static void run_repetition(task *self, measurement *write, measurement *read) {
         phase done = run_phase(self, WRITE);
         self->transfers_written = done.transfers;
         *write = report_phase(self, "write", &done);
+        if (params->stoneWallingStatusFile != NULL)
+            store_status(params->stoneWallingStatusFile, done.transfers);
     }
     if (params->checkWrite) {
         shift_by_nodes(self, 2);

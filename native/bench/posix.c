@@ -80,11 +80,7 @@ int aiori_posix_statfs(const char *path, ior_aiori_statfs_t *result, IOR_param_t
     struct statvfs usage;
     if (statvfs(path, &usage) != 0)
         return -1;
-    *result = (ior_aiori_statfs_t){.f_bsize = usage.f_frsize,
-                                   .f_blocks = usage.f_blocks,
-                                   .f_bfree = usage.f_bfree,
-                                   .f_files = usage.f_files,
-                                   .f_ffree = usage.f_ffree};
+    *result = usage_of(&usage);
     return 0;
 }
 

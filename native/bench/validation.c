@@ -69,6 +69,28 @@ static bool check_combinations(const IOR_param_t *params) {
     return true;
 }
 
+static bool check_wear_out(IOR_param_t *params) {
+    const char *status = params->stoneWallingStatusFile;
+    if (params->stoneWallingWearOut && !params->deadlineForStonewalling)
+        return iorig_refuse("stoneWallingWearOut needs a time limit; add -D");
+    if ((params->stoneWallingWearOut || status) && params->randomOffset && !params->filePerProc)
+        return iorig_refuse("-z gives tasks unequal shares of a shared file, so wear-out cannot "
+                            "level them; add -F");
+    if (status == NULL)
+        return true;
+    if (!params->keepFile)
+        return iorig_refuse("stoneWallingStatusFile serves a later run on the same data; add -k");
+    if (params->writeFile)
+        return params->stoneWallingWearOut ||
+               iorig_refuse("a write keeps a stoneWallingStatusFile only with wear-out; add -O "
+                            "stoneWallingWearOut=1");
+    if (params->randomOffset && !params->setTimeStampSignature)
+        return iorig_refuse("-z finds what an earlier run wrote only with that run's -G");
+    params->stoneWallingWearOutIterations =
+        load_status(status, params->blockSize / params->transferSize * params->segmentCount);
+    return params->stoneWallingWearOutIterations > 0;
+}
+
 char *test_directory(const IOR_param_t *params) {
     char *path = iorig_copy(params->testFileName, strlen(params->testFileName) + 1);
     char *directory = realpath(dirname(path), NULL);
@@ -105,6 +127,6 @@ bool validate(IOR_param_t *params) {
         params->writeFile = params->readFile = true;
     reset_idle_flags(params);
     return check_sizes(params) && choose_pattern(params) && check_combinations(params) &&
-           check_test_file(params) &&
+           check_wear_out(params) && check_test_file(params) &&
            (params->backend->check_params == NULL || params->backend->check_params(params));
 }

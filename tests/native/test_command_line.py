@@ -17,7 +17,15 @@ def test_sizes_are_spelt_as_for_ior(engine, size):
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
-        ("-O summaryFormat=JSON", 'does not take "-O"'),
+        ("-O summaryFormat=JSON", 'does not take "-O summaryFormat"'),
+        ("-O stoneWallingWearOut=yes", 'takes 0 or 1, not "yes"'),
+        ("-O stoneWallingWearOut=1", "add -D"),
+        ("-D 1 -O stoneWallingWearOut=1 -z", "add -F"),
+        ("-O stoneWallingStatusFile", "needs a file name"),
+        ("-O stoneWallingStatusFile=count", "add -k"),
+        ("-k -O stoneWallingStatusFile=count", "only with wear-out"),
+        ("-r -k -O stoneWallingStatusFile=count", "could not read a count from 1 to 4"),
+        ("-r -k -z -F -O stoneWallingStatusFile=count", "that run's -G"),
         ("--pdi.configure=x", 'does not take "--pdi.configure=x"'),
         ("stray", 'does not take "stray"'),
         ("-wr", "switches do not group"),
