@@ -10,11 +10,13 @@ TMPFS = "/dev/shm"
 MIB = 1 << 20
 
 
-def run_engine(*flags: object, preload: Path | None = None) -> subprocess.CompletedProcess[str]:
+def run_engine(
+    *flags: object, preload: Path | None = None, program: Path = ENGINE
+) -> subprocess.CompletedProcess[str]:
     variables = {"OMPI_MCA_pml": "ob1", "OMPI_MCA_ess_singleton_isolated": "1"}
     if preload:
         variables["LD_PRELOAD"] = str(preload)
-    command = [ENGINE, *map(str, flags)]
+    command = [program, *map(str, flags)]
     return subprocess.run(
         command, env=os.environ | variables, capture_output=True, text=True, check=True
     )

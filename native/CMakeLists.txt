@@ -41,6 +41,7 @@ if(IORIG_TESTS OR NOT (IORIG_USE_PDI OR IORIG_NO_PDI_BACKEND))
   add_subdirectory(pdi-standin)
 endif()
 add_subdirectory(bench)
+add_subdirectory(mdbench)
 
 if(IORIG_TESTS)
   enable_testing()

@@ -24,11 +24,12 @@ class Engine:
     def __init__(self, folder):
         self.folder = folder
         self.program = "iorig-bench"
+        self.place = "-o"
 
     def __call__(self, flags, *, tasks=1, status=0, under=(), **variables):
         launcher = ["mpirun", "--oversubscribe", "-n", str(tasks)] if tasks > 1 else []
         done = subprocess.run(
-            [*launcher, *under, self.program, "-o", "data", *shlex.split(flags)],
+            [*launcher, *under, self.program, self.place, "data", *shlex.split(flags)],
             cwd=self.folder,
             env=os.environ | MPI_SETTINGS | variables,
             capture_output=True,

@@ -7,8 +7,9 @@ SOURCES = CheckoutSources("native")
 
 
 class IorigNative(CMakePackage):
-    """The C part of iorig: the built-in engine iorig-bench, and the placement and
-    aggregation libraries. It is built from the checkout that holds this recipe."""
+    """The C part of iorig: the built-in engines iorig-bench and iorig-mdbench, and the
+    placement and aggregation libraries. It is built from the checkout that holds
+    this recipe."""
 
     has_code = False
 
@@ -39,7 +40,7 @@ class IorigNative(CMakePackage):
         depends_on("pdiplugin-user-code", type=("link", "run"), when="^pdi@1:")
 
     root_cmakelists_dir = "native"
-    sanity_check_is_file = ["bin/iorig-bench"]
+    sanity_check_is_file = ["bin/iorig-bench", "bin/iorig-mdbench"]
 
     def do_stage(self, mirror_only=False):
         super().do_stage(mirror_only)
