@@ -2,12 +2,12 @@
 
 import os
 import re
-import subprocess
 import sysconfig
 from pathlib import Path
 
 from iorig.model.errors import InputError
 from iorig.model.manifest import Site
+from iorig.system.process import WITH_STDOUT, run_tool
 
 Environment = dict[str, str]
 
@@ -19,17 +19,13 @@ def site_environment(site: Site) -> Environment:
     functions = Path(__file__).with_name("prologue.sh").read_text(encoding="utf-8")
     # The colon keeps the braces valid around a prologue that is empty, or all comments.
     script = f"set -e; {{ :; {site.prologue}\n}} >&2\nenv -0"
-    done = subprocess.run(
-        # Through eval, the line numbers in bash's messages stay those of the prologue.
-        [SHELL, "-c", f'eval "$1"; shift; {script}', SHELL, functions],
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        check=False,
-    )
+    # Through eval, the line numbers in bash's messages stay those of the prologue.
+    done = run_tool([SHELL, "-c", f'eval "$1"; shift; {script}', SHELL, functions])
     if done.returncode:
-        cause = os.fsdecode(done.stderr).strip() or f"exit status {done.returncode}"
-        raise InputError(f"the prologue of site {site.name} failed: {cause}")
-    entries = (entry.partition("=") for entry in os.fsdecode(done.stdout).split("\0") if entry)
+        raise InputError(f"the prologue of site {site.name} failed: {done.cause}")
+    entries = (
+        entry.partition("=") for entry in os.fsdecode(done.stdout_bytes).split("\0") if entry
+    )
     environment = {name: value for name, _, value in entries}
     if "PATH" not in environment:
         raise InputError(
@@ -63,17 +59,4 @@ def _refuse_missing_files(variables: Environment) -> None:
 
 def output_of(command: list[str], environment: Environment) -> str:
     """All that a program prints when asked about itself, whatever its exit status."""
-    try:
-        return subprocess.run(
-            command,
-            env=environment,
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            encoding="utf-8",
-            errors="replace",
-            timeout=_PROBE_TIMEOUT_S,
-            check=False,
-        ).stdout
-    except subprocess.TimeoutExpired:
-        raise InputError(f"`{' '.join(command)}` gave no answer in {_PROBE_TIMEOUT_S} s") from None
+    return run_tool(command, env=environment, timeout_s=_PROBE_TIMEOUT_S, stderr=WITH_STDOUT).stdout

@@ -6,12 +6,12 @@ import os
 import re
 import stat
 import struct
-import subprocess
 from collections.abc import Iterator, Mapping
 from itertools import islice
 from pathlib import Path
 
 from iorig.model.outcome import Layout
+from iorig.system.process import ToolMissing, ToolTimedOut, run_tool
 from iorig.system.units import KIB
 
 MAX_LAYOUT_FILES = 256
@@ -153,13 +153,6 @@ def _files_below(directory: Path) -> Iterator[Path]:
 def _lfs(*arguments: str) -> str:
     """What `lfs` prints, even if it then fails, as it does when one target is down."""
     try:
-        return subprocess.run(
-            ["lfs", *arguments],
-            capture_output=True,
-            text=True,
-            errors="surrogateescape",
-            check=False,
-            timeout=_LFS_TIMEOUT_S,
-        ).stdout
-    except (FileNotFoundError, subprocess.TimeoutExpired):
+        return os.fsdecode(run_tool(["lfs", *arguments], timeout_s=_LFS_TIMEOUT_S).stdout_bytes)
+    except (ToolMissing, ToolTimedOut):
         return ""

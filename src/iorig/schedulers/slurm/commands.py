@@ -4,7 +4,6 @@ import math
 import os
 import re
 import shutil
-import subprocess
 import time
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -13,6 +12,7 @@ from typing import TypeVar
 from msgspec import Struct
 
 from iorig.model.errors import InputError
+from iorig.system.process import ToolMissing, ToolTimedOut, run_tool
 
 Result = TypeVar("Result")
 
@@ -226,24 +226,17 @@ def _run(
         name: value for name, value in variables.items() if not name.startswith(_QUERY_VARIABLES)
     }
     try:
-        done = subprocess.run(
-            command,
-            env=environment | {"SLURM_TIME_FORMAT": "%s"},
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            encoding="utf-8",
-            errors="surrogateescape",
-            timeout=_TIMEOUT_S,
-            check=False,
+        done = run_tool(
+            command, env=environment | {"SLURM_TIME_FORMAT": "%s"}, timeout_s=_TIMEOUT_S
         )
-    except FileNotFoundError:
+    except ToolMissing:
         raise InputError(
             f"this site uses Slurm, and `{command[0]}` is not on the PATH. Run this on the "
             "cluster's login node, or try --site testbed (docs/testbed.md)."
         ) from None
-    except subprocess.TimeoutExpired:
-        raise SlurmError(f"`{command[0]}` gave no answer in {_TIMEOUT_S} s") from None
+    except ToolTimedOut as error:
+        raise SlurmError(str(error)) from None
     if done.returncode:
         cause = " ".join(done.stderr.split()) or f"exit status {done.returncode}"
         raise SlurmError(f"`{command[0]}` failed: {cause}")
-    return done.stdout + done.stderr * with_messages
+    return os.fsdecode(done.stdout_bytes) + done.stderr * with_messages

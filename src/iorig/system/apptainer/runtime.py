@@ -4,14 +4,13 @@ The two began as one program and take the same options. They differ in their own
 prefix of their variables.
 """
 
-import os
 import re
 import shutil
-import subprocess
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from iorig.model.errors import InputError
+from iorig.system.process import ToolResult, run_tool
 
 APPTAINER, SINGULARITY = "apptainer", "singularity"
 
@@ -59,7 +58,7 @@ class Runtime:
     def version(self, environment: Mapping[str, str]) -> str:
         """Apptainer's is a bare number. Any other program's name comes before it."""
         done = _capture([self.path, "--version"], environment)
-        said = _VERSION.search(os.fsdecode(done.stdout))
+        said = _VERSION.search(done.stdout)
         if said is None:
             raise InputError(
                 f"`{self.path} --version` names no version of Apptainer or SingularityCE "
@@ -81,7 +80,7 @@ class Runtime:
         """What a command prints in an image."""
         done = _capture([self.path, "exec", image, *command], environment)
         if done.returncode == 0:
-            return done.stdout
+            return done.stdout_bytes
         cause, title = _cause(done), self.name.capitalize()
         without_fuse = _WITHOUT_FUSE if self.name == APPTAINER else ""
         fitting = (
@@ -106,28 +105,13 @@ def find_runtime(environment: Mapping[str, str]) -> Runtime:
     )
 
 
-def _cause(done: subprocess.CompletedProcess[bytes]) -> str:
-    lines = _COLOUR.sub("", os.fsdecode(done.stderr)).splitlines()
+def _cause(done: ToolResult) -> str:
+    lines = _COLOUR.sub("", done.stderr).splitlines()
     said = [
         " ".join(line.split()) for line in lines if line and not line.startswith(("INFO", "WARN"))
     ]
     return " ".join(said[-3:]) or f"exit status {done.returncode}"
 
 
-def _capture(
-    command: list[str], environment: Mapping[str, str]
-) -> subprocess.CompletedProcess[bytes]:
-    try:
-        return subprocess.run(
-            command,
-            env=environment,
-            cwd="/",
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            timeout=_START_TIMEOUT_S,
-            check=False,
-        )
-    except subprocess.TimeoutExpired:
-        raise InputError(f"{command[0]} gave no answer in {_START_TIMEOUT_S} s") from None
-    except OSError as error:
-        raise InputError(f"{command[0]} cannot start: {error.strerror}") from error
+def _capture(command: list[str], environment: Mapping[str, str]) -> ToolResult:
+    return run_tool(command, env=environment, cwd="/", timeout_s=_START_TIMEOUT_S)

@@ -2,7 +2,6 @@
 
 import importlib.util
 import signal
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -10,6 +9,7 @@ from pathlib import Path
 import msgspec
 
 from iorig.model.errors import InputError
+from iorig.system.process import ToolTimedOut, run_tool
 from iorig.system.units import MIB
 from iorig.tools.replay import container, parser_text
 from iorig.tools.replay.records import Log
@@ -48,21 +48,15 @@ def read_log(path: Path, time_limit: float | None = None) -> Log:
 def _run_child(log: Path, result: Path, time_limit: float) -> str:
     """Why it failed, or nothing."""
     try:
-        child = subprocess.run(
+        child = run_tool(
             [sys.executable, "-m", "iorig.tools.replay.pydarshan", log, result],
             cwd=log.parent,  # Takes any core dump, and holds no module to shadow a real one.
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            text=True,
-            errors="replace",
-            timeout=time_limit,
-            check=False,
+            timeout_s=time_limit,
         )
-    except subprocess.TimeoutExpired:
+    except ToolTimedOut:
         return f"it had not finished after {time_limit:g} s"
     if child.returncode < 0:
         return f"it crashed ({signal.strsignal(-child.returncode)})"
     if child.returncode > 0:
-        lines = child.stderr.strip().splitlines() or [f"exit status {child.returncode}"]
-        return lines[-1].rstrip(".")
+        return child.cause.splitlines()[-1].rstrip(".")
     return ""

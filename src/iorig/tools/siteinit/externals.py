@@ -4,12 +4,12 @@ import json
 import os
 import re
 import shutil
-import subprocess
 import tempfile
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from iorig.model.errors import InputError
+from iorig.system.process import run_tool
 
 # An entry under `externals:` in packages.yaml. Those of Spack's own making may hold any key.
 External = dict[str, Any]
@@ -85,20 +85,7 @@ def _succeeds(*command: str) -> bool:
 
 
 def _output(*command: str) -> str:
-    try:
-        done = subprocess.run(
-            command,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            encoding="utf-8",
-            errors="replace",
-            timeout=_TIMEOUT_S,
-            check=False,
-        )
-    except FileNotFoundError:
-        raise InputError(f"`{command[0]}` is not on the PATH") from None
-    except subprocess.TimeoutExpired:
-        raise InputError(f"`{command[0]}` gave no answer in {_TIMEOUT_S} s") from None
+    done = run_tool(command, timeout_s=_TIMEOUT_S)
     if done.returncode:
         cause = done.stderr.strip().rpartition("\n")[2] or f"exit status {done.returncode}"
         raise InputError(f"`{command[0]}` failed: {cause}")

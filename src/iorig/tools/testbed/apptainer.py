@@ -1,10 +1,10 @@
 """Gives a cluster Apptainer: in a volume that its nodes share, as a site's software tree is."""
 
 import platform
-import subprocess
 from pathlib import Path
 
 from iorig.model.errors import InputError
+from iorig.system.process import SHOWN, run_tool
 from iorig.system.resources import project_root
 from iorig.tools.testbed.cluster import LOGIN, Cluster
 
@@ -17,7 +17,7 @@ def conda_apptainer() -> Path:
     if platform.system() != "Linux":
         raise InputError("--apptainer copies this machine's Apptainer, which only Linux can have.")
     script = project_root() / "scripts" / "conda-tool.sh"
-    done = subprocess.run(["sh", script, _PACKAGE], stdout=subprocess.PIPE, text=True, check=False)
+    done = run_tool(["sh", script, _PACKAGE], stderr=SHOWN)
     if done.returncode:
         raise InputError("Apptainer could not be installed for the testbed, as said above.")
     return Path(done.stdout.strip())

@@ -11,6 +11,7 @@ from functools import cache
 from pathlib import Path
 
 from iorig.model.errors import InputError
+from iorig.system.process import SHOWN, ToolResult, run_tool
 
 
 @dataclass(frozen=True)
@@ -36,8 +37,8 @@ class Docker:
             )
         return ["docker", *(["--host", self.host] if self.host else []), *arguments]
 
-    def attempt(self, *arguments: str) -> subprocess.CompletedProcess[str]:
-        return _capture(self.command(*arguments))
+    def attempt(self, *arguments: str) -> ToolResult:
+        return run_tool(self.command(*arguments))
 
     def run(self, *arguments: str) -> str:
         done = self.attempt(*arguments)
@@ -113,7 +114,7 @@ class Docker:
             for name in ("DOCKER_CONTEXT", "DOCKER_TLS_VERIFY", "DOCKER_CERT_PATH"):
                 environment.pop(name, None)
             environment["DOCKER_HOST"] = self.host
-        done = _capture([*command, *arguments], environment)
+        done = run_tool([*command, *arguments], env=environment)
         if done.returncode:
             raise InputError(f"`docker compose {arguments[0]}` failed:\n{done.stderr.strip()}")
 
@@ -134,24 +135,10 @@ def _compose_program() -> list[str]:
     )
 
 
-def _capture(
-    command: Sequence[str], environment: Mapping[str, str] | None = None
-) -> subprocess.CompletedProcess[str]:
-    return subprocess.run(
-        command,
-        env=environment,
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        text=True,
-        errors="replace",
-        check=False,
-    )
-
-
 def _pipe(producer: Sequence[str], consumer: Sequence[str]) -> str:
     """Runs `producer | consumer`, whose complaints the user sees, and says which failed."""
     with subprocess.Popen(producer, stdout=subprocess.PIPE) as source:
-        sink = subprocess.run(consumer, stdin=source.stdout, stdout=subprocess.DEVNULL, check=False)
+        sink = run_tool(consumer, stdin=source.stdout, stderr=SHOWN)
     for command, status in ((producer, source.returncode), (consumer, sink.returncode)):
         if status:
             return f"{Path(command[0]).name} ended with status {status}; its message is above."

@@ -1,7 +1,6 @@
 """What the nodes see at /scratch: a Docker volume, Lustre in a guest, or a folder of the host."""
 
 import os
-import subprocess
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,6 +8,7 @@ from pathlib import Path
 from iorig.model.errors import InputError
 from iorig.system.lustre import is_lustre
 from iorig.system.paths import typed_path
+from iorig.system.process import SHOWN, run_tool
 from iorig.system.resources import project_root
 
 VOLUME = "volume"
@@ -70,7 +70,7 @@ def on_host(path: Path, project: str, owner: tuple[int, int], state: Path) -> St
         return Storage(str(folder))
     tools = state / "lustre-tools"
     script = project_root() / "slurm-testbed" / "lustre" / "export-lfs.sh"
-    if not tools.is_dir() and subprocess.run([script, tools], check=False).returncode:
+    if not tools.is_dir() and run_tool([script, tools], stderr=SHOWN).returncode:
         raise InputError(f"{path} is Lustre, but its `lfs` could not be copied for the nodes.")
     return Storage(str(folder), {"IORIG_FILESYSTEM": LUSTRE, "IORIG_LUSTRE_TOOLS": str(tools)})
 

@@ -3,7 +3,6 @@
 import os
 import shutil
 import socket
-import subprocess
 import time
 from contextlib import suppress
 from dataclasses import dataclass
@@ -13,6 +12,7 @@ import msgspec
 import psutil
 
 from iorig.model.errors import InputError
+from iorig.system.process import run_tool
 from iorig.system.units import GIB
 from iorig.tools.testbed.guest import monitor
 from iorig.tools.testbed.guest.shell import Shell, last_lines
@@ -233,9 +233,4 @@ def _free_port() -> int:
 
 
 def _run(*command: str | Path) -> str:
-    done = subprocess.run(
-        command, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False
-    )
-    if done.returncode:
-        raise InputError(f"{command[0]} failed: {done.stderr.strip()}")
-    return done.stdout
+    return run_tool(command, check=True).stdout

@@ -4,13 +4,12 @@ import json
 import os
 import shlex
 import socket
-import subprocess
-import sys
 import uuid
 from dataclasses import dataclass
 from pathlib import Path
 
 from iorig.model.errors import InputError
+from iorig.system.process import CAPTURED, SHOWN, ToolResult, run_tool
 from iorig.system.resources import project_root
 
 _SSH = ("ssh", "-F", "ssh_config")
@@ -98,42 +97,34 @@ class Shell:
         log = self.folder / "tunnel.log"
         # The tunnel outlives us, so it must hold none of our pipes.
         with log.open("w") as output:
-            status = subprocess.call(
+            tunnel = run_tool(
                 [*_SSH, "-fN", "-L", f"./{self._docker_socket.name}:/run/docker.sock", "guest"],
                 cwd=self.folder,
-                stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=output,
-                start_new_session=True,
+                new_session=True,
             )
-        if status:
+        if tunnel.returncode:
             raise InputError(
                 f"the guest does not answer: {log.read_text().strip()}\n"
                 "Try again, or run `iorig testbed down` to remove it."
             )
         return self._docker_socket
 
-    def _ssh(self, command: str, *, show: bool = False) -> subprocess.CompletedProcess[str]:
-        return subprocess.run(
-            [*_SSH, "guest", command],
-            cwd=self.folder,
-            stdin=subprocess.DEVNULL,
-            stdout=sys.stderr if show else subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            text=True,
-            errors="replace",
-            check=False,
+    def _ssh(self, command: str, *, show: bool = False) -> ToolResult:
+        return run_tool(
+            [*_SSH, "guest", command], cwd=self.folder, stdout=SHOWN if show else CAPTURED
         )
 
     def _new_key(self, name: str) -> tuple[str, str]:
         private = self.folder / name
         private.unlink(missing_ok=True)
         keygen = ["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-C", "iorig", "-f", str(private)]
-        subprocess.run(keygen, check=True)
+        run_tool(keygen, check=True)
         return private.read_text(), private.with_suffix(".pub").read_text().strip()
 
 
-def _output(done: subprocess.CompletedProcess[str], purpose: str) -> str:
+def _output(done: ToolResult, purpose: str) -> str:
     if done.returncode:
         raise InputError(f"{purpose} failed in the guest:\n{last_lines(done.stderr)}")
     return done.stdout
