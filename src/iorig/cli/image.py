@@ -38,11 +38,11 @@ def build(
     """Build an image, and test it with real I/O."""
     from iorig.model.files import file_sha256
     from iorig.system.units import format_size
-    from iorig.tools.images import BuildFailed, Request, build_image
+    from iorig.tools.images import BuildFailed, ImageBuild, build_image
 
     try:
         build_image(
-            Request(
+            ImageBuild(
                 name=name,
                 out=out,
                 base=base,

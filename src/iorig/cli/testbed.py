@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from iorig.cli.output import JsonFlag, note, print_json, warn
+from iorig.cli.output import JsonFlag, note, print_json
 from iorig.system.units import format_size
+from iorig.system.warning import warn
 
 if TYPE_CHECKING:
     from iorig.tools.testbed.cluster import ClusterStatus
@@ -85,9 +86,9 @@ def up(
     """Start the cluster, or resize, repair or update one that exists."""
     from iorig.tools.testbed.cluster import Cluster
     from iorig.tools.testbed.guest import bandwidth
-    from iorig.tools.testbed.startup import Request, bring_up
+    from iorig.tools.testbed.startup import ClusterOptions, bring_up
 
-    request = Request(
+    given = ClusterOptions(
         nodes=nodes,
         cpus=cpus,
         storage=storage,
@@ -98,7 +99,7 @@ def up(
         ost_bytes_per_s=None if ost_bandwidth is None else bandwidth.parse(ost_bandwidth),
         apptainer=apptainer,
     )
-    _show(bring_up(Cluster(name), request), as_json)
+    _show(bring_up(Cluster(name), given), as_json)
 
 
 def status(name: Name = "testbed", as_json: JsonFlag = False) -> None:

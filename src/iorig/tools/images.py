@@ -1,4 +1,4 @@
-"""Turns a request for an image into one `apptainer build` of a definition in containers/."""
+"""Turns a image for an image into one `apptainer build` of a definition in containers/."""
 
 import os
 import re
@@ -25,7 +25,7 @@ class BuildFailed(Exception):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Request:
+class ImageBuild:
     name: str
     out: Path
     base: str = ""
@@ -39,12 +39,12 @@ def image_names() -> list[str]:
     return sorted(each.parent.name for each in project_root().glob("environments/*/spack.yaml"))
 
 
-def build_image(request: Request) -> None:
+def build_image(image: ImageBuild) -> None:
     """The file appears whole and tested, or not at all."""
-    out = request.out.absolute()
-    arguments = _definition(request)
-    _check_destination(out, request.force)
-    _check_tools(request)
+    out = image.out.absolute()
+    arguments = _definition(image)
+    _check_destination(out, image.force)
+    _check_tools(image)
     draft = out.with_name(f".{out.name}.{os.getpid()}.part")
     *options, definition = arguments
     try:
@@ -57,25 +57,25 @@ def build_image(request: Request) -> None:
         draft.unlink(missing_ok=True)
 
 
-def _uses_spack(request: Request) -> bool:
-    return request.name != BUILTIN or bool(request.spack_base)
+def _uses_spack(image: ImageBuild) -> bool:
+    return image.name != BUILTIN or bool(image.spack_base)
 
 
-def _definition(request: Request) -> list[str]:
+def _definition(image: ImageBuild) -> list[str]:
     """Options for `apptainer build`, and last the definition."""
-    if request.name not in image_names():
-        raise unknown_name("image", request.name, image_names())
-    values = _base_values(request.base, "")
+    if image.name not in image_names():
+        raise unknown_name("image", image.name, image_names())
+    values = _base_values(image.base, "")
     options = []
-    if _uses_spack(request):
-        values |= {"ENVIRONMENT": request.name} | _base_values(request.spack_base, "SPACK_")
-        if request.site:
-            values["SITE"] = _site_folder(request.site)
-        if request.push:
+    if _uses_spack(image):
+        values |= {"ENVIRONMENT": image.name} | _base_values(image.spack_base, "SPACK_")
+        if image.site:
+            values["SITE"] = _site_folder(image.site)
+        if image.push:
             values["PUSH"] = "yes"
-        options = _mirror_options(request.push)
-    elif request.site or request.push:
-        option = "--site" if request.site else "--push"
+        options = _mirror_options(image.push)
+    elif image.site or image.push:
+        option = "--site" if image.site else "--push"
         raise InputError(f"{option} is for what Spack builds, and this image is Debian's. Drop it.")
     elif mirror := os.environ.get("IORIG_DEBIAN_MIRROR"):
         values["DEBIAN_MIRROR"] = mirror
@@ -84,7 +84,7 @@ def _definition(request: Request) -> list[str]:
         if special := re.search(r"""[,"'`$\\\n]""", value):
             raise InputError(f"Apptainer cannot be given {value!r}, which holds {special[0]!r}")
         options += ["--build-arg", f"{name}={value}"]
-    return [*options, f"containers/{'spack' if _uses_spack(request) else BUILTIN}.def"]
+    return [*options, f"containers/{'spack' if _uses_spack(image) else BUILTIN}.def"]
 
 
 def _mirror_options(push: bool) -> list[str]:
@@ -147,7 +147,7 @@ def _check_destination(out: Path, force: bool) -> None:
         raise InputError(f"{out.parent} is not a folder that you can write to. Give another --out.")
 
 
-def _check_tools(request: Request) -> None:
+def _check_tools(image: ImageBuild) -> None:
     version = apptainer.version(os.environ)
     if tuple(map(int, re.findall(r"\d+", version)[:2])) < _OLDEST_APPTAINER:
         raise InputError(
@@ -156,7 +156,7 @@ def _check_tools(request: Request) -> None:
         )
     # Apptainer looks in the administrator's folders too.
     path = os.pathsep.join([os.environ["PATH"], "/usr/sbin", "/sbin"])
-    if not (_uses_spack(request) or request.base or shutil.which("debootstrap", path=path)):
+    if not (_uses_spack(image) or image.base or shutil.which("debootstrap", path=path)):
         raise InputError(
             "making Debian from its packages needs debootstrap. Install it (apt install "
             "debootstrap debian-archive-keyring), or give --base docker://debian:bookworm-slim."
