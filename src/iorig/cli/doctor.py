@@ -13,7 +13,6 @@ def register(app: typer.Typer) -> None:
 
 
 def doctor(
-    context: typer.Context,
     selftest: Annotated[
         bool, typer.Option("--selftest", help="Write, read and verify with every API, on 2 ranks.")
     ] = False,
@@ -24,7 +23,7 @@ def doctor(
     as_json: JsonFlag = False,
 ) -> None:
     """Say what is installed, and what each missing part would add."""
-    settings = options.settings_from(context)
+    settings = options.PlanOptions(engine=engine, scratch=scratch, image=image).settings()
     if selftest:
         _selftest(site, settings, as_json)
     elif settings:

@@ -1,12 +1,14 @@
 """The options that commands share. One left out is None, for a stored run to fill."""
 
 import math
+from dataclasses import dataclass
 from enum import Enum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from iorig.cli.output import JsonFlag
 from iorig.planning.catalogue import SCALES, shipped_recipes, shipped_sites
 from iorig.system.paths import typed_path
 
@@ -100,34 +102,84 @@ SkipUnavailable = Annotated[
     bool,
     typer.Option("--skip-unavailable", help="Leave out arms that the engine or MPI cannot run."),
 ]
+Detach = Annotated[bool, typer.Option("--detach", help="Submit the jobs and return.")]
+NoReport = Annotated[
+    bool, typer.Option("--no-report", help="End with the status, and write no report.")
+]
+Out = Annotated[Path, typer.Option(metavar="DIR", help="The run directory.")]
 
 
-def settings_from(context: typer.Context) -> dict[str, object]:
-    """The fields of Settings that a command was given through the options above."""
-    given = context.params.get
-    settings = {
-        "scale": given("scale") and str(given("scale")).lower(),
-        "rounds": given("rounds"),
-        "seed": given("seed"),
-        "margin_percent": given("margin"),
-        "timeout_s": given("timeout"),
-        "engine": given("engine") and EngineChoice(given("engine")).value,
-        "scratch": _absolute(given("scratch")),
-        "image": _absolute(given("image")),
-        "keep": given("keep") or None,
-        "control": given("control") or None,
-        "skip_unavailable": given("skip_unavailable") or None,
-    }
+@dataclass(frozen=True, kw_only=True)
+class ResumeOptions:
+    """What a run takes even after it has begun."""
+
+    assignments: Assignments = None
+    rounds: Rounds = None
+    timeout: Timeout = None
+
+    def settings(self) -> dict[str, object]:
+        """The fields of Settings that the user gave."""
+        return _given(rounds=self.rounds, timeout_s=self.timeout)
+
+    def resume_request(self, directory: Path, site: str) -> "Request":
+        from iorig.planning.experiment import Request
+
+        assignments = self.assignments or []
+        return Request(str(directory.absolute()), site, assignments, self.settings(), resumes=True)
+
+
+@dataclass(frozen=True, kw_only=True)
+class PlanOptions(ResumeOptions):
+    """All that decides what a run launches."""
+
+    site: Site = "local"
+    scale: Scale = None
+    scratch: Scratch = None
+    engine: Engine = None
+    image: Image = None
+    margin: Margin = None
+    seed: Seed = None
+    keep: Keep = False
+    control: Control = False
+
+    def settings(self) -> dict[str, object]:
+        return super().settings() | _given(
+            scale=self.scale and self.scale.lower(),
+            seed=self.seed,
+            margin_percent=self.margin,
+            engine=self.engine and self.engine.value,
+            scratch=_absolute(self.scratch),
+            image=_absolute(self.image),
+            keep=self.keep or None,
+            control=self.control or None,
+        )
+
+    def request(self, recipe: str) -> "Request":
+        from iorig.planning.experiment import Request
+
+        return Request(recipe, self.site, self.assignments or [], self.settings())
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunOptions(PlanOptions):
+    skip_unavailable: SkipUnavailable = False
+
+    def settings(self) -> dict[str, object]:
+        return super().settings() | _given(skip_unavailable=self.skip_unavailable or None)
+
+
+@dataclass(frozen=True, kw_only=True)
+class OutputOptions:
+    """What a command that launches waits for and prints."""
+
+    detach: Detach = False
+    no_report: NoReport = False
+    as_json: JsonFlag = False
+
+
+def _given(**settings: object) -> dict[str, object]:
     return {name: value for name, value in settings.items() if value is not None}
 
 
-def request_from(context: typer.Context) -> "Request":
-    from iorig.planning.experiment import Request
-
-    given = context.params
-    assignments = list(given["assignments"] or [])
-    return Request(given["recipe"], given["site"], assignments, settings_from(context))
-
-
-def _absolute(path: str | Path | None) -> str | None:
+def _absolute(path: Path | None) -> str | None:
     return None if path is None else str(typed_path(path).absolute())

@@ -3,8 +3,10 @@
 import typer
 
 from iorig.cli import options
-from iorig.cli.output import JsonFlag, print_json, warn
+from iorig.cli.option_groups import with_option_groups
+from iorig.cli.output import JsonFlag, print_json
 from iorig.system.units import format_size
+from iorig.system.warning import warn
 
 
 def register(app: typer.Typer) -> None:
@@ -27,23 +29,8 @@ def recipes(as_json: JsonFlag = False) -> None:
         print(f"{name:<{max(map(len, questions))}}  {question}")
 
 
-def plan(
-    context: typer.Context,
-    recipe: options.Recipe,
-    site: options.Site = "local",
-    scale: options.Scale = None,
-    assignments: options.Assignments = None,
-    rounds: options.Rounds = None,
-    scratch: options.Scratch = None,
-    engine: options.Engine = None,
-    image: options.Image = None,
-    margin: options.Margin = None,
-    seed: options.Seed = None,
-    timeout: options.Timeout = None,
-    keep: options.Keep = False,
-    control: options.Control = False,
-    as_json: JsonFlag = False,
-) -> None:
+@with_option_groups
+def plan(recipe: options.Recipe, given: options.PlanOptions, as_json: JsonFlag = False) -> None:
     """Say what a run would launch and write."""
     import msgspec
 
@@ -51,7 +38,7 @@ def plan(
     from iorig.planning.experiment import plan_experiment
     from iorig.running.scratch import space_warnings
 
-    experiment = plan_experiment(options.request_from(context))
+    experiment = plan_experiment(given.request(recipe))
     manifest = experiment.manifest
     cost = estimate(experiment.plan, manifest.site, manifest.settings)
     warnings = plan_warnings(experiment.plan, manifest.site)

@@ -6,7 +6,8 @@ from typing import Annotated
 
 import typer
 
-from iorig.cli.output import JsonFlag, note, print_json, warn
+from iorig.cli.output import JsonFlag, note, print_json
+from iorig.system.warning import warn
 
 
 def register(app: typer.Typer) -> None:

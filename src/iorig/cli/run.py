@@ -7,8 +7,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from iorig.cli import options
-from iorig.cli.output import JsonFlag, note, warn
+from iorig.cli.option_groups import with_option_groups
+from iorig.cli.output import note
 from iorig.cli.runs import RunArgument
+from iorig.system.warning import warn
 
 if TYPE_CHECKING:
     from contextlib import AbstractContextManager
@@ -19,80 +21,57 @@ if TYPE_CHECKING:
 
 INTERRUPTED = 130
 
-Detach = Annotated[bool, typer.Option("--detach", help="Submit the jobs and return.")]
-NoReport = Annotated[
-    bool, typer.Option("--no-report", help="End with the status, and write no report.")
-]
-
 
 def register(app: typer.Typer) -> None:
     app.command()(run)
     app.command()(resume)
 
 
+@with_option_groups
 def run(
     context: typer.Context,
     recipe: options.Recipe,
-    out: Annotated[Path, typer.Option(metavar="DIR", help="The run directory.")],
-    site: options.Site = "local",
-    scale: options.Scale = None,
-    assignments: options.Assignments = None,
-    rounds: options.Rounds = None,
-    scratch: options.Scratch = None,
-    engine: options.Engine = None,
-    image: options.Image = None,
-    margin: options.Margin = None,
-    seed: options.Seed = None,
-    timeout: options.Timeout = None,
-    keep: options.Keep = False,
-    control: options.Control = False,
-    skip_unavailable: options.SkipUnavailable = False,
-    detach: Detach = False,
-    no_report: NoReport = False,
-    as_json: JsonFlag = False,
+    out: options.Out,
+    given: options.RunOptions,
+    output: options.OutputOptions,
 ) -> None:
     """Run a study and report. The same command resumes it."""
     from dataclasses import replace
 
     from iorig.planning.experiment import earlier_run
 
-    request = options.request_from(context)
+    request = given.request(recipe)
     earlier = earlier_run(recipe)
     if earlier and earlier.path.resolve() == out.resolve():
-        request = replace(request, site=_typed_site(context), resumes=True)
-    _run(request, out, detach=detach, no_report=no_report, as_json=as_json)
+        # Neither the default nor $IORIG_SITE may move a run to another site.
+        site = given.site if _is_typed(context, "site") else ""
+        request = replace(request, site=site, resumes=True)
+    run_and_show(request, out, output)
 
 
+@with_option_groups
 def resume(
-    context: typer.Context,
     directory: RunArgument,
     site: Annotated[
         str, typer.Option("--site", metavar="SITE", help="Instead of the run's own copy.")
     ] = "",
-    assignments: options.Assignments = None,
-    rounds: options.Rounds = None,
-    timeout: options.Timeout = None,
-    detach: Detach = False,
-    no_report: NoReport = False,
-    as_json: JsonFlag = False,
+    *,
+    given: options.ResumeOptions,
+    output: options.OutputOptions,
 ) -> None:
     """Finish a run, with its own recipe, site and environment."""
     from iorig.model.rundir import RunDirectory
-    from iorig.planning.experiment import Request
 
     RunDirectory(directory).manifest()
-    settings = options.settings_from(context)
-    request = Request(str(directory.absolute()), site, assignments or [], settings, resumes=True)
-    _run(request, directory, detach=detach, no_report=no_report, as_json=as_json)
+    run_and_show(given.resume_request(directory, site), directory, output)
 
 
-def _typed_site(context: typer.Context) -> str:
-    """Neither the default nor $IORIG_SITE may move a run to another site."""
-    source = context.get_parameter_source("site")
-    return str(context.params["site"]) if source and source.name == "COMMANDLINE" else ""
+def _is_typed(context: typer.Context, option: str) -> bool:
+    source = context.get_parameter_source(option)
+    return source is not None and source.name == "COMMANDLINE"
 
 
-def _run(request: "Request", out: Path, *, detach: bool, no_report: bool, as_json: bool) -> None:
+def run_and_show(request: "Request", out: Path, output: options.OutputOptions) -> None:
     from iorig.cli.progress import launch_progress
     from iorig.cli.report import show_report
     from iorig.cli.status import exit_unless_measured, show_status
@@ -112,18 +91,19 @@ def _run(request: "Request", out: Path, *, detach: bool, no_report: bool, as_jso
 
     try:
         experiment = _experiment(request, directory)
-        scheduler = scheduler_for(experiment.manifest.site, detach=detach)
+        scheduler = scheduler_for(experiment.manifest.site, detach=output.detach)
         conduct(directory, experiment, scheduler, watch)
     except KeyboardInterrupt:
         note("Interrupted. Finished rounds are kept, and the same command resumes.")
         raise typer.Exit(INTERRUPTED) from None
-    (show_status if detach or no_report else show_report)(directory, as_json=as_json)
+    show = show_status if output.detach or output.no_report else show_report
+    show(directory, as_json=output.as_json)
     if not had_work:
         note(
             f"Nothing new was measured: {out}, begun on {directory.manifest().created[:10]}, was "
             "already finished. To measure again, give another --out; to add rounds, raise --rounds."
         )
-    if not (detach and had_work):
+    if not (output.detach and had_work):
         exit_unless_measured(directory)
 
 

@@ -1,4 +1,4 @@
-"""Turns a image for an image into one `apptainer build` of a definition in containers/."""
+"""Builds an image with one `apptainer build` of a definition in containers/."""
 
 import os
 import re

@@ -34,30 +34,30 @@ class ClusterOptions:
     apptainer: bool | None = None
 
 
-def bring_up(cluster: Cluster, given: ClusterOptions) -> ClusterStatus:
+def bring_up(cluster: Cluster, options: ClusterOptions) -> ClusterStatus:
     if cluster.has_guest and not cluster.docker.host:
         # It may hold a cluster, which only its own engine can tell.
-        guest.start(cluster.state_folder, MAX_NODES + 1, given.osts, given.guest_image)
+        guest.start(cluster.state_folder, MAX_NODES + 1, options.osts, options.guest_image)
         cluster = Cluster(cluster.name)
     before = cluster.status()
     labels = cluster.containers()[LOGIN].labels if before.image else {}
-    nodes = given.nodes or len(before.nodes) or 4
-    cpus = str(given.cpus or labels.get("iorig.cpus", 4))
-    choice = _storage_choice(cluster, given, before)
+    nodes = options.nodes or len(before.nodes) or 4
+    cpus = str(options.cpus or labels.get("iorig.cpus", 4))
+    choice = _storage_choice(cluster, options, before)
     had_apptainer = cluster.has_apptainer()
-    wanted = had_apptainer if given.apptainer is None else given.apptainer
+    wanted = had_apptainer if options.apptainer is None else options.apptainer
     program = apptainer.conda_apptainer() if wanted else None
-    base = _base(given, before, labels)
+    base = _base(options, before, labels)
     image = node_image(base)
     was = (before.image, labels.get("iorig.cpus"), had_apptainer)
     replace = bool(before.image) and was != (image, cpus, wanted)
     if replace or nodes < len(before.nodes):
         _refuse_during_jobs(before, "replace or remove nodes")
-    if given.ost_bytes_per_s not in (None, before.ost_bytes_per_s):
+    if options.ost_bytes_per_s not in (None, before.ost_bytes_per_s):
         _refuse_during_jobs(before, "change the OSTs' bandwidth")
 
     owner = (os.getuid(), os.getgid()) if os.getuid() else _ORDINARY_USER
-    scratch = _prepare_storage(cluster, choice, nodes, owner, given)
+    scratch = _prepare_storage(cluster, choice, nodes, owner, options)
     # The guest, if one was just started, has an engine of its own.
     cluster = Cluster(cluster.name)
     if not cluster.docker.has_image(image):
@@ -107,14 +107,14 @@ def compose_files(variables: dict[str, str]) -> list[Path]:
     return [folder / "compose.yaml", *([folder / "compose.lustre.yaml"] if on_lustre else [])]
 
 
-def _base(given: ClusterOptions, before: ClusterStatus, labels: dict[str, str]) -> Base:
-    if given.base_image not in ("", BOOTSTRAP):
-        return find_base(given.base_image, given.release)
+def _base(options: ClusterOptions, before: ClusterStatus, labels: dict[str, str]) -> Base:
+    if options.base_image not in ("", BOOTSTRAP):
+        return find_base(options.base_image, options.release)
     in_use = labels.get("iorig.base", "")
-    stays = not given.base_image and given.release in (None, before.release)
+    stays = not options.base_image and options.release in (None, before.release)
     if stays and in_use and Docker().has_image(in_use):
         return find_base(in_use)
-    return find_base(given.base_image, given.release or before.release)
+    return find_base(options.base_image, options.release or before.release)
 
 
 def _refuse_during_jobs(status: ClusterStatus, change: str) -> None:
@@ -125,18 +125,20 @@ def _refuse_during_jobs(status: ClusterStatus, change: str) -> None:
         )
 
 
-def _storage_choice(cluster: Cluster, given: ClusterOptions, before: ClusterStatus) -> str:
+def _storage_choice(cluster: Cluster, options: ClusterOptions, before: ClusterStatus) -> str:
     in_use = storage.LUSTRE if cluster.has_guest else before.storage
-    if given.storage is None:
+    if options.storage is None:
         choice = in_use or storage.VOLUME
     else:
-        choice = storage.canonical(given.storage)
+        choice = storage.canonical(options.storage)
     if in_use not in ("", choice):
         raise InputError(
             f"the cluster {before.name!r} already uses the storage {in_use}. Take it down "
             "first (iorig testbed down), or start a second one under another --name."
         )
-    if choice != storage.LUSTRE and any((given.guest_image, given.osts, given.ost_bytes_per_s)):
+    if choice != storage.LUSTRE and any(
+        (options.guest_image, options.osts, options.ost_bytes_per_s)
+    ):
         raise InputError(
             "--guest-image, --osts and --ost-bandwidth have no use without --storage lustre. "
             "Add that."
@@ -145,7 +147,7 @@ def _storage_choice(cluster: Cluster, given: ClusterOptions, before: ClusterStat
 
 
 def _prepare_storage(
-    cluster: Cluster, choice: str, nodes: int, owner: tuple[int, int], given: ClusterOptions
+    cluster: Cluster, choice: str, nodes: int, owner: tuple[int, int], options: ClusterOptions
 ) -> storage.Storage:
     if choice == storage.VOLUME:
         return storage.Storage()
@@ -153,7 +155,7 @@ def _prepare_storage(
     if choice != storage.LUSTRE:
         return storage.on_host(Path(choice), cluster.project, owner, cluster.state_folder)
     machine = guest.start(
-        cluster.state_folder, nodes + 1, given.osts, given.guest_image, given.ost_bytes_per_s
+        cluster.state_folder, nodes + 1, options.osts, options.guest_image, options.ost_bytes_per_s
     )
     return storage.in_guest(emulated=machine.emulated)
 
