@@ -17,7 +17,7 @@ set_target_properties(iorig-bench PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 if(IORIG_USE_HDF5)
-  target_sources(iorig-bench PRIVATE hdf5.c)
+  target_sources(iorig-bench PRIVATE hdf5.c ${backends}/aiori-H5REOPEN.c)
   target_compile_definitions(iorig-bench PRIVATE IORIG_WITH_HDF5)
   target_include_directories(iorig-bench SYSTEM PRIVATE ${HDF5_INCLUDE_DIRS})
   target_link_libraries(iorig-bench PRIVATE ${HDF5_LIBRARIES})
@@ -42,11 +42,11 @@ if(IORIG_NO_PDI_BACKEND)
   target_compile_definitions(iorig-bench PRIVATE IORIG_WITHOUT_PDI)
 else()
   target_sources(iorig-bench PRIVATE ${backends}/aiori-PDI.c)
+  target_include_directories(iorig-bench SYSTEM PRIVATE ${YAML_INCLUDE_DIR})
 endif()
 
 if(IORIG_USE_PDI)
-  target_include_directories(iorig-bench SYSTEM PRIVATE
-    ${PDI_INCLUDE_DIR} ${PARACONF_INCLUDE_DIR} ${YAML_INCLUDE_DIR})
+  target_include_directories(iorig-bench SYSTEM PRIVATE ${PDI_INCLUDE_DIR} ${PARACONF_INCLUDE_DIR})
   target_link_libraries(iorig-bench PRIVATE ${PDI_LIBRARY} ${PARACONF_LIBRARY})
 elseif(NOT IORIG_NO_PDI_BACKEND)
   target_link_libraries(iorig-bench PRIVATE pdi-standin)

@@ -45,7 +45,7 @@ typedef struct ior_aiori {
 } ior_aiori_t;
 
 extern ior_aiori_t posix_aiori, pdi_aiori, mpiio_aiori, hdf5_aiori, ncmpi_aiori, adios2_aiori,
-    master_aiori;
+    master_aiori, h5reopen_aiori;
 
 /* The backend of that name, in any letter case, or NULL. */
 const ior_aiori_t *aiori_select(const char *api);

@@ -6,7 +6,7 @@
 const ior_aiori_t *const backends[MAX_BACKENDS + 1] = {
     &posix_aiori,  &mpiio_aiori,
 #ifdef IORIG_WITH_HDF5
-    &hdf5_aiori,
+    &hdf5_aiori,   &h5reopen_aiori,
 #endif
 #ifdef IORIG_WITH_PNETCDF
     &ncmpi_aiori,

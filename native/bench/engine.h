@@ -10,7 +10,7 @@
 
 /* backends.c */
 
-enum { MAX_BACKENDS = 7 };
+enum { MAX_BACKENDS = 8 };
 extern const ior_aiori_t *const backends[MAX_BACKENDS + 1]; /* Ends with NULL. */
 const char *backend_names(void);
 bool uses_api(const IOR_param_t *params, const char *name);

@@ -1,7 +1,8 @@
 /* IOR 3.3 backend that sends each transfer through PDI (0.5.1 or 1.x).
  *
- * The buffer is exposed to PDI, whose user_code plugin calls xfer_pdi, which makes the system
- * calls of the POSIX backend. The executable must be linked with -rdynamic. */
+ * In the published specification, the user_code plugin calls xfer_pdi, which makes the system
+ * calls of the POSIX backend; the executable must be linked with -rdynamic. A specification that
+ * does not name xfer_pdi does the I/O itself, through a plugin such as decl_hdf5. */
 #ifdef HAVE_CONFIG_H
 #include "config.h"
 #endif
@@ -10,7 +11,8 @@
 #include <pdi.h>
 #include <strings.h>
 
-#include "iorig-backend.h"
+#include "iorig-pdi-tree.h"
+#include "iorig-proof.h"
 
 /* The published specification. PDI's default logging is turned down, since it would print on
  * every rank inside the timed open and close. */
@@ -37,7 +39,9 @@ typedef struct pdi_options {
     /* Set by check_params. An IOR script can hold several tests, each with its own options. */
     bool parsed;
     bool init_once;
+    bool by_plugin;
     PC_tree_t specification;
+    iorig_path_use *path_uses;
     struct pdi_options *parsed_before;
 } pdi_options;
 
@@ -48,6 +52,7 @@ typedef struct {
 
 static pdi_options *last_parsed;
 static const pdi_options *running;
+static char running_path[4096];
 
 /* PDI calls xfer_pdi without arguments. These two serve error reports only. */
 static const char *current_path;
@@ -69,10 +74,13 @@ static void stop_pdi(void) {
     running = NULL;
 }
 
-static void start_pdi(const pdi_options *options) {
-    if (running == options)
+/* A plugin reads the file's name as it starts, so another name needs another start. */
+static void start_pdi(const pdi_options *options, const char *path) {
+    if (running == options && (!options->by_plugin || strcmp(path, running_path) == 0))
         return;
     stop_pdi();
+    iorig_set_path(options->path_uses, path);
+    snprintf(running_path, sizeof running_path, "%s", path);
     require(PDI_init(options->specification), "PDI_init", specification_name(options));
     running = options;
 }
@@ -102,11 +110,28 @@ void xfer_pdi(void) {
     xfer_pdi_calls++;
 }
 
+static void expose_to_plugin(int access, const char *path, IOR_size_t *words, IOR_offset_t offset,
+                             const IOR_param_t *params) {
+    int64_t size = params->transferSize, position = offset, file_size = iorig_file_size(params);
+    MPI_Comm ranks = params->filePerProc ? MPI_COMM_SELF : testComm;
+    PDI_status_t status = PDI_multi_expose(
+        "transfer", "ts", &size, PDI_OUT, "access", &access, PDI_OUT, "offset", &position, PDI_OUT,
+        "file_size", &file_size, PDI_OUT, "communicator", &ranks, PDI_OUT, "buffer", words,
+        access == WRITE ? PDI_OUT : PDI_IN, (char *)NULL);
+    require(status, "PDI_multi_expose", path);
+}
+
+static iorig_phase plugin_phase = {.move = expose_to_plugin, .mover_name = "the PDI specification"};
+
 static IOR_offset_t PDI_Xfer(int access, void *handle, IOR_size_t *buffer, IOR_offset_t length,
                              IOR_param_t *params) {
-    pdi_file *file = handle;
     if (params->dryRun)
         return length;
+    if (running->by_plugin) {
+        iorig_move(handle, access, buffer, params);
+        return length;
+    }
+    pdi_file *file = handle;
     bool writing = access == WRITE;
     int64_t size = length, position = params->offset, result = 0;
     current_path = file->path;
@@ -131,7 +156,11 @@ static IOR_offset_t PDI_Xfer(int access, void *handle, IOR_size_t *buffer, IOR_o
 /* Opening is left to the POSIX backend, so that both apply the same flags and striping. */
 static void *open_with(void *(*posix_open)(char *, IOR_param_t *), char *path,
                        IOR_param_t *params) {
-    start_pdi(params->backend_options);
+    start_pdi(params->backend_options, path);
+    if (running->by_plugin) {
+        iorig_begin_phase(&plugin_phase, path);
+        return &plugin_phase;
+    }
     pdi_file *file = iorig_allocate(sizeof *file + strlen(path) + 1);
     strcpy(file->path, path);
     file->descriptor = posix_open(path, params);
@@ -152,14 +181,29 @@ static void PDI_Fsync(void *handle, IOR_param_t *params) {
         iorig_fsync(*file->descriptor, file->path);
 }
 
-static void PDI_Close(void *handle, IOR_param_t *params) {
-    pdi_file *file = handle;
+static void close_file(pdi_file *file, const IOR_param_t *params) {
     if (!params->dryRun && close(*file->descriptor) != 0)
         iorig_fail_call("close", file->path, errno);
     free(file->descriptor);
     free(file);
+}
+
+static void PDI_Close(void *handle, IOR_param_t *params) {
+    if (!running->by_plugin)
+        close_file(handle, params);
     if (!running->init_once)
         stop_pdi();
+}
+
+static IOR_offset_t PDI_GetFileSize(IOR_param_t *params, MPI_Comm ranks, char *path) {
+    const pdi_options *options = params->backend_options;
+    if (!options->by_plugin)
+        return POSIX_GetFileSize(params, ranks, path);
+    start_pdi(options, path);
+    IOR_offset_t size = iorig_proven_size(&plugin_phase, ranks, params);
+    if (!options->init_once)
+        stop_pdi();
+    return size;
 }
 
 /* Asks the library that was loaded, not its header. Only the stand-in answers 0. */
@@ -182,7 +226,7 @@ static option_help *PDI_Options(void **backend_options, void *initial) {
     snprintf(config_help, sizeof config_help,
              "YAML specification to use instead of the published one (runtime: %s)",
              PDI_GetVersion());
-    pdi_options defaults = {.init = "open"};
+    pdi_options defaults = {0};
     pdi_options *options = iorig_copy(initial ? initial : &defaults, sizeof defaults);
     *backend_options = options;
     option_help table[] = {
@@ -196,7 +240,7 @@ static option_help *PDI_Options(void **backend_options, void *initial) {
 
 /* Parses the specification and tries it out. That also loads PDI's plugins, which is as little
  * part of an open as loading any other library. Returns what is wrong, or NULL. */
-static const char *load_specification(pdi_options *options) {
+static const char *load_specification(pdi_options *options, const char *path) {
     if (!options->parsed) {
         PC_errhandler_t handler = PC_errhandler(PC_NULL_HANDLER);
         options->specification = options->config ? PC_parse_path(options->config)
@@ -207,41 +251,72 @@ static const char *load_specification(pdi_options *options) {
         options->parsed = true;
         options->parsed_before = last_parsed;
         last_parsed = options;
+        if (options->specification.node != NULL)
+            options->path_uses = iorig_find_path_uses(options->specification);
     }
     /* An empty file parses, to a tree that some versions of paraconf crash on. */
     if (options->specification.node == NULL)
         return "it is empty";
+    options->by_plugin = !iorig_mentions(options->specification, "xfer_pdi");
+    if (options->path_uses != NULL && strpbrk(path, "$\\") != NULL)
+        return "PDI would interpret the $ or \\ in the test file's name; choose another with -o";
     stop_pdi();
+    iorig_set_path(options->path_uses, path);
     bool works = PDI_init(options->specification) == PDI_OK && PDI_finalize() == PDI_OK;
-    return works ? NULL : PDI_errmsg();
+    if (!works)
+        return PDI_errmsg();
+    if (options->by_plugin && options->path_uses == NULL)
+        return "it must call xfer_pdi, or have a plugin write and read the file " IORIG_PATH_MARK;
+    return NULL;
 }
 
-static bool load_on_every_rank(pdi_options *options) {
+static bool load_on_every_rank(pdi_options *options, const char *path) {
     char what[4096];
     snprintf(what, sizeof what, "the PDI specification \"%s\"", specification_name(options));
-    return iorig_loaded_on_every_rank(what, load_specification(options));
+    return iorig_loaded_on_every_rank(what, load_specification(options, path));
+}
+
+static bool accepts_flags(const pdi_options *options, IOR_param_t *params) {
+    if (!options->by_plugin) {
+        iorig_reset(&params->showHints, "hints not available in PDI");
+        iorig_reset(&params->collective, "collective not available in PDI");
+        return true;
+    }
+    if (options->direct_io)
+        return iorig_refuse("a PDI plugin opens the file itself; drop --pdi.odirect");
+    return iorig_accepts_reopening("a PDI plugin", params);
 }
 
 static int PDI_CheckParams(IOR_param_t *params) {
     pdi_options *options = params->backend_options;
-    iorig_reset(&params->showHints, "hints not available in PDI");
-    iorig_reset(&params->collective, "collective not available in PDI");
-    options->init_once = strcasecmp(options->init, "once") == 0;
-    if (!options->init_once && strcasecmp(options->init, "open") != 0)
-        return iorig_refuse("--pdi.init takes open or once, not \"%s\"", options->init);
+    const char *init = options->init;
+    if (init != NULL && strcasecmp(init, "once") != 0 && strcasecmp(init, "open") != 0)
+        return iorig_refuse("--pdi.init takes open or once, not \"%s\"", init);
+
+    /* The name that IOR will open first. */
+    char path[sizeof running_path];
+    if (params->filePerProc)
+        snprintf(path, sizeof path, "%s.%08d", params->testFileName, rank);
+    else
+        snprintf(path, sizeof path, "%s", params->testFileName);
 
     /* PDI's own handler would exit without ending the other ranks or naming this one. */
     PDI_errhandler(PDI_NULL_HANDLER);
-    if (!load_on_every_rank(options))
+    if (!load_on_every_rank(options, path) || !accepts_flags(options, params))
         return false;
+    /* Applications start PDI once, and decl_hdf5 of 1.x shuts HDF5 down with every finalize. */
+    options->init_once = init ? strcasecmp(init, "once") == 0 : options->by_plugin;
     if (options->init_once)
-        start_pdi(options);
+        start_pdi(options, path);
     return true;
 }
 
 static void PDI_Finalize(void) {
     stop_pdi();
+    iorig_end_phases(&plugin_phase);
     for (; last_parsed != NULL; last_parsed = last_parsed->parsed_before) {
+        iorig_free_path_uses(last_parsed->path_uses);
+        last_parsed->path_uses = NULL;
         PC_tree_destroy(&last_parsed->specification);
         last_parsed->parsed = false;
     }
@@ -257,7 +332,7 @@ ior_aiori_t pdi_aiori = {
     .delete = POSIX_Delete,
     .get_version = PDI_GetVersion,
     .fsync = PDI_Fsync,
-    .get_file_size = POSIX_GetFileSize,
+    .get_file_size = PDI_GetFileSize,
     .statfs = aiori_posix_statfs,
     .mkdir = aiori_posix_mkdir,
     .rmdir = aiori_posix_rmdir,

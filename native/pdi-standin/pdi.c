@@ -6,6 +6,9 @@
 static bool initialised;
 
 static void shut_down(void) {
+#ifdef IORIG_WITH_HDF5
+    unload_decl_hdf5();
+#endif
     empty_store();
     free_context();
     initialised = false;

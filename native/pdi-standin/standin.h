@@ -42,6 +42,8 @@ typedef struct {
     size_t element_size; /* 0 for a name that was never declared. */
     bool is_integer, is_signed;
     expression *length; /* NULL for a scalar. */
+    int dimensions;
+    bool is_communicator;
 } datatype;
 
 /* Shared memory. A right that the sharer withheld is a lock that nobody lifts. */
@@ -96,10 +98,27 @@ descriptor *bare_name(const expression *tree);
 
 PDI_status_t load_specification(PC_tree_t specification);
 
+/* For a plugin to read its settings with. */
+typedef PDI_status_t visitor(const char *key, yaml_node_t *value, void *context);
+/* A map that is absent or left blank has no entries. */
+PDI_status_t visit_map(const yaml_node_t *map, visitor *visit, void *context);
+const char *text_of(const yaml_node_t *node); /* NULL for a list or a map. */
+/* The item of a list of one, and otherwise the node itself. */
+const yaml_node_t *only_item(const yaml_node_t *node);
+PDI_status_t expected(const char *what, const yaml_node_t *node);
+PDI_status_t load_type(const yaml_node_t *node, datatype *type, int nesting);
+
+/* decl_hdf5.c, in a build with HDF5 */
+
+PDI_status_t load_decl_hdf5(const yaml_node_t *settings);
+void unload_decl_hdf5(void);
+
 /* user_code.c */
 
 PDI_status_t add_call(user_call **calls, const char *function, user_call **added);
 PDI_status_t add_alias(user_call *call, const char *name, const char *value);
+/* Adds a call of another plugin. */
+void add_action(user_call **calls, PDI_status_t (*act)(const void *context), const void *context);
 PDI_status_t run_calls(const user_call *calls);
 
 #endif

@@ -138,7 +138,8 @@ PDI_status_t share(descriptor *entry, void *data, PDI_inout_t offered) {
 }
 
 PDI_status_t share_integer(descriptor *entry, int64_t value) {
-    static const datatype integer = {sizeof value, true, true, NULL};
+    static const datatype integer = {
+        .element_size = sizeof value, .is_integer = true, .is_signed = true};
     buffer *temporary = new_buffer(NULL, &integer, sizeof value, PDI_OUT);
     temporary->small_copy = value;
     temporary->data = &temporary->small_copy;

@@ -12,8 +12,20 @@ typedef struct alias {
 struct user_call {
     void (*function)(void);
     alias *aliases;
+    PDI_status_t (*act)(const void *context); /* In place of the function. */
+    const void *context;
     user_call *next;
 };
+
+static user_call *append(user_call **calls) {
+    while (*calls != NULL)
+        calls = &(*calls)->next;
+    return *calls = context_allocate(sizeof **calls);
+}
+
+void add_action(user_call **calls, PDI_status_t (*act)(const void *context), const void *context) {
+    *append(calls) = (user_call){.act = act, .context = context};
+}
 
 PDI_status_t add_call(user_call **calls, const char *function, user_call **added) {
     void *address = dlsym(RTLD_DEFAULT, function);
@@ -21,9 +33,7 @@ PDI_status_t add_call(user_call **calls, const char *function, user_call **added
         return refuse(PDI_ERR_SYSTEM,
                       "no function `%s': it must not be static, and the program needs -rdynamic",
                       function);
-    while (*calls != NULL)
-        calls = &(*calls)->next;
-    *added = *calls = context_allocate(sizeof **calls);
+    *added = append(calls);
     /* ISO C has no cast from an object pointer to a function pointer. */
     memcpy(&(*added)->function, &address, sizeof address);
     return PDI_OK;
@@ -63,6 +73,6 @@ static PDI_status_t call_with(const user_call *call, const alias *remaining) {
 
 PDI_status_t run_calls(const user_call *calls) {
     for (const user_call *call = calls; call != NULL; call = call->next)
-        TRY(call_with(call, call->aliases));
+        TRY(call->act ? call->act(call->context) : call_with(call, call->aliases));
     return PDI_OK;
 }

@@ -48,6 +48,9 @@ def test_the_engine_is_clean_under_the_sanitisers(engine, sanitised, tmp_path):
         "-a POSIX -z -D 100",
         "-a PDI -R -F -C -e -i 2",
         f"-a PDI -Y --pdi.init=once --pdi.config={CHECKOUT / 'recipes' / 'pdi-spec.yml'}",
+        f"-a PDI -R -l o --pdi.config={CHECKOUT / 'recipes' / 'pdi-hdf5.yml'}",
+        f"-a PDI -F --pdi.init=open --pdi.config={CHECKOUT / 'recipes' / 'pdi-hdf5.yml'}",
+        "-a H5REOPEN -R",
         "-a MPIIO -R -V -c -H -U hints",
         "-a HDF5 -R -c -H",
         "-a NCMPI -R -H",
@@ -69,7 +72,7 @@ def test_a_shared_pdi_is_found_and_optional_libraries_can_be_left_out(engine, tm
     shared = ["cc", "-shared", "-fPIC", "-D_GNU_SOURCE", f"-I{prefix}/include"]
     mock = tmp_path / "mock.o"
     run("cc", "-c", "-fPIC", "-o", mock, Path(__file__).parent / "probes" / "mock_version.c")
-    store = [path for path in standin.glob("*.c") if path.stem != "paraconf"]
+    store = [path for path in standin.glob("*.c") if path.stem not in ("paraconf", "decl_hdf5")]
     run(*shared, "-DPDI_version=replaced", *store, mock, "-lyaml", "-o", prefix / "lib/libpdi.so")
     run(*shared, standin / "paraconf.c", "-lyaml", "-o", prefix / "lib/libparaconf.so")
 
@@ -89,7 +92,7 @@ def test_a_library_that_is_demanded_must_be_there(tmp_path):
     assert "there is no PDI" in done.stderr
 
 
-@pytest.mark.parametrize("name", ["PDI", "MASTER", "ADIOS2"])
+@pytest.mark.parametrize("name", ["PDI", "MASTER", "ADIOS2", "H5REOPEN"])
 def test_the_backends_compile_in_iors_dialect(name, sanitised):
     folders = [f"-I{NATIVE / folder}" for folder in ("bench", "pdi-standin/include")]
     if name == "ADIOS2":
@@ -98,5 +101,8 @@ def test_the_backends_compile_in_iors_dialect(name, sanitised):
         if len(found) != 2:
             pytest.skip("there is no ADIOS2: run `make adios2`")
         folders += [f"-isystem{folder}" for folder in found]
+    if name == "H5REOPEN":
+        # Spack's recipe of IOR asks for the interface of HDF5 1.6.
+        folders += ["-DH5_USE_16_API", *run("pkg-config", "--cflags", "hdf5-openmpi").split()]
     flags = ["-std=c99", "-D_XOPEN_SOURCE=700", "-Wall", "-Wpedantic", "-Werror", "-fsyntax-only"]
     assert not run("mpicc", *flags, *folders, NATIVE / "ior-backends" / f"aiori-{name}.c")

@@ -5,7 +5,7 @@ import pytest
 
 def test_help_names_the_apis_and_the_pdi_without_starting_mpi(engine):
     text = engine("-h", OMPI_MCA_pml="absent").stdout
-    assert "API for I/O [POSIX|MPIIO|HDF5|NCMPI|PDI|MASTER]" in text.replace("|ADIOS2", "")
+    assert "API for I/O [POSIX|MPIIO|HDF5|H5REOPEN|NCMPI|PDI|MASTER]" in text.replace("|ADIOS2", "")
     assert re.search(r"--pdi.config.*\(runtime: PDI stand-in\)", text)
 
 

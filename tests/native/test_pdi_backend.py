@@ -33,12 +33,17 @@ def test_another_specification_moves_the_same_bytes(engine, tmp_path, content):
 @pytest.mark.parametrize(
     ("content", "status", "message"),
     [
-        (PUBLISHED.split("plugins:")[0], 1, '"spec.yml" called xfer_pdi 0 times'),
+        (PUBLISHED.split("plugins:")[0], 2, "must call xfer_pdi, or have a plugin write"),
+        (
+            PUBLISHED.replace("      buffer:", "      other:"),
+            1,
+            '"spec.yml" called xfer_pdi 0 times',
+        ),
         (PUBLISHED + "    on_event: {transfer: {xfer_pdi: {value: $buffer}}}", 1, "2 times"),
         (PUBLISHED.replace("value:", "other:"), 1, "`value' is not shared"),
         (PUBLISHED.replace("$ts", "$size"), 1, "`size' is not shared"),
         (PUBLISHED.replace("xfer_pdi:", "xfer:"), 2, "no function `xfer'"),
-        (PUBLISHED + "  decl_hdf5: {}", 2, "`decl_hdf5' needs the real PDI"),
+        (PUBLISHED + "  trace: {}", 2, "`trace' needs the real PDI"),
         (PUBLISHED.replace("  ts", "\tts"), 2, 'specification "spec.yml": line 5, column 1'),
         ("# é\n".encode("latin-1") + PUBLISHED.encode(), 2, "save the file as UTF-8"),
         ("# nothing\n", 2, "it is empty"),

@@ -1,5 +1,6 @@
-/* A stand-in for PDI 0.5.1's data store and its user_code plugin. This is not PDI: it keeps
- * PDI's rules, so that a misuse fails here too, but its cost says nothing about PDI's. */
+/* A stand-in for PDI 0.5.1's data store, its user_code plugin, and part of decl_hdf5 and mpi. This
+ * is not PDI: it keeps PDI's rules, so that a misuse fails here too, but its cost says nothing
+ * about PDI's. */
 #ifndef IORIG_STANDIN_PDI_H
 #define IORIG_STANDIN_PDI_H
 
