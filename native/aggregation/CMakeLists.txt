@@ -22,7 +22,7 @@ endif()
 
 # Needs no MPI to run, so tests and benchmarks can drive it at any scale.
 add_library(aggregation-pure STATIC src/choice.c src/coverage.c src/layout.c src/policy.c
-                                    src/quantity.c src/request.c src/stripes.c src/survey.c)
+                                    src/request.c src/stripes.c src/survey.c)
 target_include_directories(aggregation-pure PUBLIC src)
 target_link_libraries(aggregation-pure PUBLIC MPI::MPI_C)
 

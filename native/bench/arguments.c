@@ -1,10 +1,9 @@
 /* What IOR would misread in silence, such as -wr or 1.5m, is refused. */
 #include "arguments.h"
 
-#include <ctype.h>
 #include <limits.h>
-#include <strings.h>
 
+#include "../common/size.h"
 #include "iorig-backend.h"
 
 bool asks_for_help(int argc, char **argv) {
@@ -52,29 +51,11 @@ const option_help *find_option(const option_help *table, char *argument) {
     return NULL;
 }
 
-/* Like IOR, takes k, kB and KiB alike as 1024. */
-static bool parse_number(const char *text, long long *number) {
-    static const char units[] = "kmgtp";
-    char *rest;
-    errno = 0;
-    *number = strtoll(text, &rest, 10);
-    if (rest == text || errno != 0)
-        return false;
-    rest += strspn(rest, " ");
-    const char *unit = *rest ? strchr(units, tolower((unsigned char)*rest)) : NULL;
-    if (unit != NULL) {
-        if (__builtin_mul_overflow(*number, 1LL << (10 * (unit - units + 1)), number))
-            return false;
-        rest += tolower((unsigned char)rest[1]) == 'i' ? 2 : 1;
-    }
-    return *rest == '\0' || strcasecmp(rest, "b") == 0;
-}
-
 static bool store_value(const option_help *option, const char *name, char *value) {
-    long long number;
+    int64_t number;
     if (option->type == 's')
         *(char **)option->variable = value;
-    else if (!parse_number(value, &number))
+    else if (!parse_size(value, &number))
         return iorig_refuse("%s takes a whole number such as 64, 4k or 2m, not \"%s\"", name,
                             value);
     else if (option->type == 'l')

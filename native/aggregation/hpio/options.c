@@ -7,7 +7,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "quantity.h"
+#include "../../common/size.h"
 
 const char usage[] =
     "Usage: mpirun iorig-hpio [OPTION]...\n"
@@ -61,7 +61,7 @@ __attribute__((format(printf, 2, 3))) static void refuse(struct options *options
 
 static int64_t number(struct options *options, const char *name, int least) {
     int64_t value;
-    if (parse_quantity(optarg, &value) && value >= least && value <= INT_MAX)
+    if (parse_size(optarg, &value) && value >= least && value <= INT_MAX)
         return value;
     refuse(options, "--%s is '%s'; give a whole number from %d to %d", name, optarg, least,
            INT_MAX);

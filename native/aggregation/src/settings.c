@@ -9,10 +9,10 @@
 #include <string.h>
 #include <strings.h>
 
+#include "../../common/size.h"
 #include "arithmetic.h"
 #include "choice.h"
 #include "policy.h"
-#include "quantity.h"
 
 static const char *const modes[] = {"auto", "always", "off", NULL};
 static const char *const orders[] = {"normal", "ring", "nd_shift", "nd_rank_shift", NULL};
@@ -48,7 +48,7 @@ const char *order_name(int64_t order) {
 
 static bool parse(const struct setting *setting, const char *text, int64_t *value) {
     if (!setting->words)
-        return parse_quantity(text, value) && *value >= setting->least && *value <= setting->most;
+        return parse_size(text, value) && *value >= setting->least && *value <= setting->most;
     for (int i = 0; setting->words[i]; i++)
         if (!strcasecmp(text, setting->words[i])) {
             *value = i % (setting->most + 1);

@@ -8,6 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "../../common/size.h"
 #include "paths.h"
 
 enum { STRIPE_UNIT = 64 * 1024, MAX_DIRECTORIES = 4096 };
@@ -33,16 +34,12 @@ static const char *after_number(const char *text, double *number) {
     return end != text && *number >= 0 && *number <= 1e18 ? end + strspn(end, BLANKS) : NULL;
 }
 
-static bool parse_size(const char *text, uint64_t *bytes) {
-    static const char UNITS[] = "kmgt";
+/* Unlike a transfer, a reserve may be a fraction, as in 1.5t. */
+static bool read_bytes(const char *text, uint64_t *bytes) {
     double number;
     const char *rest = after_number(text, &number);
-    const char *unit = rest && *rest ? strchr(UNITS, tolower((unsigned char)*rest)) : NULL;
-    if (unit) {
-        number *= (double)(UINT64_C(1) << 10 * (unit - UNITS + 1));
-        rest += 1 + (tolower((unsigned char)rest[1]) == 'i');
-    }
-    if (!rest || (*rest && strcasecmp(rest, "b")) || number > 1e18)
+    int64_t unit = rest ? unit_bytes(rest) : 0;
+    if (!unit || (number *= (double)unit) > 1e18)
         return false;
     *bytes = (uint64_t)number;
     return true;
@@ -79,7 +76,7 @@ static bool read_scope(const setting *self, const char *value, void *field, prob
 
 static bool read_stripe_size(const setting *self, const char *value, void *field, problem *found) {
     uint64_t bytes;
-    if (!parse_size(value, &bytes) || bytes % STRIPE_UNIT || bytes > UINT32_MAX)
+    if (!read_bytes(value, &bytes) || bytes % STRIPE_UNIT || bytes > UINT32_MAX)
         return fail(found, "give a multiple of 64k below 4g, or 0");
     *(uint32_t *)field = (uint32_t)bytes;
     return true;
@@ -89,7 +86,7 @@ static bool read_reserve(const setting *self, const char *value, void *field, pr
     reserve room = {0};
     const char *rest = after_number(value, &room.percent);
     bool is_share = rest && strcmp(rest, "%") == 0;
-    if (is_share ? room.percent > 100 : !parse_size(value, &room.bytes))
+    if (is_share ? room.percent > 100 : !read_bytes(value, &room.bytes))
         return fail(found, "give a size, as in 10g, or a share of the target, as in 2%%");
     room.percent *= is_share;
     *(reserve *)field = room;
