@@ -1,7 +1,7 @@
 """Charts as inline SVG. The only module that speaks to Matplotlib.
 
-A large matrix has a hundred charts. So margins are worked out from the length of the text, and
-axes are used again: measuring and making them anew would take most of a report's time.
+The axes have a fixed size, and each drawing is cut to what Matplotlib measures around them. Axes
+are used again, since a large matrix has a hundred charts and making them anew is slow.
 """
 
 import io
@@ -11,13 +11,18 @@ import textwrap
 import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import cycle
 from typing import Any, Literal, cast
 
 import matplotlib.style
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_svg import RendererSVG
 from matplotlib.figure import Figure as Canvas
+from matplotlib.font_manager import FontProperties
+from matplotlib.textpath import text_to_path
 from matplotlib.ticker import MaxNLocator
+from matplotlib.transforms import Bbox
 
 from iorig.analysis.estimates import Estimate
 from iorig.report.blocks import NO_VERDICT, BarChart, Chart, Figure, LineChart, RatioChart, Series
@@ -33,10 +38,11 @@ _JUDGEMENT_COLOURS = {
 # Told apart with any colour vision, and by marker in grey print.
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#5d3a9b")
 _MARKERS = {"o": "●", "s": "■", "^": "▲", "D": "◆", "v": "▼"}
+_POINTS_PER_INCH, _TEXT_POINTS, _HEADING_POINTS = 72, 9, 9.5
 _STYLE: dict[Any, Any] = {
     "svg.fonttype": "none",
     "text.parse_math": False,
-    "font.size": 9,
+    "font.size": _TEXT_POINTS,
     "text.color": _INK,
     "axes.edgecolor": _CONTROL,
     "axes.labelcolor": _MUTED,
@@ -49,7 +55,11 @@ _STYLE: dict[Any, Any] = {
     "ytick.color": _MUTED,
     "ytick.left": False,
 }
-_CHARACTER_INCHES, _LINE_INCHES, _LONGEST_LABEL = 0.066, 0.19, 56
+_LINE_INCHES, _LONGEST_LABEL = 0.19, 56
+# The page scales drawings to one width, so equal widths give equal sizes of text.
+_PLOT_INCHES, _RATIO_INCHES = 3.25, 5.0
+_RULER = RendererSVG(1, 1, io.StringIO())  # type: ignore[no-untyped-call]
+_Weight = Literal["normal", "bold"]
 
 
 @dataclass(frozen=True)
@@ -90,7 +100,8 @@ def draw(figure: Figure, name: str) -> Drawing:
                 _bars(axes := line_axes, chart, keys)
             else:
                 _ratios(axes := ratio_axes, chart, limits)
-            drawn.append(_svg(cast(Canvas, axes.figure), f"{name}-{index}"))
+            box = _add_heading(axes, chart, _RATIO_INCHES if axes is ratio_axes else _PLOT_INCHES)
+            drawn.append(_svg(cast(Canvas, axes.figure), box, f"{name}-{index}"))
     return Drawing(
         legend=[*keys.values(), *_ratio_keys(ratio_charts)],
         shown=drawn[: len(figure.charts)],
@@ -117,44 +128,61 @@ def _ratio_keys(charts: Sequence[RatioChart]) -> Iterator[Key]:
 
 
 def _blank_axes(grid: Literal["x", "y"]) -> Axes:
-    axes = Canvas().add_axes((0, 0, 1, 1))
+    axes = Canvas(dpi=_POINTS_PER_INCH).add_axes((0, 0, 1, 1))
     axes.grid(axis=grid)
-    # Placed by hand, or Matplotlib would measure every tick label to place them.
+    # A fixed place spares Matplotlib from measuring all labels for a title that stays empty.
     axes.set_title("", y=1)
-    axes.yaxis.set_label_coords(-0.28, 0.5)
     return axes
 
 
-def _frame(axes: Axes, chart: Chart, left: float, width: float, height: float) -> None:
-    """Clears the axes, gives them this size in inches, and sets the chart's title above them."""
+def _clear(axes: Axes, chart: Chart, width: float, height: float) -> None:
+    """Also gives the axes this size in inches."""
     canvas = cast(Canvas, axes.figure)
     for artist in [*canvas.texts, *axes.texts, *axes.lines, *axes.patches]:
         artist.remove()
-    full_width, bottom = left + width + 0.22, 0.48
-    columns = int(full_width / _CHARACTER_INCHES / 1.2)
-    lines = [(line, _INK, "bold") for line in textwrap.wrap(chart.title, columns)]
-    caveats = ", ".join(chart.caveats)
-    lines += [(line, _CAVEAT, "normal") for line in textwrap.wrap(caveats, columns)]
-    full_height = bottom + height + 0.14 + _LINE_INCHES * len(lines)
-    canvas.set_size_inches(full_width, full_height)
-    for index, (line, colour, weight) in enumerate(lines):
-        y = 1 - _LINE_INCHES * (index + 0.8) / full_height
-        canvas.text(0.005, y, line, color=colour, weight=weight, size=9.5)
-    axes.set_position(
-        (left / full_width, bottom / full_height, width / full_width, height / full_height)
-    )
+    canvas.set_size_inches(width, height)
     axes.set_xlabel(chart.x_label)
-    axes.xaxis.set_label_coords(0.5, -0.3 / height)
+
+
+def _add_heading(axes: Axes, chart: Chart, least_width: float) -> Bbox:
+    """Sets the title and caveats above the chart, and returns the box around all, in inches."""
+    canvas = cast(Canvas, axes.figure)
+    parts = [axes.bbox, *(each.get_tightbbox(_RULER) for each in (axes.xaxis, axes.yaxis))]
+    box = Bbox.union([part for part in parts if part]).transformed(
+        canvas.dpi_scale_trans.inverted()
+    )
+    width = max(box.width, least_width)
+    lines: list[tuple[str, str, _Weight]]
+    lines = [(line, _INK, "bold") for line in _wrapped(chart.title, width, "bold")]
+    lines += [(line, _CAVEAT, "normal") for line in _wrapped(", ".join(chart.caveats), width)]
+    top = box.y1 + _LINE_INCHES * (len(lines) + 0.3)
+    for index, (line, colour, weight) in enumerate(lines):
+        x, y = (box.x0, top - _LINE_INCHES * (index + 0.8)) / canvas.get_size_inches()
+        canvas.text(x, y, line, color=colour, weight=weight, size=_HEADING_POINTS)
+    return Bbox.from_extents(box.x0, box.y0, box.x0 + width, top).padded(0.05)
+
+
+@lru_cache(maxsize=4096)
+def _inches(text: str, points: float = _TEXT_POINTS, weight: _Weight = "normal") -> float:
+    font = FontProperties(size=points, weight=weight)
+    return text_to_path.get_text_width_height_descent(text, font, False)[0] / _POINTS_PER_INCH
+
+
+def _wrapped(text: str, width: float, weight: _Weight = "normal") -> list[str]:
+    """Matplotlib's own wrapping breaks no long word, and takes dollar signs for mathematics."""
+    lines = textwrap.wrap(text, len(text) or 1)
+    while (widest := max((_inches(x, _HEADING_POINTS, weight) for x in lines), default=0)) > width:
+        lines = textwrap.wrap(text, int(max(map(len, lines)) * width / widest))
+    return lines
 
 
 def _set_x_axis(axes: Axes, ticks: dict[float, str], limits: tuple[float, float]) -> None:
     """Keeps each tick whose label is clear of those before it."""
-    inches = axes.get_position().width * cast(Canvas, axes.figure).get_figwidth()
-    character = (limits[1] - limits[0]) / inches * _CHARACTER_INCHES
+    per_inch = (limits[1] - limits[0]) / cast(Canvas, axes.figure).get_figwidth()
     kept: dict[float, str] = {}
     for x, label in ticks.items():
         if limits[0] <= x <= limits[1] and all(
-            abs(x - other) >= character * (_width(label + text) / 2 + 0.6)
+            abs(x - other) >= per_inch * ((_inches(label) + _inches(text)) / 2 + 0.04)
             for other, text in kept.items()
         ):
             kept[x] = label
@@ -162,13 +190,8 @@ def _set_x_axis(axes: Axes, ticks: dict[float, str], limits: tuple[float, float]
     axes.set_xlim(limits)
 
 
-def _width(text: str) -> float:
-    """In characters of average width."""
-    return len(text) + sum(map(text.count, "%+M")) / 2
-
-
 def _lines(axes: Axes, chart: LineChart, keys: dict[str, Key]) -> None:
-    _frame(axes, chart, left=0.8, width=2.35, height=1.75)
+    _clear(axes, chart, width=2.35, height=1.75)
     place = math.log2 if chart.log_x else float
     for series in chart.series:
         _line(axes, series, [place(sample.x) for sample in series.samples], keys[series.name])
@@ -184,7 +207,7 @@ def _lines(axes: Axes, chart: LineChart, keys: dict[str, Key]) -> None:
 
 
 def _bars(axes: Axes, chart: BarChart, keys: dict[str, Key]) -> None:
-    _frame(axes, chart, left=0.8, width=2.35, height=1.75)
+    _clear(axes, chart, width=2.35, height=1.75)
     width = 0.8 / len(chart.series)
     for index, series in enumerate(chart.series):
         # One outline for all its bars, of which there may be a thousand.
@@ -250,8 +273,8 @@ def _ratio_ticks(low: float, high: float) -> dict[float, str]:
 
 def _ratios(axes: Axes, chart: RatioChart, limits: tuple[float, float]) -> None:
     labels = [_shortened(row.label) for row in chart.rows]
-    left = 0.15 + _CHARACTER_INCHES * max(map(len, labels))
-    _frame(axes, chart, left, max(4.9 - left, 2.6), height=0.23 * (len(labels) + 0.4))
+    width = max(_RATIO_INCHES - 0.2 - max(map(_inches, labels)), 2.6)
+    _clear(axes, chart, width, height=0.23 * (len(labels) + 0.4))
     margin = chart.margin_percent / 100
     axes.axvspan(math.log(max(1 - margin, 1e-9)), math.log1p(margin), color=_BAND, zorder=0)
     axes.axvline(0, color=_MUTED, linewidth=0.8)
@@ -294,11 +317,11 @@ def _shortened(label: str) -> str:
     return label if len(label) <= _LONGEST_LABEL else f"{label[:half]}…{label[1 - half :]}"
 
 
-def _svg(canvas: Canvas, salt: str) -> str:
+def _svg(canvas: Canvas, box: Bbox, salt: str) -> str:
     text = io.StringIO()
     matplotlib.rcParams["svg.hashsalt"] = salt
     nothing = dict.fromkeys(("Creator", "Date", "Format", "Type"))
-    canvas.savefig(text, format="svg", metadata=nothing)
+    canvas.savefig(text, format="svg", metadata=nothing, bbox_inches=box)
     svg = text.getvalue()
     svg = svg[svg.index("<svg") :]
     # Comments repeat the text, and every drawing gives its groups the same identifiers.
