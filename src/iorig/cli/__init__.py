@@ -73,8 +73,8 @@ def main() -> None:
         app()
     except InputError as error:
         _stop(str(error))
-    except UnicodeEncodeError as error:
-        _stop(f"{error.object[:200]!r} is not UTF-8, and cannot be recorded. Use another name.")
+    except UnicodeEncodeError:
+        _stop("a path, option or variable is not UTF-8, and cannot be recorded. Rename it.")
     except OSError as error:
         place = f"{error.filename}: " if error.filename else ""
         full = error.errno in (errno.ENOSPC, errno.EDQUOT)

@@ -1,6 +1,7 @@
 """The options that commands share. One left out is None, for a stored run to fill."""
 
 import math
+import os
 from dataclasses import dataclass
 from enum import Enum
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from iorig.cli.output import JsonFlag
+from iorig.model.errors import InputError
 from iorig.planning.catalogue import SCALES, shipped_recipes, shipped_sites
 from iorig.system.paths import typed_path
 
@@ -182,4 +184,9 @@ def _given(**settings: object) -> dict[str, object]:
 
 
 def _absolute(path: Path | None) -> str | None:
-    return None if path is None else str(typed_path(path).absolute())
+    if path is None:
+        return None
+    text = str(typed_path(path).absolute())
+    if os.fsencode(text).decode(errors="replace") != text:
+        raise InputError(f"{text!r} is not UTF-8, and cannot be recorded. Use another name.")
+    return text

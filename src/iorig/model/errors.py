@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 
 class InputError(Exception):
-    """Bad input or a missing prerequisite (exit status 2). The message names cause and cure."""
+    """Bad input or a missing prerequisite (exit status 2). The message says why, and the fix."""
 
 
 def unknown_name(kind: str, name: str, known: Iterable[str]) -> InputError:

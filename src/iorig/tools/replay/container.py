@@ -112,7 +112,8 @@ def _read_header(path: Path, start: bytes, size: int) -> Container:
     if end > size:
         raise _truncated(path, f"it has {size:,} of the {end:,} bytes that its header announces")
     used = sorted((region for region in regions if region), key=lambda region: region.start)
-    # No compressed stream begins with a zero, so zeros here can only be padding.
+    # No compressed stream begins with a zero, so zeros here can only be padding. A real log of
+    # IO500 has it, and Darshan's library cannot read that log as it is.
     job_start = len(start) - len(start[header_size:].lstrip(b"\0"))
     job = range(job_start, used[0].start if used else size)
     if not job or [each.stop for each in (job, *used)][:-1] != [each.start for each in used]:
