@@ -15,6 +15,8 @@ settings.load_profile("seeded")
 os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
 # Hundreds of iorig processes start; none should have to compile it anew.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+# NumPy starts a spinning thread for each core in every one of them, and needs none.
+os.environ.update(OPENBLAS_NUM_THREADS="1")
 # Tests share the cores, so a waiting rank must not spin.
 os.environ.update(OMPI_MCA_mpi_yield_when_idle="1")
 # They also start more ranks than there are cores. Open MPI 4 reads the first, and 5 the second.

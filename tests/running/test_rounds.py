@@ -89,7 +89,8 @@ def test_resume_refuses_another_experiment_and_shows_the_difference(study, tmp_p
     assert "echo other" in refusal()
     assert (study.out / "manifest.json").read_text() == manifest
 
-    iorig("run", study.out, "--out", study.out, "--scratch", study.scratch, "--rounds", 2)
+    places = ["--out", study.out, "--scratch", study.scratch]
+    iorig("run", study.out, *places, "--rounds", 2, "--no-report")
     assert study.status()["done"] == 8
 
 
@@ -157,6 +158,8 @@ def test_a_prologue_may_be_all_comments_but_may_not_exit(study):
 
 def test_a_scratch_path_that_cannot_be_recorded_is_refused(study, tmp_path):
     assert "is not UTF-8" in study.run("--scratch", tmp_path / "caf\udce9", status=2).stderr
+    assert not study.out.exists()
+    assert "is not UTF-8" in study.run("--set", "prologue=: \udce9", status=2).stderr
 
 
 @pytest.mark.parametrize("command", ["status", "report"])
