@@ -14,7 +14,7 @@ stop() {
     exit 2
 }
 
-command -v spack >/dev/null || stop "spack is not on the PATH. See docs/spack.md."
+command -v spack >/dev/null || stop "spack is not on the PATH. See docs/how-to/spack.md."
 [ ! -e "$record" ] || stop "a checksum is recorded already. To take a new one, delete $record."
 
 [ $# -gt 0 ] || set -- "" https://github.com/pdidev/pdi/archive/refs/tags/0.5.1.tar.gz

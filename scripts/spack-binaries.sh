@@ -17,7 +17,7 @@ IORIG_MIRROR=$(cd "$IORIG_MIRROR" && pwd -P)
 binaries=$IORIG_MIRROR/binaries
 [ -w "$binaries" ] || { [ ! -e "$binaries" ] && [ -w "$IORIG_MIRROR" ]; } ||
     stop "you may not write to $binaries."
-command -v spack >/dev/null || stop "spack is not on the PATH. See docs/spack.md."
+command -v spack >/dev/null || stop "spack is not on the PATH. See docs/how-to/spack.md."
 
 # Outside the environment, Spack would download its default recipes.
 spack() {

@@ -16,7 +16,7 @@ environment=$environments/$1
 [ -f "$environment/spack.yaml" ] || stop "no environment '$1'. Choose from: $(
     for each in "$environments"/*/spack.yaml; do basename "$(dirname "$each")"; done | xargs
 )."
-command -v spack >/dev/null || stop "spack is not on the PATH. See docs/spack.md."
+command -v spack >/dev/null || stop "spack is not on the PATH. See docs/how-to/spack.md."
 mkdir -p "$2"
 mirror=$(cd "$2" && pwd)
 

@@ -4,7 +4,7 @@
 #   docker compose exec --user bench login srun --nodes 4 iorig-bench -o /scratch/file
 #   docker compose down --volumes
 #
-# docs/testbed.md lists the settings.
+# docs/how-to/testbed.md lists the settings.
 
 x-node: &node
   image: ${IORIG_NODE_IMAGE:-iorig-node}
@@ -46,7 +46,7 @@ x-node: &node
     timeout: 2m
     retries: 6
 
-# What Apptainer needs to run as an ordinary user. No capability is added. See docs/images.md.
+# What Apptainer needs to run as an ordinary user. No capability is added. See docs/how-to/images.md.
 x-apptainer-node: &apptainer-node
   <<: *node
   profiles: [apptainer]

@@ -5,7 +5,7 @@
 #   iorig testbed up --base-image iorig-eocoe2
 ARG BASE_IMAGE=debian:bookworm-slim
 ARG SPACK_IMAGE=spack/ubuntu-noble:1.2.0
-# An image that holds a mirror in /mnt. See docs/spack.md.
+# An image that holds a mirror in /mnt. See docs/how-to/spack.md.
 ARG MIRROR_IMAGE=no-mirror
 
 # Only Spack itself is taken from this: the stack must be built against the nodes' C library.

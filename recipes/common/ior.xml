@@ -1,5 +1,5 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<!-- What the studies share. docs/recipes.md explains the conventions. -->
+<!-- What the studies share. docs/reference/recipes.md explains the conventions. -->
 <jube>
   <parameterset name="ior">
     <parameter name="api">POSIX</parameter>

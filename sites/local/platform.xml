@@ -1,5 +1,5 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<!-- This machine, with no scheduler. docs/sites.md lists every setting. -->
+<!-- This machine, with no scheduler. docs/reference/sites.md lists every setting. -->
 <jube>
   <parameterset name="site">
     <parameter name="scheduler">local</parameter>
@@ -17,7 +17,7 @@
     <parameter name="launcher" separator="|||">mpirun -np $tasks</parameter>
     <parameter name="node_launcher" separator="|||"/>
     <parameter name="allocate" separator="|||"/>
-    <!-- For runs in an image: whose MPI, and what else of the host it sees (docs/images.md). -->
+    <!-- For runs in an image: whose MPI, and what else of the host it sees (docs/how-to/images.md). -->
     <parameter name="image_mpi" separator="|||">image</parameter>
     <parameter name="image_libraries" separator="|||"/>
     <parameter name="image_binds" separator="|||"/>

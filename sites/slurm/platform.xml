@@ -1,6 +1,6 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <!-- Any Slurm cluster. Copy this folder and fill it in, or let `iorig site init DIR` do so.
-     docs/sites.md lists every setting. One that is empty is left to Slurm's default. -->
+     docs/reference/sites.md lists every setting. One that is empty is left to Slurm's default. -->
 <jube>
   <parameterset name="site">
     <parameter name="scheduler">slurm</parameter>
@@ -42,7 +42,7 @@
                                         "--qos=$qos", "--time=$time_limit") if not option.endswith("="))
        + r""" $submit_arguments """)
     </parameter>
-    <!-- For runs in an image: whose MPI, and what else of the host it sees (docs/images.md). -->
+    <!-- For runs in an image: whose MPI, and what else of the host it sees (docs/how-to/images.md). -->
     <parameter name="image_mpi" separator="|||">image</parameter>
     <parameter name="image_libraries" separator="|||"/>
     <parameter name="image_binds" separator="|||"/>

@@ -1,5 +1,5 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<!-- The cluster of `iorig testbed up`. docs/sites.md lists every setting. -->
+<!-- The cluster of `iorig testbed up`. docs/reference/sites.md lists every setting. -->
 <jube>
   <parameterset name="site">
     <parameter name="scheduler">slurm</parameter>
@@ -21,7 +21,7 @@
     <parameter name="launcher" separator="|||">$srun --nodes=$nodes --ntasks=$tasks --ntasks-per-node=$taskspernode --kill-on-bad-exit</parameter>
     <parameter name="node_launcher" separator="|||">srun --mpi=none --nodes=$nodes --ntasks=$nodes --ntasks-per-node=1</parameter>
     <parameter name="allocate" separator="|||">salloc --exclusive --job-name=iorig --dependency=singleton --nodes=$nodes --ntasks-per-node=$taskspernode --time=$time_limit $submit_arguments</parameter>
-    <!-- For runs in an image: whose MPI, and what else of the host it sees (docs/images.md). -->
+    <!-- For runs in an image: whose MPI, and what else of the host it sees (docs/how-to/images.md). -->
     <parameter name="image_mpi" separator="|||">image</parameter>
     <parameter name="image_libraries" separator="|||"/>
     <parameter name="image_binds" separator="|||"/>

@@ -1,5 +1,5 @@
 #!/bin/bash
-# Names everything that this machine lacks to be the testbed's guest (see docs/lustre.md).
+# Names everything that this machine lacks to be the testbed's guest (see docs/how-to/lustre.md).
 set -euo pipefail
 
 docker_uses_apparmor() {

@@ -1,4 +1,4 @@
-/* Topology-aware two-phase collective I/O above any MPI. See docs/aggregation.md.
+/* Topology-aware two-phase collective I/O above any MPI. See docs/reference/aggregation.md.
  *
  * A program that uses MPI_File needs none of this: linking or preloading the library is enough.
  * Unless a function says otherwise it is collective, and returns the same value on every rank:

@@ -1,4 +1,4 @@
-/* Balanced placement of a parallel job's files on storage targets. See docs/placement.md.
+/* Balanced placement of a parallel job's files on storage targets. See docs/reference/placement.md.
  *
  * No call communicates: ranks with the same settings reach the same plan on their own. A handle
  * is for one thread at a time. */

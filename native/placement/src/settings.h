@@ -1,4 +1,4 @@
-/* The settings, by name and from the environment. docs/placement.md describes each. */
+/* The settings, by name and from the environment. docs/reference/placement.md describes each. */
 #ifndef PLACEMENT_SETTINGS_H
 #define PLACEMENT_SETTINGS_H
 

@@ -1,4 +1,4 @@
-/* The site file: a topology as text. docs/placement.md has the format. */
+/* The site file: a topology as text. docs/reference/placement.md has the format. */
 #ifndef PLACEMENT_SITE_H
 #define PLACEMENT_SITE_H
 

@@ -78,7 +78,9 @@ def up(
     ] = "",
     apptainer: Annotated[
         bool | None,
-        typer.Option(help="Let the nodes run images, which takes privileges (docs/images.md)."),
+        typer.Option(
+            help="Let the nodes run images, which takes privileges (docs/how-to/images.md)."
+        ),
     ] = None,
     name: Name = "testbed",
     as_json: JsonFlag = False,

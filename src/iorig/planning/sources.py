@@ -111,7 +111,7 @@ class Sources:
             raise InputError(
                 f"{self.recipe} is not a recipe: it has no parameters `arm` and `baseline`. "
                 f"If it is an ordinary JUBE file, {USE_JUBE_ALONE}. "
-                "docs/recipes.md shows how to write a recipe."
+                "docs/reference/recipes.md shows how to write a recipe."
             )
 
     def _add_document(self, name: str, path: Path) -> None:

@@ -232,7 +232,7 @@ def _run(
     except ToolMissing:
         raise InputError(
             f"this site uses Slurm, and `{command[0]}` is not on the PATH. Run this on the "
-            "cluster's login node, or try --site testbed (docs/testbed.md)."
+            "cluster's login node, or try --site testbed (docs/how-to/testbed.md)."
         ) from None
     except ToolTimedOut as error:
         raise SlurmError(str(error)) from None

@@ -55,6 +55,6 @@ def _platform(model: Path, settings: dict[str, str]) -> str:
         parameters[name].text = value
     return (
         '<?xml version="1.0" encoding="UTF-8"?>\n'
-        "<!-- Written by `iorig site init`, and yours to edit. See docs/sites.md. -->\n"
+        "<!-- Written by `iorig site init`, and yours to edit. See docs/reference/sites.md. -->\n"
         f"{ElementTree.tostring(root, encoding='unicode')}\n"
     )

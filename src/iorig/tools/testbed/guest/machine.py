@@ -206,8 +206,8 @@ class Machine:
     def _boot_error(self, problem: str) -> InputError:
         console = last_lines((self.folder / "console.log").read_text(errors="replace"))
         return InputError(
-            f"the guest from {self.disks().image} {problem}; docs/lustre.md says what an image "
-            f"needs. Its console ends:\n{console or '(nothing)'}"
+            f"the guest from {self.disks().image} {problem}; docs/how-to/lustre.md says "
+            f"what an image needs. Its console ends:\n{console or '(nothing)'}"
         )
 
 
