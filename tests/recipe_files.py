@@ -2,6 +2,7 @@
 
 from support import CHECKOUT
 
+from iorig import registry
 from iorig.planning.experiment import Request, plan_experiment
 
 SHIPPED_STEP = '<include from="common/ior.xml" path="step"/>'
@@ -32,4 +33,6 @@ def write_site(folder, parameters="", sets=""):
 
 
 def planned(recipe, *assignments, site="local"):
-    return plan_experiment(Request(str(recipe), str(site), list(assignments))).plan
+    return plan_experiment(
+        Request(str(recipe), str(site), list(assignments)), registry.programs()
+    ).plan

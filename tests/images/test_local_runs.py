@@ -9,11 +9,11 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from iorig.running.image import ImageGuard
 from support import CHECKOUT, exported, iorig, write_recipe
 
 from iorig.model.errors import InputError
 from iorig.model.manifest import Image
-from iorig.running.image import ImageGuard
 
 TINY = ("--set=taskspernode=2", "--set=transferSize=4k", "--set=bytesPerTask=8k", "--rounds=1")
 ARCHITECTURE_AT = 45

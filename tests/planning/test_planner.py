@@ -3,6 +3,7 @@ import itertools
 from hypothesis import given
 from hypothesis import strategies as st
 
+from iorig import registry
 from iorig.model.manifest import Settings, Site
 from iorig.planning.estimate import estimate
 from iorig.planning.planner import make_plan
@@ -31,7 +32,7 @@ def expansions(draw):
 def test_every_row_is_planned_once_and_every_point_has_every_arm(expansion, max_nodes, control):
     rows, axes = expansion
     site = Site(name="any", max_nodes=max_nodes)
-    plan = make_plan(rows, site, swept=axes, control=control)
+    plan = make_plan(rows, site, registry.programs(), swept=axes, control=control)
 
     arms = sorted(axes["arm"] + ["control"] * control)
     assert len({point.label for point in plan.points}) * len(axes["arm"]) == len(rows)
@@ -45,7 +46,9 @@ def test_every_row_is_planned_once_and_every_point_has_every_arm(expansion, max_
 def test_the_estimate_is_the_sum_over_the_matrix(expansion, rounds):
     rows, axes = expansion
     site = Site(name="any", max_nodes=1)
-    cost = estimate(make_plan(rows, site, swept=axes), site, Settings(rounds=rounds))
+    cost = estimate(
+        make_plan(rows, site, registry.programs(), swept=axes), site, Settings(rounds=rounds)
+    )
 
     sizes = [parse_size(size) for size in axes["blockSize"]]
     factors = (axes["nodes"], axes["taskspernode"], sizes, axes["segmentCount"])

@@ -5,6 +5,7 @@ import pytest
 from simulated_logs import Job
 from support import exported, iorig, iorig_json
 
+from iorig import registry
 from iorig.model.rundir import RunDirectory
 from iorig.planning.experiment import Request, plan_experiment
 
@@ -19,7 +20,7 @@ def replay(job, folder):
 
 def plan(recipe, scale, *assignments, site="local"):
     request = Request(str(recipe), str(site), list(assignments), {"scale": scale})
-    (point,) = plan_experiment(request).plan.points
+    (point,) = plan_experiment(request, registry.programs()).plan.points
     assert not point.skipped
     return {configuration.arm: configuration for configuration in point.configurations}
 

@@ -6,6 +6,7 @@ import subprocess
 import pytest
 from support import CHECKOUT
 
+from iorig import registry
 from iorig.model.errors import InputError
 from iorig.planning.experiment import Request, plan_experiment
 from iorig.running import stack
@@ -50,6 +51,6 @@ def test_that_is_refused_before_the_run_starts(default_layout, tmp_path, monkeyp
     default_layout("getstripe-pfl.txt")
     monkeypatch.setattr(stack, "mount_of", lambda _: ("lustre", "/lustre"))
     request = Request("pdi-overhead", "local", [size], {"scratch": str(tmp_path)})
-    experiment = plan_experiment(request)
+    experiment = plan_experiment(request, registry.programs())
     with pytest.raises(InputError, match=r"is progressive.*Set stripeCount too"):
-        stack.observe_stack(experiment.manifest, experiment.plan, 0, None)
+        stack.observe_stack(experiment.manifest, experiment.plan, 0, None, registry.programs())

@@ -5,6 +5,7 @@ from functools import partial
 
 from msgspec.structs import replace
 
+from iorig import registry
 from iorig.model.rundir import RunDirectory
 from iorig.planning.experiment import Request, plan_experiment
 from iorig.running import worker
@@ -19,7 +20,9 @@ def test_a_job_can_note_a_launch_that_was_reworded_for_singularity(study, tmp_pa
 
     monkeypatch.setattr(worker, "for_runtime", reworded)
     settings = {"rounds": 1, "scratch": str(study.scratch)}
-    experiment = plan_experiment(Request(str(study.recipe), "local", [], settings))
+    experiment = plan_experiment(
+        Request(str(study.recipe), "local", [], settings), registry.programs()
+    )
     run = RunDirectory(study.out)
     note = partial(journal.add_launch, tmp_path, run)
     conduct(run, experiment, scheduler_for(experiment.manifest.site), lambda _: nullcontext(note))

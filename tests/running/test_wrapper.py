@@ -7,6 +7,7 @@ import pytest
 from support import CHECKOUT
 
 from iorig.model.plan import Configuration
+from iorig.programs.ior.launching import engine_apis
 from iorig.programs.ior.parsing.command_line import read_command_line
 
 
@@ -53,4 +54,4 @@ def test_romio_gets_the_hints_of_iors_file_in_its_own(tmp_path):
 
 def test_only_the_engines_own_a_names_an_api():
     command = 'jsrun -a 4 "$IORIG_ENGINE" -a POSIX \\\n -a MASTER && cp -a data kept'
-    assert Configuration(arm="a", command=command).engine_apis == {"POSIX", "MASTER"}
+    assert engine_apis(Configuration(arm="a", command=command)) == {"POSIX", "MASTER"}

@@ -3,6 +3,7 @@
 import pytest
 from support import iorig, write_recipe
 
+from iorig import registry
 from iorig.model.files import write_record
 from iorig.model.rundir import RunDirectory
 from iorig.planning.experiment import Request, plan_experiment
@@ -17,7 +18,7 @@ from iorig.schedulers.slurm.watching import pause_between_queries
 def submission(tmp_path):
     """Of a run that has yet to launch anything, on 4, 2 and 1 nodes."""
     recipe = write_recipe(tmp_path / "r.xml", nodes="1,2,4", tasks=4, taskspernode=4, point="nodes")
-    experiment = plan_experiment(Request(str(recipe), "slurm"))
+    experiment = plan_experiment(Request(str(recipe), "slurm"), registry.programs())
     run = RunDirectory(tmp_path / "run")
     run.path.mkdir()
     run.save(experiment.manifest, experiment.plan)

@@ -5,6 +5,7 @@ import shlex
 import pytest
 from support import iorig
 
+from iorig import registry
 from iorig.planning.experiment import Request, plan_experiment
 from iorig.system.units import GIB, KIB, MIB
 
@@ -13,7 +14,7 @@ EACH_SYNC = ["fsync=0,1", "fsyncBy=engine,afterwards"]
 
 def planned(recipe, *assignments, scale="quick"):
     request = Request(recipe, "slurm", list(assignments), {"scale": scale})
-    return list(plan_experiment(request).plan.configurations())
+    return list(plan_experiment(request, registry.programs()).plan.configurations())
 
 
 def check_against_iors_rules(configuration):

@@ -34,11 +34,12 @@ def plan(recipe: options.Recipe, given: options.PlanOptions, as_json: JsonFlag =
     """Say what a run would launch and write."""
     import msgspec
 
+    from iorig import registry
     from iorig.planning.estimate import estimate, plan_warnings, size_warnings
     from iorig.planning.experiment import plan_experiment
     from iorig.running.scratch import space_warnings
 
-    experiment = plan_experiment(given.request(recipe))
+    experiment = plan_experiment(given.request(recipe), registry.programs())
     manifest = experiment.manifest
     cost = estimate(experiment.plan, manifest.site, manifest.settings)
     warnings = plan_warnings(experiment.plan, manifest.site)

@@ -20,9 +20,9 @@ def launch_progress(run: RunDirectory, rounds: list[Round]) -> Iterator[OnLaunch
     total = sum(len(each.point.configurations) for each in rounds)
     console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
     if stack := run.manifest().stack:
-        engine = f"{stack.engine.kind} engine"
+        engine = f", {stack.engine.kind} engine" if stack.engine else ""
         launches = f"{total:,} launch" if total == 1 else f"{total:,} launches"
-        console.print(f"{launches}, {engine}, on {stack.filesystem} in {stack.scratch}")
+        console.print(f"{launches}{engine}, on {stack.filesystem} in {stack.scratch}")
     # No thread redraws the bar: it would take a core from the ranks while they are timed.
     bar = Progress(
         BarColumn(),

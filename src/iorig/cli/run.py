@@ -108,6 +108,7 @@ def run_and_show(request: "Request", out: Path, output: options.OutputOptions) -
 
 
 def _experiment(request: "Request", directory: "RunDirectory") -> "Experiment":
+    from iorig import registry
     from iorig.planning.estimate import plan_warnings
     from iorig.planning.experiment import earlier_run, plan_experiment
     from iorig.running import restore
@@ -115,7 +116,9 @@ def _experiment(request: "Request", directory: "RunDirectory") -> "Experiment":
 
     if request.resumes:
         restore.enter_shell_of(directory)
-    experiment = restore.with_this_shell(plan_experiment(request, stored_settings(directory)))
+    experiment = restore.with_this_shell(
+        plan_experiment(request, registry.programs(), stored_settings(directory))
+    )
     earlier = earlier_run(request.recipe)
     experiment, lines = restore.with_io_variables(experiment, earlier, same_run=request.resumes)
     for line in lines:

@@ -54,6 +54,17 @@ class Engine(Struct, frozen=True, kw_only=True):
     """Why `auto` took this engine, though an `ior` is on the PATH."""
 
 
+class Executable(Struct, frozen=True, kw_only=True):
+    """A program or script that launches run, as found where the ranks run."""
+
+    name: str
+    """As the command names it."""
+    path: str
+    """Absolute, with its links unresolved, so that pointing one elsewhere is noticed."""
+    sha256: str
+    in_image: bool = False
+
+
 class Image(Struct, frozen=True, kw_only=True):
     path: str
     """Where the ranks find it."""
@@ -67,8 +78,10 @@ class Image(Struct, frozen=True, kw_only=True):
 class Stack(Struct, frozen=True, kw_only=True):
     """The software and storage under a run. A resumed run must find the same."""
 
-    engine: Engine
-    """The image's if every arm runs in one, and else the machine's."""
+    engine: Engine | None = None
+    """The image's if every arm runs in one, and else the machine's. None if no arm runs IOR."""
+    executables: list[Executable] = []
+    """Those of every other program."""
     scratch: str
     filesystem: str
     mount_point: str
@@ -82,6 +95,19 @@ class Stack(Struct, frozen=True, kw_only=True):
     """The variables that tune MPI, MPI-IO and HDF5, hints among them."""
     mpi_io: list[str] = []
     """The MPI's own MPI-IO libraries, if an arm chooses one and they can be told."""
+
+    @property
+    def builds(self) -> dict[str, str]:
+        """What tells this build of each program from another, by the name a message gives it."""
+        found = {
+            f"SHA-256 of {each.name}{' in the image' if each.in_image else ''}": each.sha256
+            for each in self.executables
+        }
+        if self.engine:
+            found["engine"] = f"{self.engine.kind} at {self.engine.path}"
+            found["engine's SHA-256"] = self.engine.sha256
+            found["PDI"] = self.engine.pdi_runtime
+        return found
 
 
 class Settings(Struct, frozen=True, kw_only=True):

@@ -1,6 +1,5 @@
 """What a run will launch: JUBE's expansion of a recipe, grouped into points."""
 
-import re
 from collections.abc import Iterator
 
 from msgspec import Struct
@@ -13,6 +12,21 @@ ENGINE_VARIABLE = "IORIG_ENGINE"
 IMAGE_VARIABLE = "IORIG_IMAGE"
 IOR_RELEASE_VARIABLE = "IORIG_IOR_RELEASE"
 RECIPE_HOME_VARIABLE = "IORIG_RECIPE_HOME"
+
+
+class Pattern(Struct, frozen=True, kw_only=True):
+    """A `<pattern>` of a recipe."""
+
+    name: str
+    regex: str
+    type: str = "string"
+    unit: str = ""
+    mode: str = "pattern"
+    """Any other makes it a derived pattern, which JUBE computes from the others."""
+    dotall: bool = False
+    default: str | None = None
+    files: list[str] = []
+    """Those that an `<analyser>` searches for it, in order."""
 
 
 class Configuration(Struct, frozen=True, kw_only=True):
@@ -32,6 +46,13 @@ class Configuration(Struct, frozen=True, kw_only=True):
     block_bytes: int | None = None
     segments: int | None = None
     repetitions: int = 1
+    written_bytes: int | None = None
+    """By one repetition, for a program whose work is not tasks x block x segments."""
+    directory: str = ""
+    """Where `prepare` and `command` run, if not in the launch's own folder."""
+    executables: list[str] = []
+    """The files to fingerprint, where the recipe names them."""
+    patterns: list[Pattern] = []
     parameters: dict[str, str] = {}
     """The recipe's parameters as expanded, less the site's and the ones that are shell code."""
 
@@ -39,14 +60,6 @@ class Configuration(Struct, frozen=True, kw_only=True):
     def metric(self) -> str:
         """The one that the recipe asks to have judged. Empty leaves that to the program."""
         return self.parameters.get("metric", "").strip()
-
-    @property
-    def engine_apis(self) -> set[str]:
-        """What the engine must offer: one backend may work through another."""
-        # A launcher, such as jsrun, may have an -a of its own.
-        flags = re.findall(rf"{ENGINE_VARIABLE}(.*?)(?:[;|&]|(?<!\\)\n|$)", self.command, re.S)
-        named = {self.api, *re.findall(r" -a (\w+)", " ".join(flags))} - {""}
-        return named if self.uses_engine else set()
 
     @property
     def uses_engine(self) -> bool:
@@ -59,6 +72,8 @@ class Configuration(Struct, frozen=True, kw_only=True):
     @property
     def bytes_per_pass(self) -> int | None:
         """What one repetition writes."""
+        if self.written_bytes is not None:
+            return self.written_bytes
         if self.tasks is None or self.block_bytes is None or self.segments is None:
             return None
         return self.tasks * self.block_bytes * self.segments

@@ -1,16 +1,17 @@
 """What iorig needs to know of a benchmark program."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Protocol
 
 from msgspec import Struct
 
 from iorig.model.doubts import Caveat, Flag
 from iorig.model.errors import unknown_name
-from iorig.model.manifest import Stack
+from iorig.model.machine import Machine
+from iorig.model.manifest import Settings, Stack
 from iorig.model.metric import Metric
 from iorig.model.outcome import Allocation, Outcome
-from iorig.model.plan import Configuration
+from iorig.model.plan import Configuration, Pattern
 
 
 class LaunchOutput(Struct, frozen=True, kw_only=True):
@@ -56,8 +57,26 @@ class Reading(Struct, frozen=True, kw_only=True, gc=False):
     caveats: tuple[str, ...] = ()
 
 
+class World(Struct, frozen=True, kw_only=True):
+    """What came of starting a program on a configuration's ranks, to see whether they meet."""
+
+    sizes: list[int]
+    """Of each MPI world that formed."""
+    status: int
+    output: str
+    clock_offset_s: float | None = None
+    """The most by which the nodes' clocks differ, if the program leaves that in its times."""
+
+
+Shell = Callable[[str], tuple[int, str]]
+"""Runs a command as a launch would, and returns its exit status and all that it printed."""
+
+
 class Program(Protocol):
-    """A module of `iorig.programs` has one as `PROGRAM`, and a recipe's `programKind` names it."""
+    """A module of `iorig.programs` has one as `PROGRAM`, and a recipe's `programKind` names it.
+
+    A class that inherits from this one gets the methods that have a body.
+    """
 
     @property
     def flags(self) -> Sequence[Flag]:
@@ -68,6 +87,45 @@ class Program(Protocol):
 
     def metrics(self, configuration: Configuration) -> Sequence[Metric]:
         """The first is judged, unless the recipe's `metric` names another."""
+
+    def configure(
+        self, configuration: Configuration, parameters: Mapping[str, str], patterns: list[Pattern]
+    ) -> Configuration:
+        """Refuses what cannot work, and adds what the parameters imply, such as the bytes."""
+        return configuration
+
+    def observe(
+        self,
+        stack: Stack,
+        configurations: Sequence[Configuration],
+        settings: Settings,
+        host: Machine,
+        image: Machine | None,
+    ) -> Stack:
+        """Adds the executables that these configurations run, or refuses the machine."""
+
+    def obstacle(self, configuration: Configuration, stack: Stack) -> str:
+        """Why this one arm cannot run on the stack. Empty if it can."""
+        return ""
+
+    def environment(
+        self, inherited: dict[str, str], configuration: Configuration, stack: Stack
+    ) -> dict[str, str]:
+        """The variables of a launch."""
+        return inherited
+
+    def check_world(
+        self, configuration: Configuration, environment: Mapping[str, str], run: Shell
+    ) -> World | None:
+        """Asked once in each job. None if the program has no quick way to tell."""
+        return None
+
+    def misreading(self, launch: LaunchOutput, earlier: LaunchOutput | None) -> str:
+        """Why the recipe cannot get its figures from a launch that succeeded. Empty if it can.
+
+        `earlier` is the last launch of the same point that could be read.
+        """
+        return ""
 
     def failure(
         self, configuration: Configuration, stdout: str, stderr: str, exit_code: int

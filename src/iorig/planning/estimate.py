@@ -50,8 +50,8 @@ def peak_bytes(launches: list[Configuration], *, keep: bool) -> int:
 def size_warnings(plan: Plan) -> list[str]:
     unsized = sum(each.bytes_per_pass is None for each in plan.configurations())
     warning = (
-        f"the sizes leave out {unsized} configuration(s) whose recipe does not state all of "
-        "tasks, blockSize and segmentCount"
+        f"the sizes leave out {unsized} configuration(s) whose recipe does not state "
+        "how much they write"
     )
     return [warning] if unsized else []
 

@@ -10,6 +10,7 @@ from iorig.model.errors import InputError, unknown_name
 from iorig.model.files import timestamp
 from iorig.model.manifest import Manifest, Settings
 from iorig.model.plan import Plan
+from iorig.model.program import Programs
 from iorig.model.rundir import RunDirectory
 from iorig.planning import jube
 from iorig.planning.catalogue import PLATFORM_FILE, SCALES, find_recipe, find_site, shipped_recipes
@@ -45,7 +46,9 @@ class Experiment:
     inputs: dict[str, bytes]
 
 
-def plan_experiment(request: Request, resumed: Settings | None = None) -> Experiment:
+def plan_experiment(
+    request: Request, programs: Programs, resumed: Settings | None = None
+) -> Experiment:
     """What a request leaves unsaid comes from the run it resumes or repeats, or is the default."""
     recipe, settings = _starting_point(request)
     if resumed:
@@ -82,7 +85,12 @@ def plan_experiment(request: Request, resumed: Settings | None = None) -> Experi
     try:
         rows = with_image(rows, given=bool(settings.image))
         plan = make_plan(
-            rows, site, hidden=shell_texts | site_names, swept=overrides, control=settings.control
+            rows,
+            site,
+            programs,
+            hidden=shell_texts | site_names,
+            swept=overrides,
+            control=settings.control,
         )
     except InputError as error:
         raise InputError(f"{recipe}: {error}") from error

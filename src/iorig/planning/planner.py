@@ -1,7 +1,8 @@
 """Turns JUBE's rows into a plan. Pure: rows in, records out."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import partial
 
 import msgspec
 
@@ -11,20 +12,21 @@ from iorig.model.plan import (
     CONTROL_ARM,
     RECIPE_HOME_VARIABLE,
     Configuration,
+    Pattern,
     Plan,
     Point,
     point_label,
 )
+from iorig.model.program import Programs, check_metric, program_of
 from iorig.planning.exports import exported_into_commands, prologue_with_exports
 from iorig.system.units import parse_size
 
 Parameters = dict[str, str]
 
 _REQUIRED = ("command", "arm", "baseline", "point")
-_INSTRUCTIONS = {"command", "prepare", "baseline", "point", "skip", "refuse"}
+_INSTRUCTIONS = {"command", "prepare", "baseline", "point", "skip", "refuse", "programKind"}
 _FIXED_COLUMNS = {"arm", "api", "nodes", "tasks", "transferSize", "blockSize", "segmentCount"}
 _FOR_THE_REPORT = ("answer", "published")
-_IOR_WORD_BYTES = 8
 
 
 def make_site(name: str, rows: list[Parameters], site_names: Collection[str]) -> Site:
@@ -47,7 +49,9 @@ def make_site(name: str, rows: list[Parameters], site_names: Collection[str]) ->
 def make_plan(
     rows: list[Parameters],
     site: Site,
+    programs: Programs,
     *,
+    patterns: Sequence[Pattern] = (),
     hidden: Collection[str] = (),
     swept: Collection[str] = (),
     control: bool = False,
@@ -65,8 +69,11 @@ def make_plan(
     for row in rows:
         groups[tuple(_shown(row[name]) for name in names)].append(row)
     unlisted = _INSTRUCTIONS | set(hidden)
+    configure = partial(
+        _configuration, unlisted=unlisted, programs=programs, patterns=list(patterns)
+    )
     points = [
-        _point(dict(zip(names, values, strict=True)), group, site, unlisted, control)
+        _point(dict(zip(names, values, strict=True)), group, site, configure, unlisted, control)
         for values, group in groups.items()
     ]
     own = rows[0].keys() - unlisted - _FIXED_COLUMNS
@@ -107,9 +114,14 @@ def _point_names(rows: list[Parameters], swept: Collection[str]) -> list[str]:
 
 
 def _point(
-    values: Parameters, rows: list[Parameters], site: Site, unlisted: set[str], control: bool
+    values: Parameters,
+    rows: list[Parameters],
+    site: Site,
+    configure: Callable[[Parameters], Configuration],
+    unlisted: set[str],
+    control: bool,
 ) -> Point:
-    by_arm = {row["arm"]: _configuration(row, unlisted) for row in rows}
+    by_arm = {row["arm"]: configure(row) for row in rows}
     if len(by_arm) < len(rows):
         varying = sorted(key for key in rows[0] if len({row.get(key) for row in rows}) > 1)
         raise InputError(
@@ -144,36 +156,42 @@ def _limit_exceeded(point: Point, site: Site) -> str:
     return ""
 
 
-def _configuration(row: Parameters, unlisted: set[str]) -> Configuration:
-    nodes, per_node = _number(row, "nodes"), _number(row, "taskspernode")
-    configuration = Configuration(
+def _configuration(
+    row: Parameters, unlisted: set[str], programs: Programs, patterns: list[Pattern]
+) -> Configuration:
+    nodes, per_node = whole_number(row, "nodes"), whole_number(row, "taskspernode")
+    stated = Configuration(
         arm=row["arm"],
         command=row["command"],
         prepare=row.get("prepare", ""),
         launcher=row.get("launcher", ""),
-        api=row.get("api", ""),
         nodes=nodes,
-        tasks=_number(row, "tasks") or (per_node and per_node * (nodes or 1)),
-        transfer_bytes=_number(row, "transferSize"),
-        block_bytes=_number(row, "blockSize"),
-        segments=_number(row, "segmentCount"),
-        repetitions=_number(row, "repetitions") or 1,
+        tasks=whole_number(row, "tasks") or (per_node and per_node * (nodes or 1)),
+        repetitions=whole_number(row, "repetitions") or 1,
         parameters={name: _shown(value) for name, value in row.items() if name not in unlisted},
     )
-    transfer, block = configuration.transfer_bytes, configuration.block_bytes
-    if (
-        configuration.uses_engine
-        and transfer
-        and (transfer % _IOR_WORD_BYTES or (block or 0) % transfer)
-    ):
-        raise InputError(
-            f"IOR needs transferSize ({row['transferSize']}) to be a multiple of "
-            f"{_IOR_WORD_BYTES} bytes, and blockSize ({row.get('blockSize')}) a multiple of it"
-        )
+    stated = msgspec.structs.replace(stated, program=row.get("programKind") or stated.program)
+    program = program_of(stated, programs)
+    configuration = program.configure(stated, row, patterns)
+    if patterns and not configuration.patterns:
+        _refuse_ignored_patterns(configuration, patterns)
+    check_metric(configuration, program)
     return configuration
 
 
-def _number(row: Parameters, name: str) -> int | None:
+def _refuse_ignored_patterns(configuration: Configuration, patterns: list[Pattern]) -> None:
+    """Patterns that feed an analyser are there for a bare `jube result`, unless one is judged."""
+    for pattern in patterns:
+        if not pattern.files or pattern.name == configuration.metric:
+            raise InputError(
+                f"the pattern {pattern.name!r} would be ignored, as iorig reads the output of the "
+                f"program {configuration.program!r} by itself. To judge patterns, start the "
+                'parameters with init_with="common/command.xml:command". To keep it for '
+                "`jube result` alone, use it in an <analyser>."
+            )
+
+
+def whole_number(row: Mapping[str, str], name: str) -> int | None:
     if not row.get(name):
         return None
     if number := parse_size(row[name]):

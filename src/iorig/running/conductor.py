@@ -6,6 +6,7 @@ from contextlib import AbstractContextManager
 
 import msgspec
 
+from iorig import registry
 from iorig.model.errors import InputError
 from iorig.model.files import publish
 from iorig.model.manifest import Settings, Stack
@@ -45,7 +46,7 @@ def conduct(run: RunDirectory, experiment: Experiment, scheduler: Scheduler, wat
     # A new run that is refused leaves no directory behind.
     stack = None if run.exists() else _observe(run, experiment, scheduler, finished=[])
     if stack:
-        experiment = runnable_part(experiment, stack)
+        experiment = runnable_part(experiment, stack, registry.programs())
     with own(run.path) as claim:
         if stack and not run.exists():
             _store(run, experiment, stack)
@@ -67,13 +68,13 @@ def _resume(run: RunDirectory, experiment: Experiment, scheduler: Scheduler) -> 
         for launch in attempt.launches
     )
     if begun and stored.stack and stored.left_out:
-        experiment = without_unavailable(experiment, stored.stack)
+        experiment = without_unavailable(experiment, stored.stack, registry.programs())
     if begun:
         refuse_other_experiment(run, experiment, measured=measured)
     stack = _observe(run, experiment, scheduler, [each for each in begun if each.finished])
     if measured and stored.stack:
         refuse_other_stack(run, stored.stack, stack)
-    experiment = runnable_part(experiment, stack)
+    experiment = runnable_part(experiment, stack, registry.programs())
     # Fewer rounds than were begun would hide results.
     settings = experiment.manifest.settings
     rounds = max([settings.rounds, *(each.number for each in begun)])
@@ -102,7 +103,7 @@ def _observe(
 
 
 def _store(run: RunDirectory, experiment: Experiment, stack: Stack) -> None:
-    if stack.engine.passed_over:
+    if stack.engine and stack.engine.passed_over:
         _log.warning("warning: %s", stack.engine.passed_over)
     if left_out := experiment.manifest.left_out:
         _log.warning("warning: these arms are left out:\n%s", "\n".join(describe(left_out)))

@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterator, Mapping
 from itertools import islice
 
+from msgspec.structs import replace
+
 from iorig.model.errors import InputError
 from iorig.model.manifest import Manifest, Stack
 from iorig.model.plan import Plan
@@ -23,6 +25,8 @@ _SHAPES_IO = re.compile(
     r"|IORIG_AGGREGATION_(?!SUMMARY)|IORIG_PLACEMENT_(?!VERBOSE)"
     r"|OMPI_MCA_(?:io|fs|fcoll|fbtl)(?:_|$))"
 )
+# Output is read anew each time, so a corrected pattern applies to the earlier launches too.
+_PATTERNS = re.compile(r"<pattern\s.*?</pattern>\s*", re.DOTALL)
 # A run that has no SHELL_FILE is from a release that did not record these.
 _NOT_ALWAYS_RECORDED = ("APPTAINERENV_", "SINGULARITYENV_", "IORIG_")
 
@@ -50,6 +54,9 @@ def refuse_other_experiment(run: RunDirectory, new: Experiment, *, measured: boo
 
 def refuse_other_stack(run: RunDirectory, old: Stack, new: Stack) -> None:
     before = _identity(old)
+    # A file that the run has made since, and then runs, is no other build.
+    known = {each.name for each in old.executables}
+    new = replace(new, executables=[each for each in new.executables if each.name in known])
     after = {
         name: value
         for name, value in _identity(new).items()
@@ -70,21 +77,23 @@ def _design(manifest: Manifest) -> dict[str, object]:
 
 
 def _identity(stack: Stack) -> dict[str, object]:
-    return {
-        "engine": f"{stack.engine.kind} at {stack.engine.path}",
-        "engine's SHA-256": stack.engine.sha256,
-        "PDI": stack.engine.pdi_runtime,
-        "MPI": stack.versions.get("mpi"),
-        "image's SHA-256": stack.image and stack.image.sha256,
-        "spack.lock's SHA-256": stack.spack_lock_sha256,
-        "file system": f"{stack.filesystem} at {stack.mount_point}",
-        "each OST's limit in bytes/s": stack.ost_bytes_per_s or None,
-    } | {name: text for name, text in io_variables(stack.environment).items() if text}
+    return (
+        stack.builds
+        | {
+            "MPI": stack.versions.get("mpi"),
+            "image's SHA-256": stack.image and stack.image.sha256,
+            "spack.lock's SHA-256": stack.spack_lock_sha256,
+            "file system": f"{stack.filesystem} at {stack.mount_point}",
+            "each OST's limit in bytes/s": stack.ost_bytes_per_s or None,
+        }
+        | {name: text for name, text in io_variables(stack.environment).items() if text}
+    )
 
 
 def _launch_lines(plan: Plan, with_commands: bool) -> list[str]:
     return [
-        f"{point.label} {each.arm}" + f": {each.prepare} {each.command}" * with_commands
+        f"{point.label} {each.arm}"
+        + (f": {each.directory} {each.prepare} {each.command}" if with_commands else "")
         for point in plan.points
         for each in point.configurations
     ]
@@ -104,7 +113,7 @@ def _changed_files(run: RunDirectory, inputs: dict[str, bytes]) -> Iterator[str]
     for name, content in inputs.items():
         if name.startswith(RECIPE_FOLDER) and (stored := run.inputs / name).is_file():
             before, after = (
-                each.decode(errors="replace").splitlines()
+                _PATTERNS.sub("", each.decode(errors="replace")).splitlines()
                 for each in (stored.read_bytes(), content)
             )
             yield from _changed_lines(before, after, name)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
+from iorig import registry
 from iorig.model.errors import InputError
 from iorig.model.manifest import Manifest, Site, Stack
 from iorig.model.plan import Plan
@@ -34,14 +35,14 @@ class LocalScheduler:
         settle(run)
 
     def observe(self, manifest: Manifest, plan: Plan, needed_bytes: int, run_path: Path) -> Stack:
-        return observe_stack(manifest, plan, needed_bytes, run_path)
+        return observe_stack(manifest, plan, needed_bytes, run_path, registry.programs())
 
     def work(self, run: RunDirectory, claim: Claim, on_launch: OnLaunch) -> None:
         manifest = run.manifest()
         assert manifest.stack is not None
         environment = site_environment(manifest.site)
         allocation = describe_this_machine(manifest.stack, environment, keep=manifest.settings.keep)
-        worker = Worker(run, manifest, allocation, environment)
+        worker = Worker(run, manifest, allocation, environment, registry.programs())
         with worker.started():
             for round_ in rounds_to_run(run):
                 run_round(run, worker, round_, on_launch)

@@ -16,9 +16,8 @@ from iorig.system.paths import typed_path
 from iorig.system.units import format_size
 
 _NOT_IN_A_DATA_PATH = {
-    "@": "IOR splits its file name there",
     ":": "ROMIO takes what precedes it for a file system's name",
-    "\n": "IOR prints the name on one line",
+    "\n": "programs print the name on one line",
 }
 
 

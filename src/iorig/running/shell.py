@@ -4,6 +4,7 @@ import os
 import selectors
 import signal
 import subprocess
+import threading
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -13,7 +14,7 @@ from iorig.system.environment import SHELL, Environment
 from iorig.system.units import MIB, format_size
 
 MAX_OUTPUT_BYTES = 64 * MIB
-_POLL_S = 0.25
+_LONGEST_WAIT_S = 3600  # The selector overflows on a limit of weeks.
 
 
 class Stopped(Exception):
@@ -21,47 +22,88 @@ class Stopped(Exception):
 
 
 def run_shell(
-    command: str, environment: Environment, stdout: Path, stderr: Path, timeout_s: float
+    command: str,
+    environment: Environment,
+    stdout: Path,
+    stderr: Path,
+    timeout_s: float,
+    directory: str = "",
 ) -> int:
-    """Returns the exit status. Output passes through us, so that a full disk is noticed."""
+    """Returns the exit status."""
+    return run_timed(command, environment, stdout, stderr, timeout_s, directory)[0]
+
+
+def run_timed(
+    command: str,
+    environment: Environment,
+    stdout: Path,
+    stderr: Path,
+    timeout_s: float,
+    directory: str = "",
+) -> tuple[int, float]:
+    """Also returns the wall time. Output passes through us, so that a full disk is noticed."""
+    stdout.touch()
+    stderr.touch()
+    started = time.monotonic()
     with subprocess.Popen(
         [SHELL, "-o", "pipefail", "-c", command],
         env=environment,
-        cwd=stdout.parent,
+        cwd=directory or stdout.parent,
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         start_new_session=True,
     ) as process:
+        ending = _Ending(process)
         try:
-            return _copy_output(process, stdout, stderr, timeout_s)
+            _copy_output(process, ending, stdout, stderr, timeout_s)
+            return process.returncode, ending.time - started
         except BaseException:
             end_ranks({environment[MARKER_VARIABLE]})
             raise
         finally:
+            os.close(ending.pipe)
             with suppress(ProcessLookupError):
                 os.killpg(process.pid, signal.SIGKILL)
 
 
+class _Ending:
+    """A pipe that closes when a process ends, and the time at which it did.
+
+    A wait with a time limit would poll, and the kernels of many clusters have no pidfd.
+    """
+
+    def __init__(self, process: "subprocess.Popen[bytes]") -> None:
+        self.time = 0.0
+        self.pipe, other_end = os.pipe()
+
+        def wait() -> None:
+            process.wait()
+            self.time = time.monotonic()
+            os.close(other_end)
+
+        threading.Thread(target=wait, daemon=True).start()
+
+
 def _copy_output(
-    process: "subprocess.Popen[bytes]", stdout: Path, stderr: Path, timeout_s: float
-) -> int:
+    process: "subprocess.Popen[bytes]",
+    ending: _Ending,
+    stdout: Path,
+    stderr: Path,
+    timeout_s: float,
+) -> None:
     deadline = time.monotonic() + timeout_s
     copied = 0
     with selectors.DefaultSelector() as pipes:
-        for pipe, path in ((process.stdout, stdout), (process.stderr, stderr)):
+        for pipe, path in ((process.stdout, stdout), (process.stderr, stderr), (ending.pipe, None)):
             assert pipe is not None
-            path.touch()
             pipes.register(pipe, selectors.EVENT_READ, path)
-        while time.monotonic() < deadline:
-            if not pipes.get_map():
-                with suppress(subprocess.TimeoutExpired):
-                    return process.wait(deadline - time.monotonic())
-            ended = process.poll() is not None
-            ready = pipes.select(0 if ended else _POLL_S)
+        while (left := deadline - time.monotonic()) > 0:
+            ended = ending.pipe not in pipes.get_map()
+            ready = pipes.select(0 if ended else min(left, _LONGEST_WAIT_S))
             # A process left in the background may hold the pipes open for ever.
             if ended and not ready:
-                return process.returncode
+                return
             for key, _ in ready:
                 if chunk := os.read(key.fd, MIB):
                     _append(key.data, chunk)

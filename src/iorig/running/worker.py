@@ -2,33 +2,33 @@
 
 import resource
 import shutil
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from iorig.model.errors import InputError
 from iorig.model.files import publish, sync, timestamp
 from iorig.model.launch import Launch
-from iorig.model.manifest import Engine, Manifest
+from iorig.model.manifest import Manifest
 from iorig.model.outcome import Allocation, Outcome
 from iorig.model.plan import (
     DATA_VARIABLE,
-    ENGINE_VARIABLE,
-    IOR_RELEASE_VARIABLE,
     RECIPE_HOME_VARIABLE,
     Configuration,
 )
+from iorig.model.program import LaunchOutput, Programs, program_of
 from iorig.model.rundir import RunDirectory
 from iorig.planning.sources import RECIPE_FOLDER
-from iorig.programs.ior.diagnosis import CRASHED_IN_MPI_INIT, failure_reason
-from iorig.programs.ior.parsing import read_text
 from iorig.running.cleanup import MARKER_VARIABLE, janitor
-from iorig.running.image import ImageGuard, spack_lock_in
-from iorig.running.shell import Stopped, run_shell
-from iorig.running.stack import SPACK_LOCK, active_spack_lock
+from iorig.running.failures import CRASHED_IN_MPI_INIT, quote
+from iorig.running.guards import guards_of
+from iorig.running.machines import SPACK_LOCK, Host, InImage
+from iorig.running.shell import Stopped, run_shell, run_timed
+from iorig.running.stack import working_directories
 from iorig.system.apptainer.commands import for_runtime
-from iorig.system.apptainer.variables import image_environment
 from iorig.system.environment import Environment
 from iorig.system.lustre import read_layouts
 
@@ -36,6 +36,7 @@ from iorig.system.lustre import read_layouts
 _BLOCK_FILESYSTEMS = {"ext2", "ext3", "ext4", "xfs", "btrfs", "f2fs"}
 _RUSAGE_BLOCK_BYTES = 512
 _RESTARTS = 3
+_LINES_SHOWN = 40
 
 
 class StopRun(InputError):
@@ -53,29 +54,34 @@ class Worker:
         manifest: Manifest,
         allocation: Allocation,
         environment: Environment,
+        programs: Programs,
     ) -> None:
         assert manifest.stack is not None
         self._run = run
-        self._settings = manifest.settings
+        self._timeout_s = manifest.settings.timeout_s
         self._allocation = allocation
         self._environment = environment | {
             MARKER_VARIABLE: allocation.id,
             RECIPE_HOME_VARIABLE: str(run.inputs / RECIPE_FOLDER),
         }
-        self._environment = _with_engine(self._environment, manifest.stack.engine)
-        self._ranks_are_our_children = manifest.site.scheduler == "local"
+        self._site = manifest.site
         self._stack = manifest.stack
-        self._in_image, self._guard = self._environment, None
-        if image := manifest.stack.image:
-            folders = [Path(manifest.stack.scratch), run.path.resolve()]
-            self._in_image = image_environment(
-                self._environment, manifest.site, image.path, folders
-            )
-            self._in_image = _with_engine(self._in_image, image.engine or manifest.stack.engine)
-            self._guard = ImageGuard(image)
+        self._programs = programs
+        self._guards = guards_of(manifest.stack)
+        self._last_read: dict[Path, LaunchOutput] = {}
+        self._arms_read: set[tuple[Path, str]] = set()
 
     def environment_of(self, configuration: Configuration) -> Environment:
-        return self._in_image if configuration.uses_image else self._environment
+        inherited = self._image.environment if configuration.uses_image else self._environment
+        program = program_of(configuration, self._programs)
+        return program.environment(inherited, configuration, self._stack)
+
+    @cached_property
+    def _image(self) -> InImage:
+        assert self._stack.image is not None
+        folders = [Path(self._stack.scratch), self._run.path.resolve()]
+        folders += working_directories(self._run.plan().configurations())
+        return InImage(Path(self._stack.image.path), self._site, self._environment, folders)
 
     @contextmanager
     def started(self) -> Iterator[None]:
@@ -84,7 +90,7 @@ class Worker:
         self._run.save_allocation(self._allocation)
         with janitor(self._allocation):
             Path(self._allocation.data_root).mkdir(parents=True)
-            self._check_image()
+            self._check_files()
             if self._stack.spack_lock_sha256 and (lock := self._spack_lock()):
                 publish(self._run.inputs / SPACK_LOCK, lock)
             yield
@@ -94,15 +100,13 @@ class Worker:
         as_run = for_runtime(configuration, self._environment)
         return self._launch_until_mpi_starts(Launch(as_run, folder, None))
 
-    def _check_image(self) -> None:
-        if self._guard:
-            self._guard.check()
+    def _check_files(self) -> None:
+        for guard in self._guards:
+            guard.check()
 
     def _spack_lock(self) -> bytes:
-        image = self._stack.image
-        if image and all(each.uses_image for each in self._run.plan().configurations()):
-            return spack_lock_in(image, self._in_image)
-        return active_spack_lock(self._environment)
+        all_inside = all(each.uses_image for each in self._run.plan().configurations())
+        return (self._image if all_inside else Host(self._environment)).spack_lock
 
     def _launch_until_mpi_starts(self, launch: Launch) -> Outcome:
         """Such a crash comes before the I/O, so starting again favours no arm and no time."""
@@ -118,7 +122,7 @@ class Worker:
         return Path(self._allocation.data_root, f"{launch.folder.parent.name}-{launch.folder.name}")
 
     def _launch(self, launch: Launch) -> Outcome:
-        self._check_image()
+        self._check_files()
         launch.folder.mkdir(parents=True)
         publish(launch.folder / "command", f"{launch.configuration.command}\n".encode())
         data = self._data_folder(launch)
@@ -138,19 +142,24 @@ class Worker:
 
     def _prepare(self, launch: Launch, environment: Environment) -> None:
         if command := launch.configuration.prepare:
-            log = launch.folder / "prepare.log"
-            if status := run_shell(command, environment, log, log, self._settings.timeout_s):
-                last_line = read_text(log).strip().rpartition("\n")[2]
+            log, directory = launch.folder / "prepare.log", launch.configuration.directory
+            if status := run_shell(command, environment, log, log, self._timeout_s, directory):
+                last_line = _printed(log).strip().rpartition("\n")[2]
                 raise Stopped(f"`{command}` failed with exit status {status}: {last_line}")
 
     def _measure(self, launch: Launch, environment: Environment, data: Path) -> Outcome:
-        started, clock, blocks = timestamp(), time.monotonic(), _blocks_read_by_children()
-        command, timeout_s = launch.configuration.command, self._settings.timeout_s
-        status = run_shell(command, environment, launch.stdout, launch.stderr, timeout_s)
-        seconds = time.monotonic() - clock
+        configuration, files = launch.configuration, (launch.stdout, launch.stderr)
+        started, blocks = timestamp(), _blocks_read_by_children()
+        status, seconds = run_timed(
+            configuration.command, environment, *files, self._timeout_s, configuration.directory
+        )
         fetched = (_blocks_read_by_children() - blocks) * _RUSAGE_BLOCK_BYTES
-        reason = failure_reason(read_text(launch.stdout), read_text(launch.stderr), status)
-        return Outcome(
+        # Another build may have started, if it came between the last check and the launch.
+        self._check_files()
+        stdout, stderr = map(_printed, files)
+        program = program_of(configuration, self._programs)
+        reason = program.failure(configuration, stdout, stderr, status)
+        outcome = Outcome(
             state="failed" if reason else "done",
             reason=reason,
             exit_code=status,
@@ -159,18 +168,47 @@ class Worker:
             allocation=self._allocation.id,
             storage_read_bytes=fetched if self._can_count_reads() else None,
             layouts=read_layouts(data),
-            output_bytes={file.name: sync(file) for file in (launch.stdout, launch.stderr)},
+            output_bytes={file.name: sync(file) for file in files},
+        )
+        output = LaunchOutput(configuration=configuration, stdout=stdout, stderr=stderr)
+        return outcome if reason else self._if_readable(launch, output, outcome)
+
+    def _if_readable(self, launch: Launch, output: LaunchOutput, outcome: Outcome) -> Outcome:
+        """If an arm's first launch cannot be read, the recipe is wrong and so will the rest be."""
+        point, arm = launch.folder.parent, launch.configuration.arm
+        program = program_of(launch.configuration, self._programs)
+        if not (reason := program.misreading(output, self._last_read.get(point))):
+            self._last_read = {point: output}
+            self._arms_read.add((point, arm))
+            return outcome
+        failed = replace(outcome, state="failed", reason=reason)
+        if (point, arm) in self._arms_read:
+            return failed
+        raise StopRun(
+            f"the run stopped at the first launch of {arm}. {reason}\n"
+            f"{_excerpt(launch.stdout, output.stdout)}{_excerpt(launch.stderr, output.stderr)}"
+            "Correct the pattern, and give the same command again.",
+            failed,
         )
 
     def _can_count_reads(self) -> bool:
         on_block_device = self._allocation.filesystem in _BLOCK_FILESYSTEMS
-        return self._ranks_are_our_children and on_block_device and Path("/proc/self/io").exists()
+        ranks_are_our_children = not self._allocation.job
+        return ranks_are_our_children and on_block_device and Path("/proc/self/io").exists()
 
 
-def _with_engine(environment: Environment, engine: Engine) -> Environment:
-    others = {name: value for name, value in environment.items() if name != IOR_RELEASE_VARIABLE}
-    release = {IOR_RELEASE_VARIABLE: "4"} if engine.release == 4 else {}
-    return others | release | {ENGINE_VARIABLE: engine.path}
+def _printed(file: Path) -> str:
+    return file.read_bytes().decode("utf-8-sig", errors="replace")
+
+
+def _excerpt(file: Path, text: str) -> str:
+    lines = [quote(line, trim="") for line in text.rstrip().splitlines()]
+    if not lines:
+        return f"Its {file.name} is empty.\n"
+    half = _LINES_SHOWN // 2
+    if len(lines) > _LINES_SHOWN:
+        lines[half:-half] = [f"... (all of it is in {file})"]
+    return f"Its {file.name}:\n" + "".join(f"  | {line}\n" for line in lines)
 
 
 def _blocks_read_by_children() -> int:

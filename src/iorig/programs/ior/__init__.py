@@ -8,9 +8,10 @@ from iorig.model.plan import Configuration
 from iorig.model.program import LaunchOutput, Program, Reading
 from iorig.programs.ior import reading
 from iorig.programs.ior.diagnosis import failure_reason
+from iorig.programs.ior.launching import Launching
 
 
-class Ior:
+class Ior(Launching):
     flags: Sequence[Flag] = reading.FLAGS
     caveats: Sequence[Caveat] = reading.CAVEATS
 

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from iorig import registry
 from iorig.model.errors import InputError
 from iorig.model.files import file_sha256
 from iorig.model.manifest import Manifest, Stack
@@ -37,7 +38,7 @@ COPIES = f"{DEFAULT_HOME}/{RUNS}"
 
 def observe(manifest: Manifest, plan: Plan, needed_bytes: int, run: str) -> Stack:
     slurm_version = commands.version()
-    stack = observe_stack(manifest, plan, needed_bytes, _path(run))
+    stack = observe_stack(manifest, plan, needed_bytes, _path(run), registry.programs())
     refuse_over_quota(stack, needed_bytes)
     return replace(stack, versions=stack.versions | {"slurm": slurm_version})
 

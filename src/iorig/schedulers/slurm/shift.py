@@ -8,6 +8,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from iorig import registry
 from iorig.model.errors import InputError
 from iorig.model.launch import Launch
 from iorig.model.outcome import Outcome
@@ -60,7 +61,7 @@ class Shift:
             nodes=commands.host_names(environment["SLURM_JOB_NODELIST"]),
             job=self.job_id,
         )
-        worker = Worker(self.run, manifest, allocation, environment)
+        worker = Worker(self.run, manifest, allocation, environment, registry.programs())
         preflight = Preflight(
             worker.environment_of,
             Path(allocation.data_root),

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from iorig import registry
 from iorig.model.manifest import Engine
 from iorig.model.rows import Results
 from iorig.model.rundir import RunDirectory
@@ -33,7 +34,9 @@ def run_selftest(site: str, settings: dict[str, object]) -> Selftest:
     def experiment_for(apis: list[str]) -> Experiment:
         recipe = project_root() / "recipes" / "common" / "selftest.xml"
         once = settings | {"rounds": 1, "timeout_s": _TIMEOUT_S}
-        return plan_experiment(Request(str(recipe), site, [f"api={','.join(apis)}"], once))
+        return plan_experiment(
+            Request(str(recipe), site, [f"api={','.join(apis)}"], once), registry.programs()
+        )
 
     probe = experiment_for(["POSIX"])
     scheduler = scheduler_for(probe.manifest.site)
@@ -42,6 +45,7 @@ def run_selftest(site: str, settings: dict[str, object]) -> Selftest:
     with tempfile.TemporaryDirectory(prefix="iorig-selftest-", dir=parent) as folder:
         run = RunDirectory(Path(folder))
         engine = scheduler.observe(probe.manifest, probe.plan, 0, run.path).engine
+        assert engine is not None
         apis = [api for api in engine.apis if api in _ON_FILES]
         conduct(run, experiment_for(apis), scheduler, lambda _: nullcontext(lambda *_: None))
         results = read_results(run)
