@@ -11,8 +11,8 @@ from iorig.model.files import timestamp
 from iorig.model.manifest import Stack
 from iorig.model.outcome import Allocation
 from iorig.running.cleanup import data_folder_name
-from iorig.running.scratch import mount_of
 from iorig.system.environment import Environment
+from iorig.system.mounts import mount_of
 
 
 def describe_this_machine(stack: Stack, environment: Environment, *, keep: bool) -> Allocation:

@@ -7,8 +7,6 @@ import string
 import tempfile
 from pathlib import Path
 
-import psutil
-
 from iorig.model.errors import InputError
 from iorig.model.manifest import Manifest
 from iorig.system.environment import Environment
@@ -65,17 +63,6 @@ def space_shortfall(scratch: Path, needed: int) -> str:
         f"the run needs {format_size(needed)} at once in {scratch}, which has {format_size(free)} "
         "free. Give another --scratch, or shrink the run with --scale or --set."
     )
-
-
-def mount_of(path: Path) -> tuple[str, str]:
-    """The type and mount point of the file system that holds a path."""
-    # Of two mounts at one place the later is the visible one.
-    mounts = reversed(psutil.disk_partitions(all=True))
-    above = [mount for mount in mounts if path.is_relative_to(mount.mountpoint)]
-    if not above:
-        return "", ""
-    nearest = max(above, key=lambda mount: len(mount.mountpoint))
-    return nearest.fstype, nearest.mountpoint
 
 
 def space_warnings(manifest: Manifest, needed: int) -> list[str]:

@@ -15,9 +15,10 @@ from iorig.model.manifest import Image, Manifest, Stack
 from iorig.model.plan import Configuration, Plan
 from iorig.model.program import Programs, program_of
 from iorig.running.machines import SPACK_LOCK, Host, InImage
-from iorig.running.scratch import check_scratch, mount_of, scratch_path, space_shortfall
+from iorig.running.scratch import check_scratch, scratch_path, space_shortfall
 from iorig.system.environment import Environment, site_environment
 from iorig.system.lustre import ost_bandwidth_limit
+from iorig.system.mounts import mount_of
 from iorig.system.version import VERSION
 from iorig.system.warning import warn
 
