@@ -10,8 +10,10 @@ import time
 from functools import partial
 from pathlib import Path
 
-from iorig.programs.ior.parsing import parse_output
+from iorig import registry
+from iorig.results.measuring import Measurer
 from iorig.tools.importing.arranging import Source, arrange
+from iorig.tools.importing.tables import parse_file
 from iorig.tools.runs import read_results
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "tests"))
@@ -46,7 +48,7 @@ def cpu_seconds(work, tries):
 
 
 def import_text(text):
-    arrange("sample", [(Source(name="sample", stdout=""), parse_output(text))])
+    arrange([(Source(name="sample", stdout=""), parse_file(text))], Measurer(registry.programs()))
 
 
 def loading(folder, points):

@@ -7,10 +7,12 @@ from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
+from iorig import registry
 from iorig.model.manifest import Engine, Manifest, Settings, Site, Stack
 from iorig.model.outcome import Allocation, Outcome
 from iorig.model.plan import Configuration, Plan, Point
 from iorig.model.rundir import RunDirectory
+from iorig.report import summary
 from iorig.system.units import GIB, MIB, parse_size
 
 BYTES_PER_TASK = 512 * MIB
@@ -168,15 +170,23 @@ class Simulation:
         )
 
 
+def report_page(findings):
+    return summary.report_page(findings, registry.studies())
+
+
+def with_values(measurement, **values):
+    return replace(measurement, values=measurement.values | values)
+
+
 def flagged(results, flag, **where):
     """With this flag on each row that has these values."""
     rows = [
         replace(row, flags=(*row.flags, flag))
         if all(getattr(row, name) == value for name, value in where.items())
         else row
-        for row in results.rows
+        for row in results.measurements
     ]
-    return replace(results, rows=rows)
+    return replace(results, measurements=rows)
 
 
 def fail_launch(run, point, round_number, arm, reason):

@@ -6,11 +6,17 @@ from functools import cache
 from types import ModuleType
 
 from iorig.model.program import Programs
+from iorig.report.study import Studies
 
 
 @cache
 def programs() -> Programs:
     return {name: module.PROGRAM for name, module in _modules("programs").items()}
+
+
+@cache
+def studies() -> Studies:
+    return {name: module.STUDY for name, module in _modules("studies").items()}
 
 
 def _modules(package: str) -> dict[str, ModuleType]:

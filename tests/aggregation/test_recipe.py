@@ -2,10 +2,10 @@ import csv
 import os
 
 import pytest
+from results.samples import is_valid
 from support import iorig, iorig_json
 
 from iorig.model.rundir import RunDirectory
-from iorig.results.flags import is_valid
 from iorig.tools.runs import read_results
 
 RECIPE = "collective-aggregation"
@@ -69,13 +69,13 @@ def under_mpich(mpich, tmp_path, monkeypatch):
 def test_mpich_has_no_ompio_and_its_romio_takes_the_hints(under_mpich, tmp_path):
     assert "has no OMPIO" in iorig(*under_mpich, status=2).stderr
     iorig(*under_mpich, "--skip-unavailable")
-    rows = read_results(RunDirectory(tmp_path / "run")).rows
+    rows = read_results(RunDirectory(tmp_path / "run")).measurements
     assert {row.arm for row in rows if is_valid(row)} == {"romio-1", "romio-2"}
-    assert all(f"cb_nodes={row.arm[-1]}" in row.hints for row in rows)
+    assert all(f"cb_nodes={row.arm[-1]}" in row.facts["hints_in_force"].split() for row in rows)
 
 
 def test_an_ompio_arm_that_romio_served_gives_no_verdict(under_mpich, tmp_path):
     (tmp_path / "mpirun").unlink()
     iorig(*under_mpich, "--set=launcher=mpirun.mpich -np $tasks")
-    rows = read_results(RunDirectory(tmp_path / "run")).rows
+    rows = read_results(RunDirectory(tmp_path / "run")).measurements
     assert {row.arm for row in rows if "wrong-mpi-io" in row.flags} == {"ompio"}

@@ -2,38 +2,34 @@
 
 import pytest
 from msgspec.structs import replace
-from simulated_runs import Arm, Simulation
+from results.samples import SampleRun, ior_text
+from simulated_runs import Arm, Simulation, report_page, with_values
 
 from iorig.analysis.changes import compare
 from iorig.analysis.findings import analyse
-from iorig.analysis.hints import library_effects
-from iorig.analysis.overhead import overheads
-from iorig.report.answers import container
-from iorig.report.summary import report_page
+from iorig.studies import container
+from iorig.studies.hints.effects import library_effects
+from iorig.studies.overhead import overheads
+from iorig.system.units import MIB
 from iorig.tools.runs import read_results
 
 LIMIT_S = 0.05
 
 
-def stopped(tmp_path, arms, *, stated=True):
+def stopped(tmp_path, arms):
     """The same rates, with every launch cut off at the limit."""
     results = read_results(Simulation(arms=arms).run_into(tmp_path))
     rows = [
-        replace(
-            row,
-            total_s=LIMIT_S,
-            xfer_s=row.xfer_s * LIMIT_S / row.total_s,
-            time_limit_s=LIMIT_S if stated else None,
-        )
-        for row in results.rows
+        replace(with_values(row, total_s=LIMIT_S, xfer_s=xfer_s), time_limited=True)
+        for row in results.measurements
+        for xfer_s in [row.values["xfer_s"] * LIMIT_S / row.values["total_s"]]
     ]
-    return replace(results, rows=rows)
+    return replace(results, measurements=rows)
 
 
-@pytest.mark.parametrize("stated", [True, False], ids=["with -D", "read back"])
-def test_half_the_rate_in_the_same_time_is_twice_as_slow(tmp_path, stated):
+def test_half_the_rate_in_the_same_time_is_twice_as_slow(tmp_path):
     arms = {"MPIIO": Arm("MPIIO"), "HDF5": Arm("HDF5", slowdown=2)}
-    findings = analyse(stopped(tmp_path / "run", arms, stated=stated))
+    findings = analyse(stopped(tmp_path / "run", arms))
     assert {(each.verdict, each.by_rate) for each in findings.verdicts} == {("slower", True)}
     ratios = [each.ratio for each in findings.verdicts]
     ratios += [each.ratio.value for each in library_effects(findings.cells, 5)]
@@ -61,7 +57,15 @@ def test_the_cost_per_transfer_counts_the_transfers_that_were_made(tmp_path):
     assert overhead.per_transfer_us.overall.value == pytest.approx(20, rel=0.05)
 
 
-def test_a_slow_rate_that_was_rounded_down_is_not_taken_for_a_time_limit(tmp_path):
-    results = read_results(Simulation(rounds=1).run_into(tmp_path / "run"))
-    rows = [replace(row, total_s=512 / 0.054, bw_mib_s=0.05) for row in results.rows]
-    assert not any(each.by_rate for each in analyse(replace(results, rows=rows)).verdicts)
+@pytest.mark.parametrize(
+    ("printed", "limited"),
+    [
+        (ior_text([("write", 2.0)], flags="-D 2"), True),
+        (ior_text([("read", 2.0)], flags="-O stoneWallingStatusFile=f", moved=100 * MIB), True),
+        (ior_text([("write", 1024 / 0.054)]), False),
+    ],
+    ids=["with -D", "read back", "a slow rate that was rounded down"],
+)
+def test_a_time_limit_is_told_from_the_output(tmp_path, printed, limited):
+    (row,) = read_results(SampleRun(tmp_path).launch(printed).directory).measurements
+    assert (row.time_limited, row.judged.name) == (limited, "bw_mib_s" if limited else "total_s")

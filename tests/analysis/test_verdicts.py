@@ -1,12 +1,12 @@
 import pytest
 from msgspec.structs import replace
-from simulated_runs import Arm, Simulation
+from simulated_runs import Arm, Simulation, with_values
 
 from iorig.analysis.estimates import Estimate
 from iorig.analysis.findings import analyse
-from iorig.analysis.overhead import overheads
-from iorig.analysis.published import load_published
 from iorig.analysis.verdicts import judge, more_pairs
+from iorig.studies.overhead import overheads
+from iorig.studies.published import load_published
 from iorig.tools.runs import read_results
 
 
@@ -17,8 +17,10 @@ def results(tmp_path_factory):
 
 def edited(results, edit):
     """With `edit` applied to PDI's rows of round 1."""
-    rows = [edit(row) if (row.arm, row.round) == ("PDI", 1) else row for row in results.rows]
-    return replace(results, rows=rows)
+    rows = [
+        edit(row) if (row.arm, row.round) == ("PDI", 1) else row for row in results.measurements
+    ]
+    return replace(results, measurements=rows)
 
 
 @pytest.mark.parametrize(
@@ -76,7 +78,7 @@ def test_only_wrong_work_keeps_a_pair_out(results, flag, pairs):
 
 def test_a_launch_counts_by_its_median_repetition(results):
     def stall(row):
-        return replace(row, total_s=1e3) if row.repetition == 1 else row
+        return with_values(row, total_s=1e3) if row.repetition == 1 else row
 
     stalled = analyse(edited(results, stall)).verdicts
     for before, after in zip(analyse(results).verdicts, stalled, strict=True):
@@ -84,8 +86,10 @@ def test_a_launch_counts_by_its_median_repetition(results):
 
 
 def test_rows_of_an_interrupted_round_do_not_touch_its_rerun(results):
-    left_over = [replace(row, total_s=1e3, flags=("unpaired",)) for row in results.rows]
-    with_left_overs = replace(results, rows=left_over + results.rows)
+    left_over = [
+        replace(with_values(row, total_s=1e3), flags=("unpaired",)) for row in results.measurements
+    ]
+    with_left_overs = replace(results, measurements=left_over + results.measurements)
     assert analyse(with_left_overs).verdicts == analyse(results).verdicts
 
 

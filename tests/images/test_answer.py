@@ -5,7 +5,7 @@ from simulated_runs import Arm, Simulation
 
 from iorig.analysis.findings import analyse
 from iorig.model.outcome import Outcome
-from iorig.report.answers.container import answer
+from iorig.studies.container import answer
 from iorig.tools.runs import read_results
 
 

@@ -9,9 +9,9 @@ from support import iorig, iorig_json
 from iorig import read_rows
 from iorig.model.errors import InputError
 from iorig.model.rundir import RunDirectory
-from iorig.programs.ior.parsing import parse_output
 from iorig.programs.ior.timing import moved_bytes
 from iorig.system.units import MIB
+from iorig.tools.importing.tables import parse_file
 from iorig.tools.runs import read_results
 
 CASES = Path(__file__).parent / "cases"
@@ -31,7 +31,7 @@ def test_a_write_limited_by_time_and_its_read_back_are_valid(imported):
 @pytest.mark.parametrize("form", [str, lambda text: text.replace("access    bw", "")])
 def test_the_bytes_of_a_run_that_does_not_state_them(flags, form):
     text = form(ior_text([("read", 4.0)], api="HDF5", flags=flags, moved=100 * MIB))
-    (run,) = parse_output(text).runs
+    (run,) = parse_file(text).runs
     assert moved_bytes(run, (run.phases or [run.summaries[0].mean])[0]) == 100 * MIB
 
 

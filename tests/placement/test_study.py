@@ -3,13 +3,13 @@ import subprocess
 from dataclasses import dataclass, field
 
 import pytest
-from simulated_runs import Arm, Simulation
+from msgspec.structs import replace
+from simulated_runs import Arm, Simulation, report_page
 from support import exported, iorig, iorig_json
 
 from iorig import registry
 from iorig.analysis.findings import analyse
 from iorig.planning.experiment import Request, plan_experiment
-from iorig.report.summary import report_page
 from iorig.system.units import GIB, MIB
 from iorig.tools.runs import read_results
 
@@ -100,6 +100,14 @@ def test_the_full_scale_is_as_published():
 class SimulatedPlacement(Simulation):
     loads: dict = field(default_factory=dict)
 
+    def _point(self, values):
+        point = super()._point(values)
+        configurations = [
+            replace(each, command="iorig-placement run ior") if "BPIO" in each.arm else each
+            for each in point.configurations
+        ]
+        return replace(point, configurations=configurations)
+
     def _output(self, configuration, chance):
         files = self.loads.get(configuration.arm, [1, 1, 1, 1])
         counts = " ".join(f"{index}={n}" for index, n in enumerate(files))
@@ -109,7 +117,10 @@ class SimulatedPlacement(Simulation):
 def simulated_answer(path, slowdowns, **more):
     simulation = SimulatedPlacement(
         matrix={"nodes": ["2", "4"], "interface": ["POSIX"]},
-        arms={name: Arm(slowdown=slowdown) for name, slowdown in slowdowns.items()},
+        arms={
+            name: Arm("ADIOS2" if "ADIOS2" in name else "POSIX", slowdown)
+            for name, slowdown in slowdowns.items()
+        },
         parameters={"answer": "placement"},
         **more,
     )

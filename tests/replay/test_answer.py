@@ -2,11 +2,10 @@
 
 import pytest
 from simulated_logs import Job
-from simulated_runs import Arm, Simulation
+from simulated_runs import Arm, Simulation, report_page
 
 from iorig.analysis.findings import analyse
 from iorig.report.blocks import Table
-from iorig.report.summary import report_page
 from iorig.report.terminal import report_lines
 from iorig.studies.replay.pattern import PARAMETER, to_parameter
 from iorig.tools.replay import pydarshan

@@ -1,7 +1,7 @@
 import pytest
+from simulated_runs import report_page
 
 from iorig.analysis.findings import analyse
-from iorig.report.summary import report_page
 from iorig.tools.runs import read_results
 
 

@@ -66,7 +66,6 @@ def test_hints_and_preloads_show_in_compare_and_in_the_report(tmp_path):
         ),
         ("manifest.site.prologue", "module load a", ("Site's prologue", None, "module load a")),
         ("allocations.emulated", True, ("Emulated", None, "yes")),
-        ("rows.time_limit_s", 60.0, ("Time limit in seconds", None, "60")),
         (
             "plan.points.configurations.prepare",
             "lfs setstripe -c 4 .",
@@ -77,11 +76,16 @@ def test_hints_and_preloads_show_in_compare_and_in_the_report(tmp_path):
         ("manifest.settings.new_field", 0.5, ("New field", None, "0.5")),
         ("manifest.site.new_field", ["a", "b"], ("Site's new_field", None, "a, b")),
         ("allocations.new_field", 3, ("New field", None, "3")),
-        ("rows.new_field", "a", ("New field", None, "a")),
     ],
 )
 def test_any_recorded_difference_is_shown(results, path, value, expected):
     assert differences(results, changed(results, path, value)) == [Difference(*expected)]
+
+
+def test_any_observed_fact_is_shown(results):
+    facts = results.measurements[0].facts | {"new_fact": "a\nb"}
+    other = changed(results, "measurements.facts", facts)
+    assert differences(results, other) == [Difference("New fact", None, "a, b")]
 
 
 def test_a_new_field_of_the_manifest_is_in_the_report(results):

@@ -5,15 +5,14 @@ from pathlib import Path
 import pytest
 from html_pages import ParsedPage
 from msgspec.structs import replace
-from simulated_runs import Arm, Simulation, fail_launch, flagged
+from results.samples import FLAGS
+from simulated_runs import Arm, Simulation, fail_launch, flagged, report_page
 from support import iorig_json
 
 from iorig.analysis.changes import compare
 from iorig.analysis.findings import analyse
 from iorig.report.blocks import Badge, Figure, Table
 from iorig.report.comparison import comparison_page
-from iorig.report.summary import report_page
-from iorig.results.flags import FLAGS
 from iorig.tools.runs import read_results
 
 ARMS = {"A": Arm(), "B": Arm(slowdown=0.5), "C": Arm(slowdown=2)}
@@ -115,7 +114,7 @@ def test_failed_and_flagged_arms_are_in_the_json_the_table_and_the_chart(tmp_pat
 
 def test_compare_does_not_call_runs_equivalent_without_a_word_on_a_lost_arm(results):
     second = flagged(results, "suspended", arm="B")
-    first = flagged(results, "data-errors", arm="C", access="read")
+    first = flagged(results, "data-errors", arm="C", operation="read")
     page = comparison_page(compare(first, second, 5), Path(), Path())
     assert page.answer.sentence == (
         "The two runs are equivalent within ±5% in 6 comparisons. "

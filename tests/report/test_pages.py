@@ -4,13 +4,12 @@ import filecmp
 
 import pytest
 from msgspec.structs import replace
-from simulated_runs import FULL_MATRIX, Arm, Simulation, fail_launch
+from simulated_runs import FULL_MATRIX, Arm, Simulation, fail_launch, report_page, with_values
 from support import CHECKOUT
 
 from iorig.analysis.findings import analyse
 from iorig.report.blocks import Figure, LineChart, Table
 from iorig.report.page import render
-from iorig.report.summary import report_page
 from iorig.tools.runs import read_results
 
 OVERHEAD = {"answer": "overhead"}
@@ -134,11 +133,11 @@ def test_among_many_arms_a_gain_in_reading_does_not_hide_a_loss_in_writing(tmp_p
     results = read_results(simulation.run_into(tmp_path / "run"))
     factors = {("B", "write"): 2, ("B", "read"): 0.5}
     rows = [
-        replace(row, total_s=row.total_s * factors.get((row.arm, row.access), 1))
-        for row in results.rows
+        with_values(row, total_s=row.values["total_s"] * factors.get((row.arm, row.operation), 1))
+        for row in results.measurements
     ]
-    rows = [replace(row, bw_mib_s=512 / row.total_s) for row in rows]
-    sentence = report_page(analyse(replace(results, rows=rows))).answer.sentence
+    rows = [with_values(row, bw_mib_s=512 / row.values["total_s"]) for row in rows]
+    sentence = report_page(analyse(replace(results, measurements=rows))).answer.sentence
     assert "to +100% (B) time for writing and from -50.0% (B) to" in sentence
 
 

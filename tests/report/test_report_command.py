@@ -5,11 +5,10 @@ import sys
 
 import pytest
 from html_pages import ParsedPage
-from simulated_runs import Arm, Simulation, fail_launch, flagged
+from simulated_runs import Arm, Simulation, fail_launch, flagged, report_page
 from support import CHECKOUT, iorig, iorig_json
 
 from iorig.analysis.findings import analyse
-from iorig.report.summary import report_page
 from iorig.report.terminal import report_lines
 from iorig.tools.runs import read_results
 
@@ -91,7 +90,7 @@ def test_overhead_says_once_that_it_times_the_call_path_and_advises_nothing(stan
 
 def test_overhead_still_advises_on_a_cold_read_that_was_cached(tmp_path):
     run = Simulation(parameters=OVERHEAD | {"coldRead": "evict"}, rounds=1).run_into(tmp_path / "a")
-    findings = analyse(flagged(read_results(run), "cached", access="read"))
+    findings = analyse(flagged(read_results(run), "cached", operation="read"))
     printed = "\n".join(map(str, report_lines(report_page(findings), findings, None)))
     assert "Flag cached" in printed and "come from the cache" not in printed
 

@@ -2,13 +2,15 @@
 
 import json
 
+from iorig import registry
 from iorig.model.manifest import Engine, Manifest, Settings, Site, Stack
 from iorig.model.outcome import Allocation, Outcome
 from iorig.model.plan import Configuration, Plan, Point
 from iorig.model.rundir import RunDirectory
-from iorig.results.flags import FLAGS
+from iorig.results.measuring import Measurer
 from iorig.system.units import GIB, MIB
 
+FLAGS = Measurer(registry.programs(), [registry.studies()["placement"].reader]).flags
 HEADER = (
     "access    bw(MiB/s)  IOPS       Latency(s)  block(KiB) xfer(KiB)  open(s)    wr/rd(s)   "
     "close(s)   total(s)   iter"
@@ -166,6 +168,10 @@ class SampleRun:
         if outcome["state"]:
             self.directory.save_outcome(folder, Outcome(**outcome))
         return self
+
+
+def is_valid(row):
+    return not any(FLAGS[code].invalidates for code in row.flags)
 
 
 def counts_in_verdict(row):

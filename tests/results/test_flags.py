@@ -1,11 +1,10 @@
 import re
 
 import pytest
-from results.samples import BOTH, SampleRun, counts_in_verdict, ior_text
+from results.samples import BOTH, FLAGS, SampleRun, counts_in_verdict, ior_text, is_valid
 from support import CHECKOUT, iorig_json
 
 from iorig.model.outcome import Layout
-from iorig.results.flags import FLAGS, is_valid
 from iorig.system.units import GIB, KIB, MIB
 from iorig.tools.runs import read_results
 
@@ -21,7 +20,7 @@ def flags_of(tmp_path):
 
     def load(stdout=None, *, outcome=None, **circumstances):
         run = SampleRun(tmp_path, **circumstances).launch(stdout or ior_text(), **(outcome or {}))
-        return {row.access: set(row.flags) for row in read_results(run.directory).rows}
+        return {row.operation: set(row.flags) for row in read_results(run.directory).measurements}
 
     return load
 
@@ -151,8 +150,12 @@ def test_a_sync_after_the_engine_counts_in_the_write(tmp_path):
     text = (
         f"{ior_text([('write', 0.5)])}Synced afterwards   : 4.500000 s\n{ior_text([('read', 2)])}"
     )
-    write, read = read_results(SampleRun(tmp_path).launch(text).directory).rows
-    assert (write.total_s, write.bw_mib_s, read.total_s) == (5, 1024 / 5, 2)
+    write, read = read_results(SampleRun(tmp_path).launch(text).directory).measurements
+    assert (write.values["total_s"], write.values["bw_mib_s"], read.values["total_s"]) == (
+        5,
+        1024 / 5,
+        2,
+    )
     assert write.flags == ()
 
 
@@ -192,7 +195,7 @@ WRONG_WORK = [
 @pytest.mark.parametrize(("code", "stdout", "more"), WRONG_WORK, ids=[c for c, *_ in WRONG_WORK])
 def test_wrong_work_is_kept_out_of_verdicts(tmp_path, code, stdout, more):
     run = SampleRun(tmp_path, asked=more.get("asked")).launch(stdout, **more.get("outcome", {}))
-    write = read_results(run.directory).rows[0]
+    write = read_results(run.directory).measurements[0]
     assert {each for each in write.flags if FLAGS[each].excludes} == {code}
     assert not counts_in_verdict(write)
     assert not is_valid(write)
@@ -208,7 +211,7 @@ def test_wrong_work_is_kept_out_of_verdicts(tmp_path, code, stdout, more):
     ids=["an older file was larger", "hints were not shown", "fewer tasks on purpose"],
 )
 def test_harmless_oddities_stay_in_verdicts(tmp_path, stdout):
-    rows = read_results(SampleRun(tmp_path).launch(stdout).directory).rows
+    rows = read_results(SampleRun(tmp_path).launch(stdout).directory).measurements
     assert [counts_in_verdict(row) for row in rows] == [True, True]
 
 
@@ -220,8 +223,8 @@ def test_noise_marks_every_arm_of_that_point_and_access(tmp_path):
                 [("write", seconds), ("read", 2 + seconds / 100)] if point == arm == 0 else BOTH
             )
             run.launch(ior_text(phases), point=point, arm=arm, round=number)
-    rows = read_results(run.directory).rows
-    noisy = {(row.point["p"], row.access, row.arm) for row in rows if "noisy" in row.flags}
+    rows = read_results(run.directory).measurements
+    noisy = {(row.point["p"], row.operation, row.arm) for row in rows if "noisy" in row.flags}
     assert noisy == {("0", "write", "POSIX"), ("0", "write", "PDI")}
     assert all(map(counts_in_verdict, rows))
 
@@ -241,7 +244,7 @@ def test_the_published_parameters_are_annotated_but_still_judged(tmp_path):
             text = ior_text(phases, flags="-F -k", transfer=128 * KIB, block=128 * KIB, **shape)
             run.launch(text, arm=arm, round=number, storage_read_bytes=0)
     results = read_results(run.directory)
-    assert {row.flags for row in results.rows} == {
+    assert {row.flags for row in results.measurements} == {
         ("unsynced", "short", "oversubscribed"),
         ("cached", "short", "oversubscribed"),
     }
@@ -250,6 +253,6 @@ def test_the_published_parameters_are_annotated_but_still_judged(tmp_path):
 
 
 def test_the_manual_lists_every_flag_and_whether_it_excludes():
-    manual = (CHECKOUT / "docs/results.md").read_text()
+    manual = (CHECKOUT / "docs/reference/results.md").read_text()
     listed = re.findall(r"^\| `([a-z-]+)` \| (yes|no) \|", manual, flags=re.MULTILINE)
     assert listed == [(code, "yes" if flag.excludes else "no") for code, flag in FLAGS.items()]

@@ -1,10 +1,9 @@
 import pytest
 from msgspec.structs import replace
-from results.samples import SampleRun, ior_text
+from results.samples import FLAGS, SampleRun, ior_text, is_valid
 from support import exported
 
 from iorig.model.outcome import Layout
-from iorig.results.flags import FLAGS, is_valid
 from iorig.tools.runs import read_results
 
 SIEVE = "IOR_HINT__MPI__romio_ds_write=disable"
@@ -31,7 +30,7 @@ def launched(path, command, *, calls="MPIIO -V", listed="", mpi="Open MPI 4.1.4"
     text = ior_text(api=api, flags=" ".join(flags), api_version=more.get("api_version", ""))
     text = text.replace("independent", "collective") if "-c" in flags else text
     run.launch(text.replace("\nwrite ", f"\n{listed}write ", 1), layouts=more.get("layouts", []))
-    return read_results(run.directory).rows
+    return read_results(run.directory).measurements
 
 
 @pytest.mark.parametrize(
@@ -69,13 +68,13 @@ def test_the_component_and_the_hints_it_cannot_have_used(
     tmp_path, command, circumstances, component, flagged
 ):
     rows = launched(tmp_path, command, **circumstances)
-    assert [row.mpi_io for row in rows] == [component] * 2
-    assert [row.access for row in rows if "ineffective-hint" in row.flags] == flagged.split()
+    assert [row.facts["mpi_io"] for row in rows] == [component] * 2
+    assert [row.operation for row in rows if "ineffective-hint" in row.flags] == flagged.split()
 
 
-def test_a_known_component_is_the_last_column(tmp_path):
+def test_a_known_component_keeps_its_place_among_the_columns(tmp_path):
     launched(tmp_path, ROMIO)
-    assert list(exported(tmp_path)[0].items())[-1] == ("mpi_io", "romio")
+    assert list(exported(tmp_path)[0].items())[21] == ("mpi_io", "romio")
 
 
 @pytest.mark.parametrize(

@@ -7,10 +7,13 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from results.samples import HEADER, SUMMARY_HEADER, ior_json, ior_text
 
+from iorig import registry
 from iorig.programs.ior.parsing import parse_output
 from iorig.programs.ior.parsing.records import Notice
+from iorig.results.measuring import Measurer
 from iorig.system.units import GIB, MIB
 from iorig.tools.importing.arranging import Source, arrange
+from iorig.tools.importing.tables import parse_file
 
 RESET = "ior WARNING: fsync() not supported in selected backend.  Using value of 0.\n"
 NOISE = [
@@ -56,7 +59,12 @@ def test_text_gives_settings_and_phases():
     assert run.options["filePerProc"] == run.options["fsync"] == "1"
     write, read = run.phases
     assert (write.access, write.bw_mib_s, write.total_s) == ("write", 1024, 4)
-    assert (read.access, read.open_s, read.xfer_s, read.close_s) == ("read", 0.001, 2, 0.002)
+    assert (read.access, read.open_s, read.xfer_s, read.close_s) == (
+        "read",
+        0.001,
+        2,
+        0.002,
+    )
 
 
 @pytest.mark.parametrize(
@@ -254,8 +262,10 @@ FRAGMENTS = [
 @example("access,bw,operation\nwrite,1,x")
 @example(f"{HEADER}\nwrite {'nan ' * 10}\nread {'-inf ' * 10}")
 def test_any_text_gives_only_writes_and_reads_with_finite_figures(text):
-    outputs = [(Source(name="any", stdout=""), parse_output(text, text))]
-    for row in arrange("any", outputs, summaries=True)[1]:
-        assert row.access in ("write", "read")
-        values = (row.bw_mib_s, row.open_s, row.xfer_s, row.close_s, row.total_s)
-        assert all(math.isfinite(value) for value in values if value is not None)
+    outputs = [
+        (Source(name="any", stdout=""), parse_file(text, text)),
+        (Source(name="live", stdout=""), parse_output(text, text)),
+    ]
+    for row in arrange(outputs, Measurer(registry.programs()), summaries=True)[1]:
+        assert row.operation in ("write", "read")
+        assert all(map(math.isfinite, row.values.values()))

@@ -2,8 +2,8 @@ import re
 
 import pytest
 
-from iorig.programs.ior.parsing import parse_output
 from iorig.system.units import KIB, MIB
+from iorig.tools.importing.tables import parse_file
 
 JUBE = """\
 nodes,taskspernode,API,RDbw[MiB],RDopen[s],RDrd[s],RDtotal[s],RDxfer[KiB],WRbw[MiB],WRwr[s],WRxfer[KiB]
@@ -43,17 +43,26 @@ SAVED_AS = {
 
 
 def test_a_jube_table_has_a_run_per_row():
-    first, second = parse_output(JUBE).runs
+    first, second = parse_file(JUBE).runs
     assert (first.api, first.nodes, first.tasks, first.transfer_bytes) == ("POSIX", 1, 2, 128 * KIB)
     assert (second.api, second.tasks, second.transfer_bytes) == ("PDI", 8, MIB)
     write, read = first.phases
-    assert (write.access, write.bw_mib_s, write.xfer_s) == ("write", 2500.2, 0.202)
-    assert (read.bw_mib_s, read.open_s, read.xfer_s, read.total_s) == (4916.5, 23e-6, 0.104, 0.105)
+    assert (write.access, write.bw_mib_s, write.xfer_s) == (
+        "write",
+        2500.2,
+        0.202,
+    )
+    assert (
+        read.bw_mib_s,
+        read.open_s,
+        read.xfer_s,
+        read.total_s,
+    ) == (4916.5, 23e-6, 0.104, 0.105)
     assert write.total_s is first.segments is None
 
 
 def test_iors_csv_starts_a_run_when_the_repetitions_start_again():
-    runs = parse_output(IOR + IOR + IOR.partition("\n")[2]).runs
+    runs = parse_file(IOR + IOR + IOR.partition("\n")[2]).runs
     assert [[phase.bw_mib_s for phase in run.phases] for run in runs] == [
         [30.5, 2012.0224, 31.5]
     ] * 3
@@ -63,11 +72,11 @@ def test_iors_csv_starts_a_run_when_the_repetitions_start_again():
 @pytest.mark.parametrize("form", SAVED_AS)
 @pytest.mark.parametrize("text", [JUBE, IOR], ids=["jube", "ior"])
 def test_a_table_as_people_save_it(text, form):
-    assert parse_output(SAVED_AS[form](text)) == parse_output(text)
+    assert parse_file(SAVED_AS[form](text)) == parse_file(text)
 
 
 def test_the_columns_of_jubes_own_ior_benchmark():
-    (run,) = parse_output(
+    (run,) = parse_file(
         "nodes | Totalclients | API | Access | Blocksize[MiB] | Xfersize[MiB] | WRbwmax_last[MiB] "
         "| WRbwmean_last[MiB] | WRbstddev_last | Testfn | starttime | hint\n"
         "2 | 4 | MPIIO | file-per-process | 4 MiB | 4096 bytes | 90 | 70 | 1.5 | /a/1 | Mon | on\n"
@@ -78,7 +87,7 @@ def test_the_columns_of_jubes_own_ior_benchmark():
 
 
 def test_units_in_titles_are_converted():
-    (run,) = parse_output(
+    (run,) = parse_file(
         "transferSize,Max Write [GiB/s],read bandwidth (MB/s),read_total[ms]\n128k,2,1.048576,250\n"
     ).runs
     assert run.transfer_bytes == 128 * KIB
@@ -101,13 +110,13 @@ def test_units_in_titles_are_converted():
     ],
 )
 def test_a_doubtful_table_is_refused_with_the_cause(text, cause):
-    output = parse_output(text)
+    output = parse_file(text)
     assert cause in output.fault
     assert not output.runs
 
 
 def test_rows_that_are_left_out_are_reported():
-    output = parse_output("nodes,tasks,WRbw,RDbw\n1,1,10,\n2,2,,\n4,4,40,80\n8,8,1")
+    output = parse_file("nodes,tasks,WRbw,RDbw\n1,1,10,\n2,2,,\n4,4,40,80\n8,8,1")
     assert [[phase.bw_mib_s for phase in run.phases] for run in output.runs] == [[10], [40, 80]]
     assert sorted(output.skipped) == [
         "line 2: the read has no bandwidth",
@@ -133,18 +142,18 @@ def test_rows_that_are_left_out_are_reported():
     ],
 )
 def test_a_certain_unit_is_converted(title, mib_s):
-    output = parse_output(f"nodes,{title}\n1,8\n")
+    output = parse_file(f"nodes,{title}\n1,8\n")
     assert output.runs[0].phases[0].bw_mib_s == pytest.approx(mib_s)
     assert not output.doubt
 
 
 @pytest.mark.parametrize("unit", ["Gb/s", "gb/s", "Mb/s", "Gbps", "Gib/s", "b/s", "KB/s", "G"])
 def test_an_uncertain_unit_is_refused(unit):
-    assert f"ambiguous unit {unit!r}" in parse_output(f"nodes,WRbw[{unit}]\n1,8\n").fault
+    assert f"ambiguous unit {unit!r}" in parse_file(f"nodes,WRbw[{unit}]\n1,8\n").fault
 
 
 def test_columns_that_are_left_out_are_named():
-    output = parse_output(
+    output = parse_file(
         "stripe size [MiB],limit[s],WRbwmax,WRbwmean,cpu [%],MPIIO read [MiB/s],seed\n"
         "4,60,9,8,12.5,700,1\n"
     )
@@ -153,28 +162,28 @@ def test_columns_that_are_left_out_are_named():
 
 
 def test_a_title_that_ior_has_for_its_printout_is_still_a_tables_setting():
-    assert parse_output("platform,WRbw\nbig,1\n").runs[0].labels == {"platform": "big"}
+    assert parse_file("platform,WRbw\nbig,1\n").runs[0].labels == {"platform": "big"}
 
 
 def test_what_a_data_frame_adds_to_a_summary_is_no_setting():
     text = "Unnamed: 0,file,Operation,Mean_MiB,StdDev.1,Mean_OPs\n0,a.log,write,8,1.5,2.5\n"
-    (run,) = parse_output(text).runs
+    (run,) = parse_file(text).runs
     assert (run.labels, run.phases[0].bw_mib_s) == ({}, 8)
 
 
 def test_whole_numbers_saved_with_a_point():
-    (run,) = parse_output("Operation,Mean(MiB),fPP,Test#,fsync\nwrite,8,1.0,0.0,1.0\n").runs
+    (run,) = parse_file("Operation,Mean(MiB),fPP,Test#,fsync\nwrite,8,1.0,0.0,1.0\n").runs
     assert run.options == {"filePerProc": "1", "fsync": "1"}
 
 
 def test_the_mean_times_of_jubes_makers():
-    (run,) = parse_output("api,RDbwmean,RDbmeans[s],WRbwmean,WRbmeans[s]\nPOSIX,2,4.0,1,8.0\n").runs
+    (run,) = parse_file("api,RDbwmean,RDbmeans[s],WRbwmean,WRbmeans[s]\nPOSIX,2,4.0,1,8.0\n").runs
     assert [phase.total_s for phase in run.phases] == [8, 4]
 
 
 @pytest.mark.parametrize("end", ["", ","])
 def test_iors_rows_may_lack_their_last_two_columns(end):
-    output = parse_output(re.sub(r",48,\d", end, IOR))
+    output = parse_file(re.sub(r",48,\d", end, IOR))
     phases = [phase for run in output.runs for phase in run.phases]
     assert [phase.total_s for phase in phases] == [202.6921, 3.0536, 202.6921]
     assert output.runs[0].tasks is None
@@ -182,13 +191,13 @@ def test_iors_rows_may_lack_their_last_two_columns(end):
 
 
 def test_iors_titles_may_lack_the_last_two():
-    assert parse_output(IOR.replace(",numTasks,iter", "")) == parse_output(IOR)
+    assert parse_file(IOR.replace(",numTasks,iter", "")) == parse_file(IOR)
 
 
 def test_iors_csv_cut_anywhere_gives_only_true_rows():
-    whole = parse_output(IOR).runs[0].phases
+    whole = parse_file(IOR).runs[0].phases
     for end in range(len(IOR)):
-        runs = parse_output(IOR[:end]).runs
+        runs = parse_file(IOR[:end]).runs
         phases = [phase for run in runs for phase in run.phases]
         assert phases == whole[: len(phases)], end
         assert all(run.tasks in (48, None) for run in runs), end
@@ -198,13 +207,13 @@ def test_iors_csv_cut_anywhere_gives_only_true_rows():
 def test_the_segments_of_iors_csv_follow_from_the_bytes_moved(seconds, segments):
     row = f"write,100.0000,100,1,131072.0000,1024.0000,0,{seconds},0,{seconds:.4f},48,0\n"
     text = IOR.partition("write")[0] + row
-    assert parse_output(text).runs[0].segments == segments
-    blocks = parse_output(text.replace(",48,0", "")).runs[0].labels.get("blocks")
+    assert parse_file(text).runs[0].segments == segments
+    blocks = parse_file(text.replace(",48,0", "")).runs[0].labels.get("blocks")
     assert blocks == (segments and str(48 * segments))
 
 
 def test_a_quoted_cell_may_have_several_lines():
-    runs = parse_output('note,WRbw\n"two\nlines",10\nplain,20\n').runs
+    runs = parse_file('note,WRbw\n"two\nlines",10\nplain,20\n').runs
     assert [(run.labels["note"], run.phases[0].bw_mib_s) for run in runs] == [
         ("two lines", 10),
         ("plain", 20),

@@ -4,11 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 from msgspec import structs
-from simulated_runs import Arm, Simulation
+from simulated_runs import Arm, Simulation, report_page
 
 from iorig.analysis.findings import analyse
 from iorig.model.manifest import Site
-from iorig.report.summary import report_page
 from iorig.tools.runs import read_results
 
 

@@ -7,17 +7,16 @@ from statistics import median
 import pytest
 from html_pages import ParsedPage
 from msgspec.structs import replace
-from simulated_runs import Arm, flagged
+from simulated_runs import Arm, flagged, report_page, with_values
 from studies.simulated_studies import SimulatedStudy, hints_study
 from support import iorig, iorig_json
 
-from iorig.analysis.cells import Timing, gather_cells
+from iorig.analysis.cells import gather_cells
 from iorig.analysis.changes import compare
 from iorig.analysis.estimates import Estimate
 from iorig.analysis.findings import analyse
-from iorig.analysis.leaders import leaders
 from iorig.model.manifest import Site
-from iorig.report.summary import report_page
+from iorig.studies.scaling import leaders
 from iorig.tools.runs import read_results
 
 
@@ -147,11 +146,13 @@ def test_one_setting_of_ompio_must_serve_both_accesses(tmp_path, reading, advise
     study = collective_study(ompio_arms(vulcan=0.5, dynamic=1))
     results = read_results(study.run_into(tmp_path / "run"))
     rows = [
-        replace(row, total_s=row.total_s * factor, bw_mib_s=row.bw_mib_s / factor)
-        for row in results.rows
-        for factor in [reading.get(row.arm, 1) if row.access == "read" else 1]
+        with_values(
+            row, total_s=row.values["total_s"] * factor, bw_mib_s=row.values["bw_mib_s"] / factor
+        )
+        for row in results.measurements
+        for factor in [reading.get(row.arm, 1) if row.operation == "read" else 1]
     ]
-    answer = report_page(analyse(replace(results, rows=rows))).answer
+    answer = report_page(analyse(replace(results, measurements=rows))).answer
     assert (answer.data["best_hints"], answer.sentence) == (advised, words)
 
 
@@ -206,13 +207,14 @@ def test_no_winner_is_named_without_a_word_on_the_arm_that_gave_no_verdict(tmp_p
 @pytest.mark.parametrize("node_counts", [1, 4])
 def test_the_true_best_of_forty_is_rarely_dropped(tmp_path, node_counts):
     cell = gather_cells(read_results(scaling_study(rounds=1).run_into(tmp_path / "run")))[0]
-    chance, unknown = random.Random(1), dict.fromkeys(("xfer_s", "open_close_s", "launch_s"))
+    chance = random.Random(1)
 
     def measured(index, speed):
         rates = [speed * chance.lognormvariate(0, 0.2) for _ in range(10)]
-        timings = [Timing(total_s=1 / rate, bw_mib_s=rate, **unknown) for rate in rates]
         sample = replace(cell.sample, nodes=1 + index % node_counts)
-        return replace(cell, arm=str(index), timings=dict(enumerate(timings)), sample=sample)
+        return replace(
+            cell, arm=str(index), measurements=[sample], cache={"bw_mib_s": dict(enumerate(rates))}
+        )
 
     dropped = {"0": 0, "39": 0}
     for _ in range(200):
@@ -265,7 +267,7 @@ def test_a_share_over_the_peak_gets_the_remark_below_full_load_too(tmp_path):
 
 def test_writes_and_reads_that_count_at_different_task_counts_say_so(tmp_path):
     results = read_results(efficiency_study("a", 204800).run_into(tmp_path / "run"))
-    results = flagged(results, "data-errors", access="read", nodes=2)
+    results = flagged(results, "data-errors", operation="read", nodes=2)
     sentence = report_page(analyse(results)).answer.sentence
     assert re.match(r"Site a writes with 32 tasks at \S+ and reads with 16 tasks at", sentence)
     assert sentence.endswith("No verdict for POSIX (data-errors, reading at 1 of 2 points)")
@@ -275,7 +277,11 @@ def test_one_measurement_has_one_value_wherever_it_is_shown(tmp_path):
     study = efficiency_study("a", 1e6)
     study.noise = 1
     results = read_results(study.run_into(tmp_path / "run"))
-    rates = [row.bw_mib_s for row in results.rows if (row.access, row.nodes) == ("write", 2)]
+    rates = [
+        row.values["bw_mib_s"]
+        for row in results.measurements
+        if (row.operation, row.nodes) == ("write", 2)
+    ]
     page, expected = report_page(analyse(results)), median(rates)
 
     assert page.answer.data["full_load"][0].bw_mib_s == Estimate(

@@ -1,10 +1,10 @@
 """The studies through Slurm, across two nodes."""
 
 import pytest
+from results.samples import is_valid
 from support import CHECKOUT, exported, iorig
 
 from iorig.model.rundir import RunDirectory
-from iorig.results.flags import is_valid
 from iorig.tools.runs import read_results
 
 pytestmark = pytest.mark.cluster
@@ -46,9 +46,9 @@ def run_on_the_testbed(folder, recipe, *settings):
 def test_ranks_are_laid_out_as_labelled_or_flagged(testbed, tmp_path, launcher, wrong):
     sizes = ["nodes=2", "taskspernode=2", "regionCount=64", "repetitions=1", "arm=romio-2"]
     run_on_the_testbed(tmp_path, "collective-aggregation", *sizes, f"launcher={launcher}")
-    rows = read_results(RunDirectory(tmp_path / "run")).rows
+    rows = read_results(RunDirectory(tmp_path / "run")).measurements
     assert {row.point["layout"] for row in rows if not is_valid(row)} == wrong
-    assert all("cb_nodes=4" in row.hints for row in rows)
+    assert all("cb_nodes=4" in row.facts["hints_in_force"].split() for row in rows)
 
 
 def test_the_offset_between_the_clocks_is_measured_for_ior_4(testbed, tmp_path):
@@ -65,7 +65,10 @@ def test_the_offset_between_the_clocks_is_measured_for_ior_4(testbed, tmp_path):
     results = read_results(RunDirectory(tmp_path / "run"))
     offsets = {len(each.nodes): each.clock_offset_s for each in results.allocations}
     assert offsets == {1: None, 2: pytest.approx(offset_s, abs=0.1)}
-    assert {(row.engine, row.nodes, "clock-offset" in row.flags) for row in results.rows} == {
+    assert {
+        (row.facts["engine"], row.nodes, "clock-offset" in row.flags)
+        for row in results.measurements
+    } == {
         ("ior", 1, False),
         ("ior", 2, True),
     }

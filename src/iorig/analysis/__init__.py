@@ -1,1 +1,1 @@
-"""From rows to verdicts: pure functions over the records of a run."""
+"""From measurements to verdicts: pure functions over the records of a run."""

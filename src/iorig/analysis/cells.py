@@ -1,127 +1,131 @@
-"""Rows gathered into launches, the unit of every statistic, and launches into cells."""
+"""Measurements gathered into launches, the unit of every statistic, and launches into cells."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Sequence
 from statistics import median
 
 from msgspec import Struct
 
 from iorig.analysis.caveats import caveats
-from iorig.analysis.estimates import Estimate, median_estimate
-from iorig.model.plan import point_label
-from iorig.model.rows import Results, Row
-from iorig.results.flags import UNPAIRED, is_valid
-from iorig.system.units import MIB
+from iorig.model.measurement import Measurement, Results, operations
+from iorig.model.metric import Metric
+from iorig.model.plan import Configuration, point_label
+from iorig.results.flags import UNPAIRED
 
-ACCESSES = ("write", "read")
-
-_ROUNDING = 0.005
-"""IOR prints rates and times with two decimals or more."""
-_NEARLY_ALL = 0.99
-
-
-class Timing(Struct, frozen=True, kw_only=True, gc=False):
-    """One access of one launch: the median of its repetitions."""
-
-    total_s: float
-    bw_mib_s: float | None
-    xfer_s: float | None
-    """For all the transfers that were asked for, even where a time limit allowed fewer."""
-    open_close_s: float | None
-    launch_s: float | None
+Quantity = Callable[[Measurement], float | None]
 
 
 class Cell(Struct, frozen=True, kw_only=True):
-    """One arm at one point, writing or reading."""
+    """One operation of one arm at one point."""
 
     point: dict[str, str]
     access: str
     arm: str
     baseline: str
     """The arm that this point's others are judged against."""
-    timings: dict[int, Timing]
-    """By round. A launch that did the wrong work, or reported impossible times, has none."""
-    untimed_mib_s: tuple[float, ...] = ()
-    """Of the valid launches that state a bandwidth and no time, as many imported tables do."""
-    time_limited: bool = False
-    """A clock decided how much it moved, so its rate is judged and not its time."""
-    printed_mib_s: float | None
-    """The median of all its rows, whether or not they count."""
-    best_mib_s: float | None
-    """That of the fastest repetition that counts."""
-    sample: Row
-    """One of its rows, for what they share: API, tasks and sizes."""
+    configuration: Configuration
+    measurements: list[Measurement]
+    launches: dict[int, list[Measurement]]
+    """By round, less those that did the wrong work or reported impossible times."""
+    time_limited: bool
+    """A clock decided how much it did, so its rate is judged and not its time."""
     flags: tuple[str, ...]
     caveats: tuple[str, ...]
+    cache: dict[str, dict[int, float]] = {}
 
     @property
     def key(self) -> tuple[str, str, str]:
         return point_label(self.point), self.access, self.arm
 
     @property
-    def bandwidths(self) -> list[float]:
-        timed = (timing.bw_mib_s for timing in self.timings.values() if timing.bw_mib_s)
-        return [*timed, *self.untimed_mib_s]
+    def sample(self) -> Measurement:
+        """For what its measurements share: API, tasks and sizes."""
+        return self.measurements[0]
 
     @property
-    def bandwidth(self) -> float | None:
-        """The median over launches, in MiB/s. No other estimate of a bandwidth is ever shown."""
-        return _median_known(self.bandwidths)
+    def metric(self) -> Metric:
+        return self.sample.metric
+
+    def by_round(self, quantity: Quantity) -> dict[int, float]:
+        """For each launch that has it, the median over the repetitions."""
+        return {
+            number: median(known)
+            for number, launch in self.launches.items()
+            if (known := [value for value in map(quantity, launch) if value is not None])
+        }
+
+    def values(self, metric: Metric) -> dict[int, float]:
+        """By round. Only positive ones have a ratio, so only those count."""
+        if metric.name not in self.cache:
+            medians = self.by_round(lambda each: each.values.get(metric.name))
+            self.cache[metric.name] = {n: value for n, value in medians.items() if value > 0}
+        return self.cache[metric.name]
 
     @property
-    def bandwidth_estimate(self) -> Estimate:
-        """The same with its interval, for a cell that has bandwidths."""
-        return median_estimate(self.bandwidths)
+    def figures(self) -> list[float]:
+        """What tables and charts show of each launch, in the unit of `metric.shown`."""
+        return list(self.values(self.metric.shown).values())
+
+    @property
+    def median(self) -> float | None:
+        """Over launches. No other estimate of a cell's figure is ever shown."""
+        return median(figures) if (figures := self.figures) else None
 
     @property
     def counts(self) -> bool:
-        return bool(self.timings or self.untimed_mib_s)
+        return bool(self.values(self.metric) or self.figures)
 
 
 class Contrast(Struct, frozen=True):
-    """A cell beside the baseline's at the same point and access."""
+    """A cell beside another at the same point and operation."""
 
     arm: Cell
     baseline: Cell
 
     @property
-    def pairs(self) -> list[tuple[Timing, Timing]]:
-        """The arm's and the baseline's launch, in each round where both count."""
-        others = self.baseline.timings
-        return [(own, others[n]) for n, own in self.arm.timings.items() if n in others]
+    def by_rate(self) -> bool:
+        return bool(self.arm.metric.rate) and (self.arm.time_limited or self.baseline.time_limited)
 
     @property
-    def by_rate(self) -> bool:
-        return self.arm.time_limited or self.baseline.time_limited
+    def metric(self) -> Metric:
+        return self.arm.metric.judged(unequal_work=self.by_rate)
+
+    @property
+    def unpaired_metric(self) -> Metric:
+        """Launches that were not planned together may have done different amounts of work."""
+        return self.metric.shown
+
+    def pairs(self, quantity: Quantity) -> list[tuple[float, float]]:
+        """The arm's and the baseline's, in each round where both have it."""
+        own, other = self.arm.by_round(quantity), self.baseline.by_round(quantity)
+        return [(own[n], other[n]) for n in own if n in other]
 
     @property
     def log_ratios(self) -> dict[int, float]:
-        """Of the arm's time over the baseline's, by round; of the time for a byte, if `by_rate`."""
-        ratios = {}
-        for number, own in self.arm.timings.items():
-            if not (other := self.baseline.timings.get(number)):
-                continue
-            if self.by_rate and own.bw_mib_s and other.bw_mib_s:
-                ratios[number] = math.log(other.bw_mib_s / own.bw_mib_s)
-            elif not self.by_rate:
-                ratios[number] = math.log(own.total_s / other.total_s)
-        return ratios
+        """Of the arm's cost over the baseline's, by round."""
+        metric = self.metric
+        own, other = self.arm.values(metric), self.baseline.values(metric)
+        return {n: log_cost(metric, own[n]) - log_cost(metric, other[n]) for n in own if n in other}
+
+
+def log_cost(metric: Metric, value: float) -> float:
+    return math.log(value) if metric.better == "lower" else -math.log(value)
 
 
 def gather_cells(results: Results) -> list[Cell]:
-    """Every cell that has rows, in the order of the plan."""
-    groups: dict[tuple[str, str], dict[str, list[Row]]] = {}
-    for row in results.rows:
+    """Every cell that has measurements, in the order of the plan."""
+    groups: dict[str, dict[str, dict[str, list[Measurement]]]] = {}
+    for each in results.measurements:
         # What an interrupted round left has the round number of its rerun, and must not taint it.
-        if results.manifest.imported_from or UNPAIRED.code not in row.flags:
-            by_arm = groups.setdefault((point_label(row.point), row.access), {})
-            by_arm.setdefault(row.arm, []).append(row)
+        if results.manifest.imported_from or UNPAIRED.code not in each.flags:
+            by_operation = groups.setdefault(point_label(each.point), {})
+            by_operation.setdefault(each.operation, {}).setdefault(each.arm, []).append(each)
     return [
-        _cell(rows, point.baseline, results)
+        _cell(own, configuration, point.baseline, results)
         for point in results.plan.points
-        for access in ACCESSES
-        for arm in dict.fromkeys(configuration.arm for configuration in point.configurations)
-        if (rows := groups.get((point.label, access), {}).get(arm))
+        for operation in operations(groups.get(point.label, ()))
+        for configuration in {each.arm: each for each in point.configurations}.values()
+        if (own := groups[point.label][operation].get(configuration.arm))
     ]
 
 
@@ -134,66 +138,22 @@ def contrasts(cells: Sequence[Cell]) -> list[Contrast]:
     ]
 
 
-def _cell(rows: list[Row], baseline: str, results: Results) -> Cell:
-    by_round: dict[int, list[Row]] = {}
-    for row in rows:
-        by_round.setdefault(row.round, []).append(row)
+def _cell(
+    measurements: list[Measurement], configuration: Configuration, baseline: str, results: Results
+) -> Cell:
+    by_round: dict[int, list[Measurement]] = {}
+    for each in measurements:
+        by_round.setdefault(each.round, []).append(each)
+    launches = {n: own for n, own in by_round.items() if all(map(results.is_valid, own))}
     return Cell(
-        point=rows[0].point,
-        access=rows[0].access,
-        arm=rows[0].arm,
+        point=measurements[0].point,
+        access=measurements[0].operation,
+        arm=configuration.arm,
         baseline=baseline,
-        timings={n: timing for n, launch in by_round.items() if (timing := _timing(launch))},
-        untimed_mib_s=tuple(filter(None, map(_untimed_bandwidth, by_round.values()))),
-        time_limited=any(_is_time_limited(row) for row in rows if is_valid(row)),
-        printed_mib_s=_median_known(row.bw_mib_s for row in rows),
-        best_mib_s=max((r.bw_mib_s for r in rows if r.bw_mib_s and is_valid(r)), default=None),
-        sample=rows[0],
-        flags=tuple(sorted({flag for row in rows for flag in row.flags})),
-        caveats=caveats(rows, results.allocations),
+        configuration=configuration,
+        measurements=measurements,
+        launches=launches,
+        time_limited=any(each.time_limited for own in launches.values() for each in own),
+        flags=tuple(sorted({flag for each in measurements for flag in each.flags})),
+        caveats=caveats(measurements, results.allocations),
     )
-
-
-def _timing(repetitions: list[Row]) -> Timing | None:
-    total_s = _median_known(row.total_s for row in repetitions)
-    if not total_s or total_s < 0 or not all(map(is_valid, repetitions)):
-        return None
-    return Timing(
-        total_s=total_s,
-        bw_mib_s=_median_known(row.bw_mib_s for row in repetitions),
-        xfer_s=_median_known(map(_seconds_for_all_transfers, repetitions)),
-        open_close_s=_median_known(
-            row.open_s + row.close_s
-            for row in repetitions
-            if row.open_s is not None and row.close_s is not None
-        ),
-        launch_s=repetitions[0].launch_s,
-    )
-
-
-def _share_moved(row: Row, slack: float = 0) -> float:
-    """Of the bytes that were asked for; all of them where that is unknown."""
-    if not (row.bw_mib_s and row.total_s and row.tasks and row.block_bytes and row.segments):
-        return 1
-    moved = (row.bw_mib_s + slack) * MIB * (row.total_s + slack)
-    return moved / (row.tasks * row.block_bytes * row.segments)
-
-
-def _is_time_limited(row: Row) -> bool:
-    """A read has no limit of its own where it takes its amount from a write that had one."""
-    return row.time_limit_s is not None or _share_moved(row, _ROUNDING) < _NEARLY_ALL
-
-
-def _seconds_for_all_transfers(row: Row) -> float | None:
-    return row.xfer_s / _share_moved(row) if row.xfer_s and _is_time_limited(row) else row.xfer_s
-
-
-def _untimed_bandwidth(repetitions: list[Row]) -> float | None:
-    if all(row.total_s is None and is_valid(row) for row in repetitions):
-        return _median_known(row.bw_mib_s for row in repetitions)
-    return None
-
-
-def _median_known(values: Iterable[float | None]) -> float | None:
-    known = [value for value in values if value is not None]
-    return median(known) if known else None

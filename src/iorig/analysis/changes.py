@@ -1,19 +1,21 @@
 """What changed from one run to another. The two were not paired in time."""
 
-import math
 from collections.abc import Iterator, Sequence
+from statistics import median
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from iorig.analysis.caveats import PDI_STAND_IN, merge_caveats
-from iorig.analysis.cells import Cell, gather_cells
+from iorig.analysis.caveats import merge_caveats
+from iorig.analysis.cells import Cell, Contrast, gather_cells, log_cost
 from iorig.analysis.differences import Difference, differences
 from iorig.analysis.estimates import Estimate, unpaired_shift
 from iorig.analysis.unjudged import Unjudged, unjudged
 from iorig.analysis.verdicts import Judgement, judge
+from iorig.model.doubts import STAND_IN_SUFFIX
+from iorig.model.measurement import Results
+from iorig.model.metric import Metric
 from iorig.model.plan import CONTROL_ARM
-from iorig.model.rows import Results
 from iorig.system.units import parse_size
 
 
@@ -25,8 +27,12 @@ class Change(Struct, frozen=True, kw_only=True):
     arm: str
     launches: tuple[int, int]
     bw_mib_s: tuple[float | None, float | None]
+    metric: str
+    unit: str
+    values: tuple[float, float]
+    """The metric's median over the launches of each run."""
     ratio: float
-    """The second run's time for a byte, over the first's."""
+    """The second run's cost over the first's."""
     low: float | None
     high: float | None
     verdict: Judgement
@@ -63,8 +69,11 @@ class Comparison(Struct, frozen=True, kw_only=True):
     """Of each run likewise."""
     by_rate: bool
     """Some launches were limited by time."""
-    mixes_stand_in: bool
-    """It sets the PDI stand-in against a real PDI."""
+    mixed_stand_in: str
+    """What one run had a stand-in for, where the other had the real thing. Empty if nothing."""
+    metrics: dict[str, Metric]
+    """Those of the changes, by name."""
+    caveat_meanings: dict[str, str]
 
     @property
     def lost(self) -> list[Unmatched]:
@@ -76,25 +85,27 @@ def compare(first: Results, second: Results, margin_percent: float) -> Compariso
     runs = {"first": first, "second": second}
     cells = {side: gather_cells(run) for side, run in runs.items()}
     before, after = (
-        [cell for cell in own if cell.bandwidths and cell.arm != CONTROL_ARM]
-        for own in cells.values()
+        [cell for cell in own if cell.figures and cell.arm != CONTROL_ARM] for own in cells.values()
     )
     names = sorted(_point_names(first) & _point_names(second))
     candidates: dict[object, list[Cell]] = {}
     for cell in before:
         candidates.setdefault((_place(cell.point, cell.arm, names), cell.access), []).append(cell)
     matches = [
-        (old, new)
+        match
         for new in after
         for old in candidates.get((_place(new.point, new.arm, names), new.access), [])
-        if _same_shape(old, new)
+        if _same_shape(old, new) and old.values((match := Contrast(new, old)).unpaired_metric)
+        if new.values(match.unpaired_metric)
     ]
+    one_sided = (name for m in matches for name in set(m.arm.caveats) ^ set(m.baseline.caveats))
+    stand_in = next((name for name in one_sided if name.endswith(STAND_IN_SUFFIX)), "")
     return Comparison(
         margin_percent=margin_percent,
-        changes=[_change(old, new, margin_percent) for old, new in matches],
+        changes=[_change(each, margin_percent) for each in matches],
         unmatched=[
-            *_unmatched(before, [old for old, _ in matches], "first", second, names),
-            *_unmatched(after, [new for _, new in matches], "second", first, names),
+            *_unmatched(before, [each.baseline for each in matches], "first", second, names),
+            *_unmatched(after, [each.arm for each in matches], "second", first, names),
         ],
         differences=differences(first, second),
         unjudged={
@@ -105,10 +116,10 @@ def compare(first: Results, second: Results, margin_percent: float) -> Compariso
             side: [point.values for point in run.plan.points if not point.skipped]
             for side, run in runs.items()
         },
-        by_rate=any(old.time_limited or new.time_limited for old, new in matches),
-        mixes_stand_in=any(
-            (PDI_STAND_IN in old.caveats) != (PDI_STAND_IN in new.caveats) for old, new in matches
-        ),
+        by_rate=any(each.by_rate for each in matches),
+        mixed_stand_in=stand_in.removesuffix(STAND_IN_SUFFIX),
+        metrics={each.unpaired_metric.name: each.unpaired_metric for each in matches},
+        caveat_meanings=first.caveats | second.caveats,
     )
 
 
@@ -130,15 +141,21 @@ def _same_shape(old: Cell, new: Cell) -> bool:
     )
 
 
-def _change(old: Cell, new: Cell, margin_percent: float) -> Change:
-    before, after = ([-math.log(each) for each in cell.bandwidths] for cell in (old, new))
-    ratio = unpaired_shift(before, after).exp()
+def _change(match: Contrast, margin_percent: float) -> Change:
+    """By the metric that the second run judges."""
+    old, new, metric = match.baseline, match.arm, match.unpaired_metric
+    before, after = (list(cell.values(metric).values()) for cell in (old, new))
+    costs = ([log_cost(metric, value) for value in values] for values in (before, after))
+    ratio = unpaired_shift(*costs).exp()
     return Change(
         point=old.point | new.point,
         access=new.access,
         arm=new.arm,
         launches=(len(before), len(after)),
-        bw_mib_s=(old.bandwidth, new.bandwidth),
+        bw_mib_s=(_bandwidth(old), _bandwidth(new)),
+        metric=metric.name,
+        unit=metric.unit,
+        values=(median(before), median(after)),
         ratio=ratio.value,
         low=ratio.low,
         high=ratio.high,
@@ -146,6 +163,10 @@ def _change(old: Cell, new: Cell, margin_percent: float) -> Change:
         flags=tuple(sorted({*old.flags, *new.flags})),
         caveats=merge_caveats([old.caveats, new.caveats]),
     )
+
+
+def _bandwidth(cell: Cell) -> float | None:
+    return median(rates.values()) if (rates := cell.values(Metric("bw_mib_s"))) else None
 
 
 def _unmatched(

@@ -8,8 +8,8 @@ from msgspec import Struct
 
 from iorig.analysis import provenance
 from iorig.analysis.provenance import Facts
+from iorig.model.measurement import Results
 from iorig.model.plan import Configuration
-from iorig.model.rows import Results
 from iorig.results.flags import NOISY, SHORT, UNPAIRED
 
 _OF_CHANCE = frozenset(flag.code for flag in (NOISY, SHORT, UNPAIRED))
@@ -46,7 +46,8 @@ def _differing(old: Facts, new: Facts) -> Iterator[Difference]:
 
 
 def _flag_facts(results: Results) -> Facts:
-    return {"Flags": sorted({code for row in results.rows for code in row.flags} - _OF_CHANCE)}
+    codes = {code for each in results.measurements for code in each.flags}
+    return {"Flags": sorted(codes - _OF_CHANCE)}
 
 
 def _site_parameters(first: Results, second: Results) -> Iterator[Difference]:

@@ -9,8 +9,9 @@ from iorig.analysis.caveats import merge_caveats
 from iorig.analysis.cells import Cell, Contrast, contrasts, gather_cells
 from iorig.analysis.unjudged import Unjudged, never_paired, unjudged
 from iorig.analysis.verdicts import Verdict, verdict_of
+from iorig.model.measurement import Results, operations
+from iorig.model.metric import Metric
 from iorig.model.plan import CONTROL_ARM
-from iorig.model.rows import Results
 
 
 class Findings(Struct, frozen=True, kw_only=True):
@@ -24,13 +25,22 @@ class Findings(Struct, frozen=True, kw_only=True):
     """One for each contrast, in the same order."""
     unjudged: list[Unjudged]
     flag_counts: dict[str, int]
-    """Rows by flag, most frequent first."""
+    """Measurements by flag, most frequent first."""
     caveats: tuple[str, ...]
 
     @property
     def measured_cells(self) -> list[Cell]:
-        """Those with a bandwidth that counts, the control's apart."""
-        return [cell for cell in self.cells if cell.bandwidths and cell.arm != CONTROL_ARM]
+        """Those with a figure that counts, the control's apart."""
+        return [cell for cell in self.cells if cell.figures and cell.arm != CONTROL_ARM]
+
+    @property
+    def accesses(self) -> list[str]:
+        return operations(cell.access for cell in self.cells)
+
+    @property
+    def metrics(self) -> list[Metric]:
+        """Those that are judged. A plan may mix them by point."""
+        return list(dict.fromkeys(cell.metric for cell in self.cells))
 
     @property
     def points(self) -> list[dict[str, str]]:
@@ -71,6 +81,8 @@ def analyse(results: Results, margin_percent: float | None = None) -> Findings:
         contrasts=compared,
         verdicts=[verdict_of(contrast, margin_percent, paired=paired) for contrast in compared],
         unjudged=[*unjudged(results, cells), *(never_paired(cells) if paired else ())],
-        flag_counts=dict(Counter(f for row in results.rows for f in row.flags).most_common()),
+        flag_counts=dict(
+            Counter(f for each in results.measurements for f in each.flags).most_common()
+        ),
         caveats=merge_caveats(cell.caveats for cell in cells),
     )

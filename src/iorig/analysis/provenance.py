@@ -11,7 +11,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from iorig.model.rows import Results
+from iorig.model.measurement import EXPORTED_FACTS, Results
 from iorig.system.units import format_size
 
 Facts = dict[str, list[str]]
@@ -24,14 +24,12 @@ _TOLD_ELSEWHERE = {
     "manifest.stack.engine": "kind pdi_runtime",
     "site": "name scheduler parameters variables",
     "allocation": "filesystem",
-    "row": "recipe point arm access api nodes tasks transfer_bytes block_bytes segments parameters",
 }
 _NO_BEARING = {
     "manifest": "format_version iorig_version created question",
     "manifest.settings": "seed margin_percent timeout_s keep",
     "site": "prefix",
     "allocation": "id started host job data_root keep",
-    "row": "round repetition flags target_loads",
 }
 _LEFT_OUT = frozenset(
     f"{record}.{field}"
@@ -40,11 +38,6 @@ _LEFT_OUT = frozenset(
     for field in fields.split()
 )
 _NAMES = {
-    "row.pdi_runtime": "PDI",
-    "row.mpi_io": "MPI-IO",
-    "row.filesystem": "File system",
-    "row.hints": "Hints in force",
-    "row.time_limit_s": "Time limit in seconds",
     "allocation.cpu_model": "CPU",
     "allocation.cpus_per_node": "CPUs per node",
     "allocation.memory_bytes": "Memory per node",
@@ -60,9 +53,8 @@ _NAMES = {
 _FORMATS: dict[str, Callable[[Any], str]] = {
     "allocation.memory_bytes": format_size,
     "manifest.stack.ost_bytes_per_s": lambda rate: f"{format_size(rate)}/s",
-    "row.time_limit_s": "{:g}".format,
 }
-_RECORD_NAMES = ("manifest.", "settings.", "stack.", "allocation.", "row.")
+_RECORD_NAMES = ("manifest.", "settings.", "stack.", "allocation.")
 
 
 def setting_facts(results: Results) -> Facts:
@@ -74,13 +66,19 @@ def setting_facts(results: Results) -> Facts:
         del recorded["settings"]
     else:
         site = [("site", f"{manifest.site.name} (scheduler: {manifest.site.scheduler})")]
-    return _facts(
-        [
-            *site,
-            *_observed("row", results.rows),
-            *_observed("allocation", results.allocations),
-            *(leaf for name, own in recorded.items() for leaf in _leaves(f"manifest.{name}", own)),
-        ]
+    return (
+        _facts(site)
+        | _observed_facts(results)
+        | _facts(
+            [
+                *_observed("allocation", results.allocations),
+                *(
+                    leaf
+                    for name, own in recorded.items()
+                    for leaf in _leaves(f"manifest.{name}", own)
+                ),
+            ]
+        )
     )
 
 
@@ -107,6 +105,16 @@ def parameter_facts(results: Results) -> Facts:
     """Every value that each parameter of the recipe took."""
     given = (pair for each in results.plan.configurations() for pair in each.parameters.items())
     return dict(sorted(_gathered(given).items()))
+
+
+def _observed_facts(results: Results) -> Facts:
+    distinct = dict.fromkeys(tuple(each.facts.items()) for each in results.measurements)
+    return _gathered(
+        (EXPORTED_FACTS.get(name) or _name(name), line)
+        for facts in distinct
+        for name, value in facts
+        for line in value.splitlines()
+    )
 
 
 def _observed(name: str, records: Sequence[Struct]) -> Iterator[tuple[str, Any]]:

@@ -13,9 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import bdtr
 
-Floats = NDArray[np.float64]
+from iorig.analysis.estimates import FALSE_ALARM_RATE
 
-FALSE_ALARM_RATE = 0.05
+Floats = NDArray[np.float64]
 
 # In a sample larger than this, the terms past the last frequency add up to less than 1e-15.
 _LARGE_SAMPLE = 100

@@ -5,11 +5,10 @@ from collections.abc import Iterator, Sequence
 from msgspec import Struct
 
 from iorig.analysis.cells import Cell, contrasts
+from iorig.model.measurement import Results
 from iorig.model.plan import CONTROL_ARM, point_label
-from iorig.model.rows import Results
-from iorig.results.flags import FAILED, FLAGS, UNPAIRED
+from iorig.results.flags import FAILED
 
-_NO_RESULT = ("no result", "The launches printed no time and no bandwidth.")
 _NO_PAIR = ("no pair", "In no round do both its launch and the baseline's count.")
 
 
@@ -39,16 +38,16 @@ def unjudged(results: Results, cells: Sequence[Cell]) -> list[Unjudged]:
         arms = dict.fromkeys(each.arm for each in point.configurations if each.arm != CONTROL_ARM)
         for arm in arms:
             own, failure = by_arm.get((point.label, arm), []), reasons.get((point.label, arm))
-            flags = {cell.access: cell.flags for cell in own if not cell.counts}
+            lost: list[Cell | None] = [cell for cell in own if not cell.counts] if own else [None]
             found += [
                 Unjudged(
                     point=point.values,
-                    access=access,
+                    access=cell.access if cell else None,
                     arm=arm,
                     is_baseline=arm == point.baseline and len(arms) > 1,
-                    causes=_causes(codes, failure),
+                    causes=_causes(cell, failure, results),
                 )
-                for access, codes in (flags.items() if own else [(None, ())])
+                for cell in lost
             ]
     return found
 
@@ -79,8 +78,10 @@ def _left_out(results: Results) -> Iterator[Unjudged]:
         )
 
 
-def _causes(flags: Sequence[str], failure: str | None) -> dict[str, str]:
-    causes = {c: FLAGS[c].meaning for c in flags if FLAGS[c].excludes and c != UNPAIRED.code}
+def _causes(cell: Cell | None, failure: str | None, results: Results) -> dict[str, str]:
+    flags = [results.flags[code] for code in cell.flags] if cell else []
+    causes = {flag.code: flag.meaning for flag in flags if flag.invalidates}
     if failure is not None:
         causes[FAILED.code] = failure
-    return causes or dict([_NO_RESULT])
+    missing = f"{cell.metric.label} above zero" if cell else "measurement"
+    return causes or {"no result": f"The launches printed no {missing}."}

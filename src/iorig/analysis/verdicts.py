@@ -1,4 +1,4 @@
-"""Is an arm slower than its baseline? One verdict for each point and access."""
+"""Is an arm slower than its baseline? One verdict for each point and operation."""
 
 import math
 from collections import Counter
@@ -10,8 +10,14 @@ from msgspec import Struct
 
 from iorig.analysis.caveats import merge_caveats
 from iorig.analysis.cells import Contrast
-from iorig.analysis.estimates import MIN_PAIRS, Estimate, paired_shift, standard_error
-from iorig.analysis.ranks import FALSE_ALARM_RATE
+from iorig.analysis.estimates import (
+    FALSE_ALARM_RATE,
+    MIN_PAIRS,
+    Estimate,
+    paired_shift,
+    standard_error,
+)
+from iorig.model.metric import Metric
 
 Judgement = Literal["slower", "faster", "equivalent", "inconclusive"]
 
@@ -26,15 +32,16 @@ class Verdict(Struct, frozen=True, kw_only=True):
     access: str
     arm: str
     baseline: str
+    metric: str
     pairs: int
     ratio: float | None
-    """The arm's time over the baseline's; None when no launch counts."""
+    """The arm's cost over the baseline's, so above 1 is slower. None when no launch counts."""
     low: float | None
     high: float | None
     verdict: Judgement
     paired: bool
     by_rate: bool
-    """Launches were limited by time, so the ratio is of the time for a byte."""
+    """Launches were limited by time, so their rate is judged."""
     more_rounds: int | None
     """About how many would settle an inconclusive verdict."""
     flags: tuple[str, ...]
@@ -114,8 +121,10 @@ def verdict_of(contrast: Contrast, margin_percent: float, *, paired: bool) -> Ve
     arm, baseline = contrast.arm, contrast.baseline
     logarithms = list(contrast.log_ratios.values()) if paired else []
     ratio = paired_shift(logarithms).exp() if logarithms else None
+    metric = contrast.metric
     if not paired:
-        ratio = _ratio_of_medians(contrast)
+        metric = contrast.unpaired_metric
+        ratio = _ratio_of_medians(contrast, metric)
     judgement = judge(ratio, margin_percent)
     more_rounds = None
     if paired and ratio and judgement == "inconclusive":
@@ -125,6 +134,7 @@ def verdict_of(contrast: Contrast, margin_percent: float, *, paired: bool) -> Ve
         access=arm.access,
         arm=arm.arm,
         baseline=baseline.arm,
+        metric=metric.name,
         pairs=len(logarithms),
         ratio=ratio.value if ratio else None,
         low=ratio.low if ratio else None,
@@ -142,9 +152,8 @@ def tally(verdicts: Sequence[Verdict]) -> Tally:
     return Tally.of([(verdict.verdict, verdict.estimate) for verdict in verdicts])
 
 
-def _ratio_of_medians(contrast: Contrast) -> Estimate | None:
-    arm, baseline = contrast.arm, contrast.baseline
-    if arm.bandwidth and baseline.bandwidth:
-        return Estimate(baseline.bandwidth / arm.bandwidth)
-    own, other = ([timing.total_s for timing in cell.timings.values()] for cell in (arm, baseline))
-    return Estimate(median(own) / median(other)) if own and other and not contrast.by_rate else None
+def _ratio_of_medians(contrast: Contrast, metric: Metric) -> Estimate | None:
+    own, other = (cell.values(metric).values() for cell in (contrast.arm, contrast.baseline))
+    return (
+        Estimate(metric.cost(median(own)) / metric.cost(median(other))) if own and other else None
+    )

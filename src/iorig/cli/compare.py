@@ -6,9 +6,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from iorig.cli.options import checked_percentage
-from iorig.cli.output import JsonFlag, note, print_json, warn
+from iorig.cli.output import JsonFlag, note, print_json
+from iorig.cli.report import MetricOption
 from iorig.cli.runs import open_run
 from iorig.model.errors import InputError
+from iorig.system.warning import warn
 
 if TYPE_CHECKING:
     from iorig.analysis.changes import Comparison
@@ -42,6 +44,7 @@ def compare(
             help="Exit with 1 if any configuration is shown to be more than this much slower.",
         ),
     ] = None,
+    metric: MetricOption = "",
     allow_stand_in: Annotated[
         bool, typer.Option("--allow-stand-in", help="Set the PDI stand-in against a real PDI.")
     ] = False,
@@ -51,13 +54,13 @@ def compare(
     from iorig.report.libraries import require_libraries
 
     require_libraries()
-    comparison, joint = _compared(first, second, margin)
+    comparison, joint = _compared(first, second, margin, metric)
     if not comparison.changes and (joint is None or fail_if_slower is not None):
         raise _nothing_in_common(comparison, first, second)
-    if comparison.mixes_stand_in and not allow_stand_in:
+    if (it := comparison.mixed_stand_in) and not allow_stand_in:
         raise InputError(
-            "one run used the PDI stand-in and the other a real PDI, so the change would say "
-            "nothing of PDI. Run both with the same kind, or pass --allow-stand-in."
+            f"one run used the {it} stand-in and the other a real {it}, so the change would say "
+            f"nothing of {it}. Run both with the same kind, or pass --allow-stand-in."
         )
 
     from iorig.model.files import publish, write_output
@@ -84,17 +87,21 @@ def compare(
 
 
 def _compared(
-    first: Path, second: Path, margin: float | None
+    first: Path, second: Path, margin: float | None, metric: str
 ) -> tuple["Comparison", "Answer | None"]:
+    from iorig import registry
     from iorig.analysis import changes
     from iorig.analysis.findings import analyse
-    from iorig.report.answers import joint_answer
+    from iorig.report.summary import joint_answer
     from iorig.tools.runs import read_results
 
-    before, after = (read_results(open_run(each), summaries=True) for each in (first, second))
+    before, after = (
+        read_results(open_run(each), summaries=True, metric=metric) for each in (first, second)
+    )
     if margin is None:
         margin = after.manifest.settings.margin_percent
-    return changes.compare(before, after, margin), joint_answer(analyse(before), analyse(after))
+    joint = joint_answer(analyse(before), analyse(after), registry.studies())
+    return changes.compare(before, after, margin), joint
 
 
 def _nothing_in_common(comparison: "Comparison", first: Path, second: Path) -> InputError:
@@ -103,7 +110,7 @@ def _nothing_in_common(comparison: "Comparison", first: Path, second: Path) -> I
             return InputError(f"{folder} has no valid measurement. `iorig report` on it says why.")
     return InputError(
         f"{first} and {second} have no configuration in common. "
-        "Compare runs that measured the same arms at the same points."
+        "Compare runs that measured the same arms at the same points, by the same metric."
     )
 
 

@@ -44,7 +44,6 @@ def status(
 def exit_unless_measured(run: "RunDirectory") -> None:
     """Exits with 1 if launches are left, or if none gave a valid measurement."""
     from iorig.model.rundir import Status
-    from iorig.results.flags import FLAGS, is_valid
     from iorig.tools.runs import read_results
 
     counts, path = Status.of(run.rounds()), shlex.quote(str(run.path))
@@ -54,9 +53,10 @@ def exit_unless_measured(run: "RunDirectory") -> None:
             f"`iorig status {path}` says why, and `iorig resume` tries them again."
         )
         raise typer.Exit(1)
-    rows = read_results(run, summaries=True).rows
-    if not any(map(is_valid, rows)):
-        codes = sorted({code for row in rows for code in row.flags if FLAGS[code].excludes})
+    results = read_results(run, summaries=True)
+    rows, flags = results.measurements, results.flags
+    if not any(map(results.is_valid, rows)):
+        codes = sorted({code for row in rows for code in row.flags if flags[code].excludes})
         flagged = f": its rows are flagged {', '.join(codes)}" if codes else ""
         note(f"The run has no valid measurement{flagged}. `iorig report {path}` says what to do.")
         raise typer.Exit(1)

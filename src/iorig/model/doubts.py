@@ -2,6 +2,8 @@
 
 from msgspec import Struct
 
+STAND_IN_SUFFIX = " stand-in"
+
 
 class Flag(Struct, frozen=True):
     """Something about one measurement that may mislead. Its code is stable."""
@@ -14,6 +16,11 @@ class Flag(Struct, frozen=True):
     """It keeps the measurement's pair out of a verdict. Other flags only annotate."""
     order: int = 200
     """A measurement lists its flags by this number."""
+
+    @property
+    def invalidates(self) -> bool:
+        """An unpaired measurement is sound, and lacks only a partner."""
+        return self.excludes and self.code != "unpaired"
 
 
 class Caveat(Struct, frozen=True):

@@ -20,6 +20,13 @@ class Metric(Struct, frozen=True):
     def label(self) -> str:
         return self.title or self.name
 
+    @property
+    def shown(self) -> "Metric":
+        return self.judged(unequal_work=self.shown_as_rate)
+
+    def judged(self, *, unequal_work: bool) -> "Metric":
+        return self.rate if self.rate and unequal_work else self
+
     def cost(self, value: float) -> float:
         """More is worse, whichever way the metric points."""
         return value if self.better == "lower" else 1 / value

@@ -1,11 +1,11 @@
 """What a page is made of. All text is plain: the page and the plots escape it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from iorig.analysis.estimates import Estimate
 from iorig.analysis.verdicts import Judgement, Tally, Verdict
-from iorig.results.flags import FLAGS
+from iorig.model.doubts import Flag
 
 NO_VERDICT = "no verdict"
 _PART_OF_THE_METHOD = "Nothing: it is part of this study's method."
@@ -149,15 +149,15 @@ class Answer:
     """They follow the answer, ahead of those that every report has."""
     details: Sequence[Section] = ()
     """They follow the figures that every report has."""
-    draws_bandwidth: bool = False
-    """Its own figures take the place of the bandwidth figures that every report has."""
+    draws_metric: bool = False
+    """Its own figures take the place of those of the metric, which every report has."""
     files: dict[str, str] = field(default_factory=dict)
     """Texts to write beside the page, by name."""
     data: dict[str, object] = field(default_factory=dict)
     """Added to the `answer` object of the JSON output."""
 
-    def advice(self, flag: str) -> str:
-        return _PART_OF_THE_METHOD if flag in self.expected_flags else FLAGS[flag].advice
+    def advice(self, flag: Flag) -> str:
+        return _PART_OF_THE_METHOD if flag.code in self.expected_flags else flag.advice
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -166,6 +166,8 @@ class Page:
     subtitle: str
     answer: Answer
     caveats: Sequence[str]
+    caveat_meanings: Mapping[str, str]
+    """Of those that a program defines."""
     tally: Tally
     remarks: Sequence[str]
     """Sentences on how far the answer can be trusted."""

@@ -6,7 +6,6 @@ from pathlib import Path
 from rich.text import Text
 
 from iorig.analysis.caveats import merge_caveats
-from iorig.analysis.cells import ACCESSES
 from iorig.analysis.changes import Change, Comparison
 from iorig.analysis.verdicts import Tally
 from iorig.report.blocks import Answer, Badge, Page, RatioRow, Section, Table
@@ -24,8 +23,11 @@ from iorig.report.wording import (
     BY_RATE,
     change,
     count,
+    figure_entry,
+    heading,
     listed,
-    number,
+    metric_title,
+    only,
     percent,
     percent_interval,
     short_arm_name,
@@ -55,7 +57,7 @@ def comparison_page(
     remarks += [BY_RATE] * comparison.by_rate
     note = _no_verdict_note(comparison, caveats)
     answer = noted_answer(answer, note)
-    table = Section("Every configuration", [_table(changes)] if changes else [], caveats)
+    table = Section("Every configuration", [_table(comparison)] if changes else [], caveats)
     sections = [
         _no_verdict_section(comparison, caveats),
         *answer.sections,
@@ -67,6 +69,7 @@ def comparison_page(
         subtitle=f"first: {first}, second: {second}",
         answer=answer,
         caveats=caveats,
+        caveat_meanings=comparison.caveat_meanings,
         tally=tally,
         remarks=remarks,
         problems=list(_problems(comparison)) if changes else [],
@@ -126,8 +129,10 @@ def _sentence(changes: list[Change], tally: Tally, margin_percent: float) -> str
 
 
 def _problems(comparison: Comparison) -> Iterator[str]:
-    if comparison.mixes_stand_in:
-        yield "One run used the PDI stand-in and the other a real PDI: that is no change in PDI."
+    if it := comparison.mixed_stand_in:
+        yield (
+            f"One run used the {it} stand-in and the other a real {it}: that is no change in {it}."
+        )
     for side in ("first", "second"):
         if alone := [each.arm for each in comparison.unmatched if each.only_in == side]:
             what = f"{count(len(alone), 'measurement')} of {listed(dict.fromkeys(alone))}"
@@ -182,15 +187,16 @@ def _figure_section(comparison: Comparison, caveats: tuple[str, ...]) -> Section
     return Section("Change", [figure] if figure else [], caveats)
 
 
-def _table(changes: list[Change]) -> Table:
-    names = naming_parameters(each.point for each in changes)
-    numeric = ["First MiB/s", "Second MiB/s", "Extra time", "95% interval", "Launches"]
-    ordered = sorted(
-        changes, key=lambda each: (point_order(each.point, names), ACCESSES.index(each.access))
-    )
+def _table(comparison: Comparison) -> Table:
+    changes, metrics = comparison.changes, comparison.metrics
+    names, common = naming_parameters(each.point for each in changes), only(metrics.values())
+    numeric = [heading(common, "First"), heading(common, "Second")]
+    numeric += ["Extra time", "95% interval", "Launches"]
+    ordered = sorted(changes, key=lambda each: point_order(each.point, names))
     return Table(
-        caption="Bandwidth is the median over launches. Extra time comes from setting each launch "
-        "against each of the other run, so it need not match the two medians.",
+        caption=f"{metric_title(common) if common else 'Each figure'} is the median over launches. "
+        "Extra time comes from setting each launch against each of the other run, so it need not "
+        "match the two medians.",
         headings=[*names, "Access", "Arm", *numeric, "Verdict", "Flags"],
         numeric=[*names, *numeric],
         rows=[
@@ -198,7 +204,7 @@ def _table(changes: list[Change]) -> Table:
                 *(value_name(name, each.point.get(name, "")) for name in names),
                 each.access,
                 short_arm_name(each.arm, each.caveats),
-                *map(number, each.bw_mib_s),
+                *(figure_entry(value, metrics[each.metric], common) for value in each.values),
                 percent(each.ratio),
                 percent_interval(each.estimate),
                 "{:,} and {:,}".format(*each.launches),

@@ -6,10 +6,10 @@ from iorig.analysis.changes import Comparison
 from iorig.analysis.findings import Findings
 from iorig.report.blocks import Page
 from iorig.report.wording import titled
-from iorig.results.flags import FLAGS
 
 
 def report_document(page: Page, findings: Findings, file: Path | None) -> dict[str, object]:
+    flags = findings.results.flags
     return {
         "report": str(file) if file else None,
         "answer": _answer(page),
@@ -22,8 +22,8 @@ def report_document(page: Page, findings: Findings, file: Path | None) -> dict[s
             {
                 "code": code,
                 "rows": rows,
-                "meaning": FLAGS[code].meaning,
-                "advice": page.answer.advice(code),
+                "meaning": flags[code].meaning,
+                "advice": page.answer.advice(flags[code]),
             }
             for code, rows in findings.flag_counts.items()
         ],

@@ -1,16 +1,21 @@
 """The table of every point, access and arm."""
 
 from collections.abc import Iterator, Mapping
+from statistics import median
 
-from iorig.analysis.cells import ACCESSES, Cell
+from iorig.analysis.cells import Cell
 from iorig.analysis.findings import Findings
 from iorig.analysis.verdicts import Verdict
+from iorig.model.metric import Metric
 from iorig.model.plan import point_label
 from iorig.report.blocks import NO_VERDICT, Badge, Section, Table
 from iorig.report.points import Values, naming_parameters, point_order, value_name
 from iorig.report.wording import (
+    figure_entry,
+    heading,
     listed,
-    number,
+    metric_title,
+    only,
     percent,
     percent_interval,
     short_arm_name,
@@ -21,12 +26,13 @@ Entry = dict[str, str | Badge]
 _COLUMNS = {
     "Access": False,
     "Arm": False,
+    "Metric": False,
     "Extra time": True,
     "95% interval": True,
     "Verdict": False,
     "Why": False,
-    "MiB/s": True,
-    "Baseline MiB/s": True,
+    "Median": True,
+    "Baseline": True,
     "Pairs": True,
     "More rounds": True,
     "Flags": False,
@@ -40,12 +46,17 @@ def table_section(findings: Findings) -> Section:
             *(each.point for each in findings.unjudged if each.point),
         ]
     )
-    entries = sorted(_entries(findings), key=lambda pair: point_order(pair[0], names))
+    common = only(metric.shown for metric in findings.metrics)
+    titles = {"Median": heading(common), "Baseline": heading(common, "Baseline")}
+    entries = sorted(_entries(findings, common), key=lambda pair: point_order(pair[0], names))
     headings = [name for name in _COLUMNS if any(entry.get(name) for _, entry in entries)]
     table = Table(
-        caption=_caption(findings),
-        headings=[*names, *headings],
-        numeric=[*names, *(name for name, numeric in _COLUMNS.items() if numeric)],
+        caption=_caption(findings, common),
+        headings=[*names, *(titles.get(name, name) for name in headings)],
+        numeric=[
+            *names,
+            *(titles.get(name, name) for name, numeric in _COLUMNS.items() if numeric),
+        ],
         rows=[
             [
                 *(value_name(name, point.get(name, "")) for name in names),
@@ -57,8 +68,10 @@ def table_section(findings: Findings) -> Section:
     return Section("Every point", [table] if findings.cells else [], findings.caveats)
 
 
-def _caption(findings: Findings) -> str:
-    sentences = ["Bandwidth is the median over launches."]
+def _caption(findings: Findings, common: Metric | None) -> str:
+    sentences = [
+        f"{metric_title(common) if common else 'Each figure'} is the median over launches."
+    ]
     if findings.verdicts:
         sentences.append("Extra time is the arm's time over the baseline's, less one.")
     if findings.verdicts and findings.paired:
@@ -70,7 +83,7 @@ def _caption(findings: Findings) -> str:
     return " ".join(sentences)
 
 
-def _entries(findings: Findings) -> Iterator[tuple[Values, Entry]]:
+def _entries(findings: Findings, common: Metric | None) -> Iterator[tuple[Values, Entry]]:
     """A baseline has no row of its own where another arm's row shows it."""
     judged = {
         contrast.arm.key: (verdict, contrast.baseline)
@@ -81,9 +94,10 @@ def _entries(findings: Findings) -> Iterator[tuple[Values, Entry]]:
         (point_label(each.point), each.access, each.arm): listed(each.causes)
         for each in findings.unjudged
     }
-    for cell in sorted(findings.cells, key=lambda cell: ACCESSES.index(cell.access)):
+    for cell in findings.cells:
         if cell.key not in shown_as_baseline:
-            entry = _entry(cell, *judged.get(cell.key, (None, None)))
+            verdict, baseline = judged.get(cell.key, (None, None))
+            entry = _entry(cell, verdict, baseline, common)
             yield cell.point, entry | _no_verdict(_why_no_verdict(cell, causes))
     for each in findings.unjudged:
         if each.access is None:
@@ -91,15 +105,18 @@ def _entries(findings: Findings) -> Iterator[tuple[Values, Entry]]:
             yield each.point, {"Arm": arm, **_no_verdict(listed(each.causes))}
 
 
-def _entry(cell: Cell, verdict: Verdict | None, baseline: Cell | None) -> Entry:
+def _entry(
+    cell: Cell, verdict: Verdict | None, baseline: Cell | None, common: Metric | None
+) -> Entry:
     entry: Entry = {
         "Access": cell.access,
         "Arm": short_arm_name(cell.arm, cell.caveats),
-        "MiB/s": _bandwidth(cell),
+        "Median": _median(cell, common),
+        "Metric": "" if common else cell.metric.shown.label,
         "Flags": ", ".join(verdict.flags if verdict else cell.flags),
     }
     if verdict and baseline:
-        entry["Baseline MiB/s"] = _bandwidth(baseline)
+        entry["Baseline"] = _median(baseline, common)
         entry["Extra time"] = percent(verdict.ratio)
         entry["Verdict"] = Badge.of(verdict)
     if verdict and verdict.paired:
@@ -124,7 +141,10 @@ def _no_verdict(why: str) -> Entry:
     return {"Verdict": Badge(NO_VERDICT, "flag"), "Why": why} if why else {}
 
 
-def _bandwidth(cell: Cell) -> str:
-    if cell.counts or cell.printed_mib_s is None:
-        return number(cell.bandwidth)
-    return f"{number(cell.printed_mib_s)} (not counted)"
+def _median(cell: Cell, common: Metric | None) -> str:
+    metric = cell.metric.shown
+    if not cell.counts:
+        values = (each.values.get(metric.name) for each in cell.measurements)
+        if printed := [value for value in values if value is not None]:
+            return f"{figure_entry(median(printed), metric, common)} (not counted)"
+    return figure_entry(cell.median, metric, common)

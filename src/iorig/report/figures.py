@@ -1,16 +1,16 @@
 """The figures that every report has. A large matrix becomes small charts, most of them folded."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from statistics import median, quantiles
 
 from iorig.analysis.caveats import merge_caveats
-from iorig.analysis.cells import ACCESSES, Cell
-from iorig.model.rows import Row
+from iorig.analysis.cells import Cell
+from iorig.model.measurement import Measurement, operations
 from iorig.report.blocks import Chart, Figure, LineChart, RatioChart, RatioRow, Sample, Series
 from iorig.report.points import Values, naming_parameters, point_name, point_order, spread
-from iorig.report.wording import short_arm_name
-from iorig.system.units import format_size
+from iorig.report.wording import metric_title, short_arm_name
+from iorig.system.units import format_size, parse_size
 
 _ROWS_IN_A_CHART = 24
 
@@ -23,7 +23,7 @@ class Axis:
     label: str
     parameters: tuple[str, ...]
     """The parameters of a point that move a cell along this axis."""
-    value: Callable[[Row], int | None]
+    value: Callable[[Measurement], int | None]
     tick: Callable[[int], str]
 
 
@@ -33,6 +33,12 @@ def _size_tick(size: int) -> str:
 
 TRANSFER_SIZE = Axis("transfer size", ("transferSize",), lambda row: row.transfer_bytes, _size_tick)
 TASKS = Axis("tasks", ("tasks", "taskspernode"), lambda row: row.tasks, "{:,}".format)
+
+
+def parameter_axis(name: str) -> Axis:
+    """For a parameter whose values are whole numbers or sizes."""
+    tick = _size_tick if name.endswith("Size") else "{:,}".format
+    return Axis(name, (name,), lambda each: parse_size(each.point.get(name, "")), tick)
 
 
 @dataclass(frozen=True)
@@ -46,17 +52,19 @@ class Measure:
 
 
 def _median_and_quartiles(cell: Cell) -> Marker:
-    own = cell.bandwidths
+    own = cell.figures
     low, _, high = quantiles(own, method="inclusive") if len(own) > 1 else (None,) * 3
     return median(own), low, high
 
 
-MEDIAN_BANDWIDTH = Measure(
-    "Bandwidth",
-    "MiB/s",
-    "A marker is the median over launches, and its bar spans their middle half.",
-    _median_and_quartiles,
-)
+def _medians(cells: Sequence[Cell]) -> Measure:
+    metric = cells[0].metric.shown
+    return Measure(
+        metric_title(metric),
+        metric.unit or metric.name,
+        "A marker is the median over launches, and its bar spans their middle half.",
+        _median_and_quartiles,
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,13 +78,14 @@ class PlacedRatio:
     row: RatioRow
 
 
-def bandwidth_chart(
-    title: str, cells: Sequence[Cell], axis: Axis, measure: Measure = MEDIAN_BANDWIDTH
+def line_chart(
+    title: str, cells: Sequence[Cell], axis: Axis, measure: Measure | None = None
 ) -> LineChart:
     """A line for each arm."""
+    measure = measure or _medians(cells)
     samples: dict[str, list[Sample]] = {}
     for cell in sorted(cells, key=lambda cell: cell.arm != cell.baseline):
-        if (x := axis.value(cell.sample)) and cell.bandwidths:
+        if (x := axis.value(cell.sample)) and cell.figures:
             name = short_arm_name(cell.arm, cell.caveats)
             samples.setdefault(name, []).append(Sample(x, *measure.marker(cell)))
     return LineChart(
@@ -89,15 +98,19 @@ def bandwidth_chart(
     )
 
 
-def bandwidth_figure(
+def line_figure(
     cells: Sequence[Cell],
     axis: Axis,
-    measure: Measure = MEDIAN_BANDWIDTH,
+    measure: Measure | None = None,
     *,
     one_scale: bool = False,
 ) -> Figure | None:
     """None if nothing varies along this axis. `one_scale` holds for all charts of an access."""
-    cells = [cell for cell in cells if cell.bandwidth and axis.value(cell.sample)]
+    cells = [cell for cell in cells if cell.figures and axis.value(cell.sample)]
+    if not cells:
+        return None
+    measure = measure or _medians(cells)
+    accesses = operations(cell.access for cell in cells)
     names = [
         name
         for name in naming_parameters(cell.point for cell in cells)
@@ -106,18 +119,18 @@ def bandwidth_figure(
     facets: dict[object, list[Cell]] = {}
     for cell in sorted(cells, key=lambda cell: point_order(cell.point, names)):
         facets.setdefault(point_order(cell.point, names), []).append(cell)
-    reach = dict.fromkeys(ACCESSES, 0.0)
+    reach = dict.fromkeys(accesses, 0.0)
     for cell in cells if one_scale else ():
         reach[cell.access] = max(reach[cell.access], *filter(None, measure.marker(cell)))
 
     def chart(access: str, own: Sequence[Cell]) -> LineChart:
         title = _title(access, point_name(own[0].point, names))
-        return replace(bandwidth_chart(title, own, axis, measure), y_reach=reach[access])
+        return replace(line_chart(title, own, axis, measure), y_reach=reach[access])
 
     groups = [
         [
             chart(access, own)
-            for access in ACCESSES
+            for access in accesses
             if (own := [cell for cell in facet if cell.access == access])
         ]
         for facet in facets.values()
@@ -158,11 +171,12 @@ def ratio_figure(
     return _folded_figure(caption, groups, shown=2, drawn=12)
 
 
-def _grouped(ratios: Iterable[PlacedRatio], names: Sequence[str]) -> list[list[list[PlacedRatio]]]:
+def _grouped(ratios: Sequence[PlacedRatio], names: Sequence[str]) -> list[list[list[PlacedRatio]]]:
     """By the values of these parameters, then by access."""
     facets: dict[object, dict[str, list[PlacedRatio]]] = {}
+    accesses = operations(each.access for each in ratios)
     for each in ratios:
-        facet = facets.setdefault(point_order(each.point, names), {a: [] for a in ACCESSES})
+        facet = facets.setdefault(point_order(each.point, names), {a: [] for a in accesses})
         facet[each.access].append(each)
     return [list(facet.values()) for facet in facets.values()]
 

@@ -26,7 +26,7 @@ def render(page: Page) -> bytes:
     figure_numbers = count(1)
     html = environment.get_template("page.html").render(
         page=page,
-        meanings=MEANINGS,
+        meanings={**page.caveat_meanings, **MEANINGS},
         titled=titled,
         kind=lambda block: type(block).__name__,
         draw=lambda figure: draw(figure, f"figure-{next(figure_numbers)}"),

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from iorig.analysis.cells import Cell
 from iorig.analysis.findings import Findings
 from iorig.analysis.provenance import (
     environment_facts,
@@ -10,27 +11,43 @@ from iorig.analysis.provenance import (
     setting_facts,
     software_facts,
 )
-from iorig.model.plan import CONTROL_ARM, point_label
-from iorig.model.rows import Failure
-from iorig.report.blocks import Answer, Badge, Block, Listing, RatioRow, Section, Table
-from iorig.report.figures import TASKS, TRANSFER_SIZE, PlacedRatio, bandwidth_figure, ratio_figure
+from iorig.model.doubts import Flag
+from iorig.model.measurement import Failure
+from iorig.model.metric import Metric
+from iorig.model.plan import point_label
+from iorig.report.blocks import Answer, Badge, Block, Figure, Listing, RatioRow, Section, Table
+from iorig.report.figures import (
+    TASKS,
+    TRANSFER_SIZE,
+    PlacedRatio,
+    line_figure,
+    parameter_axis,
+    ratio_figure,
+)
 from iorig.report.points import naming_parameters, point_name
 from iorig.report.unjudged import no_verdict_table
-from iorig.report.wording import (
-    count,
-    listed,
-)
-from iorig.results.flags import FLAGS, UNPAIRED
+from iorig.report.wording import count, listed, metric_title
 
 _MOST_FAILURES_LISTED = 20
 _MOST_COMMANDS_LISTED = 4
 _MOST_VALUES_LISTED = 12
 
 
-def bandwidth_section(findings: Findings) -> Section:
-    cells = [cell for cell in findings.cells if cell.arm != CONTROL_ARM]
-    figures = (bandwidth_figure(cells, axis) for axis in (TRANSFER_SIZE, TASKS))
-    return Section("Bandwidth", [figure for figure in figures if figure], findings.caveats)
+def metric_sections(findings: Findings) -> list[Section]:
+    """The medians of each metric, against whatever the run swept."""
+    by_metric: dict[Metric, list[Cell]] = {}
+    for cell in findings.measured_cells:
+        by_metric.setdefault(cell.metric.shown, []).append(cell)
+    return [
+        Section(metric_title(metric), _line_figures(cells), findings.caveats)
+        for metric, cells in by_metric.items()
+    ]
+
+
+def _line_figures(cells: list[Cell]) -> list[Figure]:
+    usual = [figure for axis in (TRANSFER_SIZE, TASKS) if (figure := line_figure(cells, axis))]
+    axes = map(parameter_axis, reversed(naming_parameters(cell.point for cell in cells)))
+    return usual or next(([figure] for axis in axes if (figure := line_figure(cells, axis))), [])
 
 
 def ratio_section(findings: Findings) -> Section:
@@ -77,14 +94,14 @@ def no_verdict_section(findings: Findings) -> Section:
 
 
 def flag_section(findings: Findings, answer: Answer) -> Section:
-    total = len(findings.results.rows)
+    total, flags = len(findings.results.measurements), findings.results.flags
     rows: list[list[str | Badge]] = [
         [
             Badge(code, "flag"),
             (f"{rows:,} of {total:,} rows" if rows < total else "every row")
-            + (", kept out of verdicts" if _keeps_out(code, findings) else ""),
-            FLAGS[code].meaning,
-            answer.advice(code),
+            + (", kept out of verdicts" if _keeps_out(flags[code], findings) else ""),
+            flags[code].meaning,
+            answer.advice(flags[code]),
         ]
         for code, rows in findings.flag_counts.items()
     ]
@@ -92,9 +109,9 @@ def flag_section(findings: Findings, answer: Answer) -> Section:
     return Section("What may mislead", [table] if rows else [])
 
 
-def _keeps_out(flag: str, findings: Findings) -> bool:
+def _keeps_out(flag: Flag, findings: Findings) -> bool:
     """Every imported row is unpaired, and still counts."""
-    return FLAGS[flag].excludes and (findings.paired or flag != UNPAIRED.code)
+    return flag.excludes if findings.paired else flag.invalidates
 
 
 def failure_section(findings: Findings) -> Section:

@@ -5,46 +5,47 @@ from statistics import median
 
 from iorig.analysis.findings import Findings
 from iorig.analysis.verdicts import tally
-from iorig.model.errors import InputError
-from iorig.report import sections
-from iorig.report.answers import DEFAULT_KIND, answer_function
+from iorig.model.errors import InputError, unknown_name
+from iorig.report import plain, sections
 from iorig.report.blocks import Answer, Page, Section
 from iorig.report.every_point import table_section
-from iorig.report.published import published_section
+from iorig.report.study import Studies, Study
 from iorig.report.unjudged import explanations, no_verdict_note, noted, noted_answer
 from iorig.report.wording import BY_RATE, capitalised, count, listed, tally_sentence
-from iorig.results.flags import FLAGS, UNPAIRED
 
 _MOST_ROUNDS_ADVISED = 300
+_PLAIN = "plain"
 
 
-def report_page(findings: Findings) -> Page:
+def report_page(findings: Findings, studies: Studies) -> Page:
     problems = list(_problems(findings))
     # A misspelt parameter, or one from a later iorig, must not cost anyone the rest of the report.
     try:
-        answer = _answer(findings, findings.parameter("answer") or DEFAULT_KIND)
+        answer = _answer(findings, _study(findings, studies))
     except InputError as error:
-        answer = _answer(findings, DEFAULT_KIND)
+        answer = _answer(findings, Study())
         problems.append(f"This is the plain answer: {error}")
-    published: list[Section] = []
-    try:
-        published = [published_section(findings)] if findings.parameter("published") else []
-    except InputError as error:
-        problems.append(f"The published result is left out: {error}")
+    appendices: list[Section] = []
+    for study in studies.values():
+        try:
+            if study.appendix and study.speaks_of(findings):
+                appendices += study.appendix(findings)
+        except InputError as error:
+            problems.append(str(error))
 
     manifest = findings.results.manifest
     note = capitalised(no_verdict_note(findings.unjudged, findings.points, findings.caveats))
     answer = noted_answer(answer, note)
-    bandwidth = [] if answer.draws_bandwidth else [sections.bandwidth_section(findings)]
+    medians = [] if answer.draws_metric else sections.metric_sections(findings)
     every_section = [
         sections.failure_section(findings),
         sections.no_verdict_section(findings),
         *answer.sections,
-        *(noted(each, note) for each in [*bandwidth, sections.ratio_section(findings)]),
+        *(noted(each, note) for each in [*medians, sections.ratio_section(findings)]),
         *answer.details,
         table_section(findings),
         sections.flag_section(findings, answer),
-        *(noted(each, note) for each in published),
+        *(noted(each, note) for each in appendices),
         sections.provenance_section(findings),
     ]
     return Page(
@@ -52,6 +53,7 @@ def report_page(findings: Findings) -> Page:
         subtitle=_subtitle(findings),
         answer=answer,
         caveats=findings.caveats,
+        caveat_meanings=findings.results.caveats,
         tally=tally(findings.arm_verdicts),
         remarks=list(_remarks(findings)),
         problems=problems,
@@ -60,24 +62,42 @@ def report_page(findings: Findings) -> Page:
     )
 
 
-def _answer(findings: Findings, kind: str) -> Answer:
-    function = answer_function(kind)
+def joint_answer(first: Findings, second: Findings, studies: Studies) -> Answer | None:
+    """None unless both are measured runs of one study, and that study has such an answer."""
+    study = studies.get(name := first.parameter("answer"))
+    if not (study and study.side_by_side and name == second.parameter("answer")):
+        return None
+    fitting = all(run.measured_cells and study.speaks_of(run) for run in (first, second))
+    return study.side_by_side(first, second) if fitting else None
+
+
+def _study(findings: Findings, studies: Studies) -> Study:
+    known = {_PLAIN: Study()} | {name: study for name, study in studies.items() if study.answer}
+    if (name := findings.parameter("answer") or _PLAIN) not in known:
+        raise unknown_name("kind of answer", name, known)
+    return known[name]
+
+
+def _answer(findings: Findings, study: Study) -> Answer:
     if any(cell.counts for cell in findings.cells):
-        return function(findings)
+        own = study.answer if study.speaks_of(findings) else None
+        return (own or plain.answer)(findings)
     results = findings.results
     if results.status.failed and not results.status.done:
         return Answer(sentence="No answer: every launch so far has failed")
+    if empty := [cell.metric.label for cell in findings.cells if cell.launches]:
+        return Answer(sentence=f"No answer: no launch gave a value above zero for {empty[0]}")
     if findings.cells:
         return Answer(sentence="No answer: every measurement carries a flag that keeps it out")
     if results.status.done:
-        return Answer(sentence="No answer: no launch printed results in IOR's format")
+        return Answer(sentence="No answer: no launch printed a measurement")
     return Answer(sentence="No answer yet: no round has finished")
 
 
 def _subtitle(findings: Findings) -> str:
     manifest, status = findings.results.manifest, findings.results.status
     if manifest.imported_from:
-        rows = count(len(findings.results.rows), "row")
+        rows = count(len(findings.results.measurements), "row")
         return f"{rows} imported from {count(len(manifest.imported_from), 'source')}"
     parts = [
         manifest.recipe,
@@ -85,7 +105,7 @@ def _subtitle(findings: Findings) -> str:
         f"{count(status.done, 'launch')} on {manifest.site.name}",
     ]
     if stack := manifest.stack:
-        parts += [stack.filesystem, f"{stack.engine.kind} engine"]
+        parts += [stack.filesystem, *([f"{stack.engine.kind} engine"] if stack.engine else [])]
     return ", ".join(parts)
 
 
@@ -136,6 +156,6 @@ def _problems(findings: Findings) -> Iterator[str]:
         yield f"{status.pending:,} {of_all} have yet to run: the same `iorig run` resumes."
     if status.skipped:
         yield f"{status.skipped:,} {of_all} were skipped, as beyond the site's limits."
-    if wrong := [c for c in findings.flag_counts if FLAGS[c].excludes and c != UNPAIRED.code]:
+    if wrong := [c for c in findings.flag_counts if results.flags[c].invalidates]:
         yield f"Launches flagged {listed(wrong)} are kept out of every figure and verdict."
     yield from explanations(findings.unjudged)

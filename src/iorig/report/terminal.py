@@ -42,18 +42,19 @@ def trust_lines(page: Page) -> Iterator[Text]:
 
 def report_lines(page: Page, findings: Findings, file: Path | None) -> list[Text]:
     lines = [*answer_lines(page), *_largest_differences(page.answer, findings), *trust_lines(page)]
-    lines += _flag_lines(page.answer, findings.flag_counts)
+    lines += _flag_lines(page.answer, findings)
     if file:
         lines += [Text(f"File: {file.with_name(name)}") for name in page.answer.files]
         lines.append(Text(f"Report: {file}"))
     return lines
 
 
-def _flag_lines(answer: Answer, flag_counts: dict[str, int]) -> Iterator[Text]:
+def _flag_lines(answer: Answer, findings: Findings) -> Iterator[Text]:
+    flag_counts, flags = findings.flag_counts, findings.results.flags
     for code, rows in flag_counts.items():
         if code not in (*answer.expected_flags, *answer.minor_flags):
             label = f"Flag {code} ({count(rows, 'row')}):"
-            yield Text.assemble((label, "yellow"), f" {answer.advice(code)}")
+            yield Text.assemble((label, "yellow"), f" {answer.advice(flags[code])}")
     if minor := [code for code in flag_counts if code in answer.minor_flags]:
         yield Text(f"Rows are flagged {listed(minor)}, which the report explains.", "dim")
 

@@ -7,7 +7,7 @@ from iorig.analysis.unjudged import Unjudged
 from iorig.model.plan import point_label
 from iorig.report.blocks import Answer, Block, Figure, Section, Table
 from iorig.report.points import Values, naming_parameters, point_name
-from iorig.report.wording import GERUNDS, count, listed, short_arm_name
+from iorig.report.wording import count, gerund, listed, short_arm_name
 from iorig.results.flags import FAILED
 
 _MOST_ARMS_NAMED = 4
@@ -98,7 +98,7 @@ def _causes(unjudged: Iterable[Unjudged]) -> dict[str, str]:
 
 def _only_access(own: Sequence[Unjudged]) -> str:
     access, *others = {each.access for each in own}
-    return GERUNDS[access] if access and not others else ""
+    return gerund(access) if access and not others else ""
 
 
 def _extent(own: Sequence[Unjudged], points: int) -> str:

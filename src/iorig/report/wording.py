@@ -3,16 +3,16 @@
 import math
 from collections.abc import Iterable, Sequence
 
-from iorig.analysis.caveats import PDI_STAND_IN
 from iorig.analysis.estimates import Estimate
 from iorig.analysis.verdicts import Tally
+from iorig.model.doubts import STAND_IN_SUFFIX
+from iorig.model.metric import Metric
 
 UNKNOWN = "n/a"
 BY_RATE = (
     "Launches that were limited by time are judged by their rate: time means the time for a byte."
 )
-GERUNDS = {"write": "writing", "read": "reading"}
-_API_NAMES = {"MPIIO": "MPI-IO", "NCMPI": "PnetCDF"}
+_GERUNDS = {"write": "writing", "read": "reading"}
 
 
 def count(number: int, noun: str) -> str:
@@ -61,13 +61,39 @@ def change(ratio: Estimate) -> str:
     return f"{percent(ratio.value)} ({interval})"
 
 
-def api_name(api: str) -> str:
-    return _API_NAMES.get(api, api)
+def gerund(operation: str) -> str:
+    return _GERUNDS.get(operation, operation)
+
+
+def quantity(value: float | None, unit: str) -> str:
+    return UNKNOWN if value is None else f"{number(value)} {unit}".rstrip()
+
+
+def metric_title(metric: Metric) -> str:
+    """A name of the user's own keeps its letter case."""
+    return capitalised(metric.title) or metric.name
+
+
+def heading(metric: Metric | None, whose: str = "") -> str:
+    """Of a column of medians. `metric` is None if the column mixes several."""
+    if metric and "/" in metric.unit:
+        return f"{whose} {metric.unit}".lstrip()
+    return (whose or "Median") + (f" ({metric.unit})" if metric and metric.unit else "")
+
+
+def only(metrics: Iterable[Metric]) -> Metric | None:
+    distinct = set(metrics)
+    return distinct.pop() if len(distinct) == 1 else None
+
+
+def figure_entry(value: float | None, metric: Metric, common: Metric | None) -> str:
+    """With its unit, unless the column's heading has it."""
+    return number(value) if common else quantity(value, metric.unit)
 
 
 def short_arm_name(arm: str, caveats: Sequence[str]) -> str:
-    """The stand-in must not pass for PDI."""
-    return PDI_STAND_IN if arm == "PDI" and PDI_STAND_IN in caveats else arm
+    """A stand-in must not pass for the real thing."""
+    return arm + STAND_IN_SUFFIX if arm + STAND_IN_SUFFIX in caveats else arm
 
 
 def arm_name(arm: str, caveats: Sequence[str]) -> str:

@@ -1,1 +1,1 @@
-"""From raw output to rows, each flagged with the reasons to doubt it."""
+"""From raw output to measurements, each flagged with the reasons to doubt it."""

@@ -1,45 +1,96 @@
-"""A run's rows as flat records, and as CSV."""
+"""A run's measurements as flat records, and as CSV."""
 
 import csv
-from collections.abc import Iterator
+import hashlib
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from operator import attrgetter
 from typing import TextIO
 
+from iorig.model.measurement import Measurement, Results
 from iorig.model.plan import point_label
-from iorig.model.rows import Results
 from iorig.results.formulas import as_text
 
 Value = str | int | float | None
+Column = Callable[[Measurement], Value]
 
-FIXED_COLUMNS = (
-    *("recipe", "point", "arm", "round", "repetition", "access", "api", "nodes", "tasks"),
-    *("transfer_bytes", "block_bytes", "segments", "bw_mib_s", "open_s", "xfer_s", "close_s"),
-    *("total_s", "engine", "pdi_runtime", "filesystem", "flags"),
-)
+PREFIX = "iorig_"
+"""Before the name of a later column, where one of the recipe's own has taken that name."""
 
-_MPI_IO_COLUMN = "mpi_io"
+_SHAPE = ("nodes", "tasks", "transfer_bytes", "block_bytes", "segments")
+_FIGURES = ("bw_mib_s", "open_s", "xfer_s", "close_s", "total_s")
+_OPERATION_RATES = ("ops_per_s", "iops")
+# The columns of these names say what came of the parameters.
+_OBSERVED = ("mpi_io", "metric", "better")
 
 
-def columns(results: Results) -> list[str]:
-    return [*FIXED_COLUMNS, *_own_columns(results), *[_MPI_IO_COLUMN] * _knows_mpi_io(results)]
+def columns(results: Results) -> dict[str, Column]:
+    """Scripts count columns, so a release adds its own after all that came before."""
+    found: dict[str, Column] = {
+        "recipe": lambda _: results.manifest.recipe,
+        "point": lambda each: point_label(each.point),
+        **{name: attrgetter(name) for name in ("arm", "round", "repetition")},
+        "access": attrgetter("operation"),
+        "api": lambda each: each.api or None,
+        **{name: attrgetter(name) for name in _SHAPE},
+        **{name: _value(name) for name in _FIGURES},
+        **{name: _fact(name) for name in ("engine", "pdi_runtime", "filesystem")},
+        "flags": lambda each: ";".join(each.flags),
+    }
+    # A parameter named as a fixed column is what was asked; the column is what was seen.
+    own = [name for name in results.plan.columns if name not in (*found, *_OBSERVED)]
+    found |= {name: _parameter(name) for name in own}
+    if any(each.facts.get("mpi_io") for each in results.measurements):
+        found["mpi_io"] = _fact("mpi_io")
+    for name, column in _later_columns(results):
+        found[PREFIX + name if name in found else name] = column
+    return found
 
 
 def records(results: Results) -> Iterator[dict[str, Value]]:
     """By column. What is unknown is None."""
-    fixed, own = attrgetter(*FIXED_COLUMNS), _own_columns(results)
-    knows_mpi_io = _knows_mpi_io(results)
-    for row in results.rows:
-        record: dict[str, Value] = dict(zip(FIXED_COLUMNS, fixed(row), strict=True))
-        for name in ("api", "engine", "pdi_runtime", "filesystem"):
-            record[name] = record[name] or None
-        record["point"] = point_label(row.point)
-        record["flags"] = ";".join(row.flags)
-        for name in own:
-            record[name] = row.parameters.get(name) or None
-        if knows_mpi_io:
-            record[_MPI_IO_COLUMN] = row.mpi_io or None
-        yield record
+    by_name = columns(results)
+    for each in results.measurements:
+        yield {name: column(each) for name, column in by_name.items()}
+
+
+def _later_columns(results: Results) -> Iterator[tuple[str, Column]]:
+    manifest = results.manifest
+    identity = f"{manifest.created} {manifest.recipe} {manifest.settings.seed}"
+    run_id = hashlib.sha256(identity.encode(errors="replace")).hexdigest()[:12]
+    # The prefix keeps a spreadsheet from taking an identifier such as 123e45 for a number.
+    yield "run_id", _note("run_id", f"run-{run_id}")
+    yield "site", _note("site", manifest.site.name)
+    yield "started", _note("started", "")
+    yield "ops_per_s", lambda each: each.values.get("ops_per_s", each.values.get("iops"))
+    judged: dict[str, Column] = {
+        "metric": lambda each: each.judged.name,
+        "value": lambda each: each.values.get(each.judged.name),
+        "unit": lambda each: each.judged.unit or None,
+        "better": lambda each: each.judged.better,
+    }
+    for name in dict.fromkeys(name for each in results.measurements for name in each.values):
+        # A metric named as one of the last columns shows there when it is judged.
+        if name not in (*_FIGURES, *_OPERATION_RATES, *judged):
+            yield name, _value(name)
+    yield from judged.items()
+
+
+def _value(name: str) -> Column:
+    return lambda each: each.values.get(name)
+
+
+def _fact(name: str) -> Column:
+    return lambda each: each.facts.get(name) or None
+
+
+def _parameter(name: str) -> Column:
+    return lambda each: each.parameters.get(name) or None
+
+
+def _note(name: str, default: str) -> Column:
+    """An export that was imported keeps what it said of its origin."""
+    return lambda each: each.notes.get(name, default) or None
 
 
 @dataclass
@@ -56,15 +107,6 @@ def write_csv(results: Results, file: TextIO) -> None:
     writer = csv.writer(_UnixLines(file))
     writer.writerow(map(_as_text, columns(results)))
     writer.writerows(map(_as_text, record.values()) for record in records(results))
-
-
-def _own_columns(results: Results) -> list[str]:
-    """A parameter named as a fixed column is what was asked; the column is what was seen."""
-    return [name for name in results.plan.columns if name not in (*FIXED_COLUMNS, _MPI_IO_COLUMN)]
-
-
-def _knows_mpi_io(results: Results) -> bool:
-    return any(row.mpi_io for row in results.rows)
 
 
 def _as_text(value: Value) -> Value:

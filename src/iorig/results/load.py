@@ -1,50 +1,60 @@
-"""Reads a run directory. Rows come from the raw output, so a better parser repairs old runs."""
+"""Reads a live run. Its raw output is parsed each time, so a better parser repairs old runs."""
 
-import logging
 from collections.abc import Iterator
-from itertools import chain
 from pathlib import Path
 
 from iorig.model.launch import Launch
-from iorig.model.manifest import Manifest
+from iorig.model.measurement import Failure, Measurement, Results
 from iorig.model.outcome import Allocation
-from iorig.model.plan import Plan
-from iorig.model.rows import Failure, Results, Row
+from iorig.model.program import LaunchOutput, program_of
 from iorig.model.rundir import Round, RunDirectory, Status
-from iorig.programs.ior.evidence import Circumstances
-from iorig.programs.ior.mpi_io import own_hints
-from iorig.programs.ior.parsing import parse_output, read_text
-from iorig.programs.ior.rows import Place, evidence_by_run, make_rows
-from iorig.results.noise import flag_noise
-from iorig.results.placement import left_files_unplaced, target_loads
-from iorig.tools.importing.arranging import arrange, read_sources
-
-_log = logging.getLogger(__name__)
+from iorig.results.measuring import Measurer
+from iorig.system.warning import warn
 
 
-def load_results(run: RunDirectory, *, summaries: bool = False) -> Results:
-    """`summaries` adds a mean for each run that printed no row per repetition."""
-    manifest, plan, rounds, allocations = (
-        run.manifest(),
-        run.plan(),
-        run.rounds(),
-        run.allocations(),
-    )
-    if manifest.imported_from:
-        plan, rows, failures = arrange(manifest.recipe, read_sources(run), summaries=summaries)
-    else:
-        reader = _LaunchReader(manifest, plan, allocations, summaries=summaries)
-        rows = [row for each in rounds for row in reader.rows_of_round(each)]
-        failures = [failure for each in rounds for failure in _failures(run, each)]
-        _warn_of_damage(run, rounds, allocations)
-    return Results(
-        manifest=manifest,
-        plan=plan,
-        status=Status.of(rounds),
-        allocations=list(allocations.values()),
-        rows=flag_noise(rows),
-        failures=failures,
-    )
+def load_results(run: RunDirectory, measurer: Measurer, *, summaries: bool = False) -> Results:
+    """`summaries` adds a mean for each launch that printed no single repetitions."""
+    stack, plan = run.manifest().stack, run.plan()
+    rounds, allocations = run.rounds(), run.allocations()
+    commands = frozenset(each.command for each in plan.configurations())
+
+    def measure(each: Round, launch: Launch, *, paired: bool) -> Iterator[Measurement]:
+        asked, outcome = launch.configuration, launch.outcome
+        allocation = allocations.get(outcome.allocation) if outcome else None
+        machine = allocation or stack
+        output = LaunchOutput(
+            configuration=asked,
+            stdout=_printed(launch.stdout),
+            stderr=_printed(launch.stderr),
+            outcome=outcome,
+            allocation=allocation,
+            stack=stack,
+            filesystem=machine.filesystem if machine else "",
+            commands=commands,
+            summaries=summaries,
+        )
+        program = program_of(asked, measurer.programs)
+        return measurer.measurements(
+            output,
+            program.read(output),
+            metric=measurer.choose(program.metrics(asked), asked.metric),
+            point=each.point.values,
+            round_number=each.number,
+            parameters={name: asked.parameters.get(name, "") for name in plan.columns},
+            paired=paired,
+        )
+
+    measurements = [
+        measurement
+        for each in rounds
+        for attempt in each.attempts
+        for launch in attempt.launches
+        if launch.outcome
+        for measurement in measure(each, launch, paired=attempt is each.current)
+    ]
+    failures = [failure for each in rounds for failure in _failures(run, each)]
+    _warn_of_damage(run, rounds, allocations)
+    return measurer.results(run, plan, Status.of(rounds), measurements, failures)
 
 
 def _failures(run: RunDirectory, each: Round) -> Iterator[Failure]:
@@ -65,71 +75,15 @@ def _warn_of_damage(
     for each in rounds:
         for launch in each.current.launches if each.current else ():
             if launch.damaged and launch.outcome:
-                _log.warning("warning: %s: %s", launch.folder, launch.outcome.reason)
+                warn(f"{launch.folder}: {launch.outcome.reason}")
     for file in sorted(run.allocations_folder.glob("*.json")):
         if file.stem not in allocations:
-            _log.warning(
-                "warning: %s is damaged, so its rows lack the flags that depend on the nodes.", file
-            )
+            warn(f"{file} is damaged, so its rows lack the flags that depend on the nodes.")
 
 
 def _printed(file: Path) -> str:
     """A launch that could not start has printed nothing."""
     try:
-        return read_text(file)
+        return file.read_bytes().decode("utf-8-sig", errors="replace")
     except FileNotFoundError:
         return ""
-
-
-class _LaunchReader:
-    def __init__(
-        self,
-        manifest: Manifest,
-        plan: Plan,
-        allocations: dict[str, Allocation],
-        *,
-        summaries: bool,
-    ) -> None:
-        self.recipe = manifest.recipe
-        self.stack = manifest.stack
-        self.filesystem = manifest.stack.filesystem if manifest.stack else ""
-        self.pdi_runtime = manifest.stack.engine.pdi_runtime if manifest.stack else ""
-        self.columns = plan.columns
-        self.own_hints = own_hints([each.command for each in plan.configurations()])
-        self.allocations = allocations
-        self.summaries = summaries
-
-    def rows_of_round(self, each: Round) -> Iterator[Row]:
-        current = each.current
-        for attempt in each.attempts:
-            for launch in attempt.launches:
-                yield from self._rows_of_launch(each, launch, paired=attempt is current)
-
-    def _rows_of_launch(self, each: Round, launch: Launch, *, paired: bool) -> Iterator[Row]:
-        if not launch.outcome:
-            return
-        configuration = launch.configuration
-        allocation = self.allocations.get(launch.outcome.allocation)
-        stdout, stderr = _printed(launch.stdout), _printed(launch.stderr)
-        circumstances = Circumstances(
-            configuration=configuration,
-            runs=parse_output(stdout, stderr).runs,
-            outcome=launch.outcome,
-            allocation=allocation,
-            filesystem=allocation.filesystem if allocation else self.filesystem,
-            paired=paired,
-            stack=self.stack,
-            target_loads=target_loads(stdout),
-            left_files_unplaced=left_files_unplaced(stderr),
-            own_hints=self.own_hints[configuration.command],
-        )
-        place = Place(
-            recipe=self.recipe,
-            point=each.point.values,
-            arm=configuration.arm,
-            round=each.number,
-            parameters={name: configuration.parameters.get(name, "") for name in self.columns},
-            pdi_runtime=self.pdi_runtime,
-        )
-        by_run = evidence_by_run(circumstances, summaries=self.summaries)
-        yield from make_rows(place, chain.from_iterable(by_run))

@@ -1,4 +1,4 @@
-"""Flags the points whose times vary too much."""
+"""Flags the points whose measurements vary too much."""
 
 import math
 import statistics
@@ -6,40 +6,41 @@ from collections import defaultdict
 
 from msgspec.structs import replace
 
-from iorig.model.rows import Row
+from iorig.model.measurement import Results
 from iorig.results import flags
-from iorig.results.flags import FLAGS
 
 _FEWEST_FOR_SPREAD = 3
 
 
-def flag_noise(rows: list[Row]) -> list[Row]:
-    """Noise belongs to a point, so it is judged once all the rows are known."""
-    times: dict[tuple[object, str, str], dict[int, list[float]]] = defaultdict(dict)
-    points = [tuple(row.point.items()) for row in rows]
-    for point, row in zip(points, rows, strict=True):
-        cost = 1 / row.bw_mib_s if row.time_limit_s and row.bw_mib_s else row.total_s
-        if cost and flags.is_valid(row):
-            times[point, row.access, row.arm].setdefault(row.round, []).append(cost)
-    noisy = {key[:2] for key, rounds in times.items() if _is_noisy(list(rounds.values()))}
+def flag_noise(results: Results) -> Results:
+    """Noise belongs to a point, so it is judged once all the measurements are known."""
+    costs: dict[tuple[object, str, str], dict[int, list[float]]] = defaultdict(dict)
+    placed = [(tuple(each.point.items()), each) for each in results.measurements]
+    for point, each in placed:
+        metric = each.judged
+        if (value := each.values.get(metric.name, 0)) > 0 and results.is_valid(each):
+            by_round = costs[point, each.operation, each.arm]
+            by_round.setdefault(each.round, []).append(metric.cost(value))
+    noisy = {key[:2] for key, rounds in costs.items() if _is_noisy(list(rounds.values()))}
     with_noise = {
-        codes: tuple(code for code in FLAGS if code in codes or code == flags.NOISY.code)
-        for codes in {row.flags for row in rows}
+        codes: tuple(code for code in results.flags if code in codes or code == flags.NOISY.code)
+        for codes in {each.flags for each in results.measurements}
     }
-    return [
-        replace(row, flags=with_noise[row.flags]) if (point, row.access) in noisy else row
-        for point, row in zip(points, rows, strict=True)
+    flagged = [
+        replace(each, flags=with_noise[each.flags]) if (point, each.operation) in noisy else each
+        for point, each in placed
     ]
+    return replace(results, measurements=flagged)
 
 
 def _is_noisy(rounds: list[list[float]]) -> bool:
     """Verdicts use each launch's median. With too few launches, the repetitions must tell."""
     if len(rounds) >= _FEWEST_FOR_SPREAD:
-        times = [statistics.median(each) for each in rounds]
+        costs = [statistics.median(each) for each in rounds]
     else:
-        times = [time for each in rounds for time in each]
-    if len(times) < _FEWEST_FOR_SPREAD:
+        costs = [cost for each in rounds for cost in each]
+    if len(costs) < _FEWEST_FOR_SPREAD:
         return False
-    mean = statistics.fmean(times)
-    deviation = math.dist(times, [mean] * len(times)) / math.sqrt(len(times) - 1)
+    mean = statistics.fmean(costs)
+    deviation = math.dist(costs, [mean] * len(costs)) / math.sqrt(len(costs) - 1)
     return deviation > flags.NOISY_SPREAD * mean

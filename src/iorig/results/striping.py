@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from iorig.model.outcome import Layout
-from iorig.programs.ior.parsing.numbers import exact_size
-from iorig.system.units import format_size
+from iorig.model.program import LaunchOutput
+from iorig.system.units import format_size, parse_size
 
 # These stripe too, but we cannot read their layouts. Nor can we of one that is unknown.
 _UNREAD = frozenset(("", "lustre", "beegfs", "panfs", "pvfs2", "orangefs", "fuse.daos"))
@@ -14,6 +14,10 @@ _UNREAD = frozenset(("", "lustre", "beegfs", "panfs", "pvfs2", "orangefs", "fuse
 class Striping:
     filesystem: str
     layouts: list[Layout]
+
+    @classmethod
+    def of(cls, launch: LaunchOutput) -> "Striping":
+        return cls(launch.filesystem, launch.outcome.layouts if launch.outcome else [])
 
     def differs(self, *, count: int | None = None, size: int | None = None) -> bool:
         """A count of -1 asks for every target, and 0 or None for nothing."""
@@ -32,5 +36,5 @@ class Striping:
         return ", ".join(f"{count} x {format_size(size)}" for count, size in shapes)
 
 
-def stripe_count(text: str | None) -> int | None:
-    return -1 if text == "-1" else exact_size(text)
+def stripe_count(text: str) -> int | None:
+    return -1 if text == "-1" else parse_size(text)

@@ -1,10 +1,18 @@
 """Reads any run directory, live or imported."""
 
-from iorig.model.rows import Results
+from iorig import registry
+from iorig.model.measurement import Results
 from iorig.model.rundir import RunDirectory
 from iorig.results.load import load_results
+from iorig.results.measuring import Measurer
+from iorig.tools.importing.arranging import load_imported
 
 
-def read_results(run: RunDirectory, *, summaries: bool = False) -> Results:
-    """`summaries` adds a mean for each launch that printed no single repetitions."""
-    return load_results(run, summaries=summaries)
+def read_results(run: RunDirectory, *, summaries: bool = False, metric: str = "") -> Results:
+    """`summaries` adds a mean for each launch that printed no single repetitions.
+
+    `metric` is judged in place of the recipe's, wherever a program has it.
+    """
+    readers = [study.reader for study in registry.studies().values() if study.reader]
+    load = load_imported if run.manifest().imported_from else load_results
+    return load(run, Measurer(registry.programs(), readers, metric=metric), summaries=summaries)

@@ -1,4 +1,4 @@
-"""Whether a read was probably served from memory. docs/results.md lists the evidence."""
+"""Whether a read was probably served from memory. docs/reference/results.md lists the evidence."""
 
 from iorig.programs.ior.evidence import DIRECT_IO, Evidence
 from iorig.system.units import GIB, MIB

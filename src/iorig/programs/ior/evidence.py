@@ -1,15 +1,15 @@
 """What is known of a launch and of each of its rows, from which the flags are judged."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from iorig.model.manifest import Stack
-from iorig.model.outcome import Allocation, Outcome
-from iorig.model.plan import Configuration
-from iorig.model.rows import TargetLoads
-from iorig.programs.ior.mpi_io import MpiIoRequest
+from msgspec.structs import replace
+
+from iorig.model.program import LaunchOutput
+from iorig.programs.ior.mpi_io import MpiIoRequest, own_hints
 from iorig.programs.ior.parsing.numbers import real
-from iorig.programs.ior.parsing.records import Phase, Run
+from iorig.programs.ior.parsing.records import Phase, Rounding, Run
 from iorig.programs.ior.timing import moved_bytes
 from iorig.results.striping import Striping
 
@@ -19,29 +19,20 @@ TELLING_PARAMETERS = frozenset(("coldRead", *SYNCING))
 """The parameters of a JUBE run that say what IOR's output may not."""
 
 
-@dataclass(frozen=True)
 class Circumstances:
-    """What is known of one launch, or of one imported file."""
+    """One launch, or one imported file, with what its runs have in common."""
 
-    configuration: Configuration
-    runs: list[Run]
-    outcome: Outcome | None = None
-    allocation: Allocation | None = None
-    filesystem: str = ""
-    paired: bool = False
-    stack: Stack | None = None
-    target_loads: TargetLoads | None = None
-    left_files_unplaced: bool = False
-    own_hints: frozenset[str] = frozenset()
-    """The hints that tell this configuration from others of its plan."""
-
-    @cached_property
-    def striping(self) -> Striping:
-        return Striping(self.filesystem, self.outcome.layouts if self.outcome else [])
-
-    @cached_property
-    def mpi_io(self) -> MpiIoRequest:
-        return MpiIoRequest.of(self.configuration.command, self.stack)
+    def __init__(self, launch: LaunchOutput, runs: list[Run]) -> None:
+        self.runs = runs
+        self.configuration = launch.configuration
+        self.outcome = launch.outcome
+        self.allocation = launch.allocation
+        self.filesystem = launch.filesystem
+        self.striping = Striping.of(launch)
+        self.mpi_io = MpiIoRequest.of(launch.configuration.command, launch.stack)
+        self.own_hints = own_hints(launch.commands).get(launch.configuration.command, frozenset())
+        engine = launch.stack.engine if launch.stack else None
+        self.pdi_runtime = engine.pdi_runtime if engine else ""
 
     @cached_property
     def evicts(self) -> bool:
@@ -86,3 +77,27 @@ class Evidence:
         """Any of them, by the engine's own account or, where its output has none, the recipe's."""
         seen, asked = self.run.options, self.launch.configuration.parameters
         return any(seen.get(option, asked.get(option, "0")) not in ("", "0") for option in options)
+
+
+def evidence_by_run(launch: Circumstances, *, summaries: bool) -> Iterator[list[Evidence]]:
+    """For each repetition of each run, in the order printed."""
+    writes: dict[str, Phase] = {}
+    for run in launch.runs:
+        found = []
+        phases = [(run, phase, False) for phase in run.phases] or _means(run, wanted=summaries)
+        for source, phase, is_summary in phases:
+            if phase.access == "write":
+                writes[run.test_file] = phase
+            moved, write = moved_bytes(source, phase), writes.get(run.test_file)
+            found.append(Evidence(launch, source, phase, moved, write, is_summary))
+        yield found
+
+
+def _means(run: Run, *, wanted: bool) -> list[tuple[Run, Phase, bool]]:
+    """The summary of a single repetition is that repetition."""
+    means = replace(run, rounding=Rounding.UNRELATED)
+    return [
+        (means, summary.mean, summary.repetitions != 1)
+        for summary in run.summaries
+        if wanted or summary.repetitions == 1
+    ]

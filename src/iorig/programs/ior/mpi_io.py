@@ -129,7 +129,8 @@ def library_chosen_by(command: str) -> str:
     return MpiIoRequest.of(command, None).library
 
 
-def own_hints(commands: list[str]) -> dict[str, frozenset[str]]:
+@lru_cache(maxsize=4)
+def own_hints(commands: frozenset[str]) -> dict[str, frozenset[str]]:
     """For each command of a plan, the hints that not all of them give alike."""
     hints = {command: set(MpiIoRequest.of(command, None).hints.items()) for command in commands}
     common = set.intersection(*hints.values()) if hints else set()

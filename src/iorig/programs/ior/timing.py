@@ -20,9 +20,13 @@ def moved_bytes(run: Run, phase: Phase) -> float | None:
         return measured if run.has_time_limit else expected
     if expected is None:
         return measured
-    error = run.rounding.error
-    at_most = (bandwidth + error(bandwidth)) * (total + error(total)) * MIB * _SLACK
-    return measured if measured and at_most < expected else expected
+    return measured if measured and most_bytes(run, phase) < expected else expected
+
+
+def most_bytes(run: Run, phase: Phase) -> float:
+    """The most that the printed bandwidth and time can stand for."""
+    bandwidth, total, error = phase.bw_mib_s, phase.total_s or 0, run.rounding.error
+    return (bandwidth + error(bandwidth)) * (total + error(total)) * MIB * _SLACK
 
 
 def total_seconds(run: Run, phase: Phase, moved: float | None) -> float | None:

@@ -8,10 +8,9 @@ from msgspec import Struct
 
 from iorig import registry
 from iorig.model.manifest import Engine
-from iorig.model.rows import Results
+from iorig.model.measurement import Results
 from iorig.model.rundir import RunDirectory
 from iorig.planning.experiment import Experiment, Request, plan_experiment
-from iorig.results.flags import FLAGS
 from iorig.running.conductor import conduct
 from iorig.running.schedulers import scheduler_for
 from iorig.system.resources import project_root
@@ -49,14 +48,17 @@ def run_selftest(site: str, settings: dict[str, object]) -> Selftest:
         apis = [api for api in engine.apis if api in _ON_FILES]
         conduct(run, experiment_for(apis), scheduler, lambda _: nullcontext(lambda *_: None))
         results = read_results(run)
-    loaded = next((row.pdi_runtime for row in results.rows if row.arm == "PDI"), None)
+    loaded = next(
+        (row.facts["pdi_runtime"] for row in results.measurements if row.arm == "PDI"), None
+    )
     return Selftest(engine, loaded, {api: _fault(api, results) for api in apis})
 
 
 def _fault(api: str, results: Results) -> str | None:
-    rows = [row for row in results.rows if row.arm == api]
+    rows = [row for row in results.measurements if row.arm == api]
     faults = [failure.reason for failure in results.failures if failure.arm == api]
-    faults += [FLAGS[code].meaning for row in rows for code in row.flags if FLAGS[code].excludes]
-    if {row.access for row in rows} != {"write", "read"}:
+    flags = (results.flags[code] for row in rows for code in row.flags)
+    faults += [flag.meaning for flag in flags if flag.excludes]
+    if {row.operation for row in rows} != {"write", "read"}:
         faults.append("It did not both write and read.")
     return faults[0] if faults else None

@@ -8,14 +8,17 @@ from msgspec.structs import replace
 
 from iorig.model.errors import InputError
 from iorig.model.files import read_record
+from iorig.model.measurement import Failure, Measurement, Results
 from iorig.model.plan import Configuration, Plan, Point
-from iorig.model.rows import Failure, Row
-from iorig.model.rundir import RunDirectory
-from iorig.programs.ior.evidence import Circumstances
-from iorig.programs.ior.parsing import parse_output, read_text
-from iorig.programs.ior.parsing.records import Output, Phase
-from iorig.programs.ior.rows import Place, evidence_by_run, make_rows
-from iorig.results.flags import FLAGS, NOISY, SUMMARY
+from iorig.model.program import LaunchOutput
+from iorig.model.rundir import RunDirectory, Status
+from iorig.programs.ior.evidence import Circumstances, evidence_by_run
+from iorig.programs.ior.flags import SUMMARY
+from iorig.programs.ior.parsing import read_text
+from iorig.programs.ior.parsing.records import Output
+from iorig.programs.ior.reading import METRICS, readings_of
+from iorig.results.measuring import Measurer
+from iorig.tools.importing.exports import ExportedPhase, as_exported
 from iorig.tools.importing.points import (
     SOURCE_COLUMN,
     Entry,
@@ -24,6 +27,7 @@ from iorig.tools.importing.points import (
     pass_on_layouts,
     tell_apart,
 )
+from iorig.tools.importing.tables import parse_file
 
 INDEX_NAME = "imported.json"
 MOST_COLUMNS = 500
@@ -41,17 +45,19 @@ class Source(Struct, frozen=True, kw_only=True):
     """Of the JUBE workpackage that wrote the file: those swept, and those that flags need."""
 
 
-def read_sources(run: RunDirectory) -> list[tuple[Source, Output]]:
+def load_imported(run: RunDirectory, measurer: Measurer, *, summaries: bool = False) -> Results:
     def text(name: str) -> str:
         return read_text(run.path / name) if name else ""
 
     sources = read_record(run.inputs / INDEX_NAME, list[Source])
-    return [(source, parse_output(text(source.stdout), text(source.stderr))) for source in sources]
+    outputs = [(source, parse_file(text(source.stdout), text(source.stderr))) for source in sources]
+    plan, measurements, failures = arrange(outputs, measurer, summaries=summaries)
+    return measurer.results(run, plan, Status.of(run.rounds()), measurements, failures)
 
 
 def arrange(
-    recipe: str, outputs: list[tuple[Source, Output]], *, summaries: bool = False
-) -> tuple[Plan, list[Row], list[Failure]]:
+    outputs: list[tuple[Source, Output]], measurer: Measurer, *, summaries: bool = False
+) -> tuple[Plan, list[Measurement], list[Failure]]:
     by_source = [
         (source, [Entry.of(run, source.parameters) for run in output.runs])
         for source, output in outputs
@@ -68,7 +74,11 @@ def arrange(
     tell_apart(entries)
     columns = names_in([[SOURCE_COLUMN], option_columns(entries), labels])
     rounds: Counter[object] = Counter()
-    rows = [row for each in by_source for row in _rows(recipe, *each, columns, rounds, summaries)]
+    measurements = [
+        each
+        for source, group in by_source
+        for each in _measurements(source, group, measurer, columns, rounds, summaries)
+    ]
     failures = [
         _failure(source, f"run {number} ends before its first result.", entry.point, entry.arm)
         for source, group in by_source
@@ -77,7 +87,7 @@ def arrange(
     ]
     # An earlier release may have imported a table that this one cannot trust.
     failures += [_failure(source, out.fault, {}, "") for source, out in outputs if out.fault]
-    return Plan(points=_points(entries), columns=columns), rows, failures
+    return Plan(points=_points(entries), columns=columns), measurements, failures
 
 
 def _failure(source: Source, reason: str, point: dict[str, str], arm: str) -> Failure:
@@ -85,39 +95,40 @@ def _failure(source: Source, reason: str, point: dict[str, str], arm: str) -> Fa
     return Failure(point=point, arm=arm, round=1, reason=reason, folder=source.stdout)
 
 
-def _rows(
-    recipe: str,
+def _measurements(
     source: Source,
     entries: list[Entry],
+    measurer: Measurer,
     columns: list[str],
     rounds: Counter[object],
     summaries: bool,
-) -> Iterable[Row]:
+) -> Iterable[Measurement]:
     """Each run is a round of its own."""
     asked = Configuration(arm="", command="", parameters=source.parameters)
-    launch = Circumstances(asked, [entry.run for entry in entries])
-    for entry, evidences in zip(entries, evidence_by_run(launch, summaries=summaries), strict=True):
+    file = Circumstances(LaunchOutput(configuration=asked), [entry.run for entry in entries])
+    for entry, evidences in zip(entries, evidence_by_run(file, summaries=summaries), strict=True):
         values = entry.labels | entry.options | {SOURCE_COLUMN: source.name}
-        parameters = {name: values.get(name, "") for name in columns}
         keys = [(entry.key, entry.arm, access) for access in entry.accesses]
         number = max((rounds[key] for key in keys), default=0) + 1
         for key in keys:
             rounds[key] = number
-        rows = make_rows(Place(recipe, entry.point, entry.arm, number, parameters), evidences)
-        for row, evidence in zip(rows, evidences, strict=True):
-            yield _as_stated(row, evidence.phase, entry.facts)
-
-
-def _as_stated(row: Row, phase: Phase, facts: dict[str, str]) -> Row:
-    """A table may know more of a row than its figures show, above all that it is invalid."""
-    if phase.flags is not None:
-        seen = {name: facts[name] for name in ("engine", "pdi_runtime", "filesystem", "mpi_io")}
-        codes = {*phase.flags, *(code for code in row.flags if FLAGS[code].excludes)} - {NOISY.code}
-    elif phase.is_mean:
-        seen, codes = {}, {*row.flags, SUMMARY.code}
-    else:
-        return row
-    return replace(row, flags=tuple(code for code in FLAGS if code in codes), **seen)
+        measurements = measurer.measurements(
+            LaunchOutput(configuration=replace(asked, arm=entry.arm)),
+            readings_of(evidences),
+            # An export names its own metric.
+            metric=METRICS[0] if entry.facts else measurer.choose(METRICS, ""),
+            point=entry.point,
+            round_number=number,
+            parameters={name: values.get(name, "") for name in columns},
+            paired=False,
+        )
+        for each, evidence in zip(measurements, evidences, strict=True):
+            if isinstance(evidence.phase, ExportedPhase):
+                yield as_exported(each, evidence.phase, entry.facts, measurer)
+            elif evidence.phase.is_mean:
+                yield replace(each, flags=measurer.ordered((*each.flags, SUMMARY.code)))
+            else:
+                yield each
 
 
 def _points(entries: list[Entry]) -> list[Point]:

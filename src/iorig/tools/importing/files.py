@@ -7,10 +7,11 @@ from functools import cached_property
 from pathlib import Path
 
 from iorig.model.errors import InputError
-from iorig.programs.ior.parsing import decode, parse_output
+from iorig.programs.ior.parsing import decode
 from iorig.programs.ior.parsing.records import Output, Run
 from iorig.system.units import MIB, format_size
 from iorig.tools.importing.other_kinds import MDTEST, Kind, is_of_kind, kind_of
+from iorig.tools.importing.tables import parse_file
 
 LARGEST_FILE_BYTES = 256 * MIB
 
@@ -36,7 +37,7 @@ class Offered:
 
     @cached_property
     def output(self) -> Output:
-        return parse_output(decode(self.stdout), decode(self.stderr))
+        return parse_file(decode(self.stdout), decode(self.stderr))
 
     @property
     def has_results(self) -> bool:

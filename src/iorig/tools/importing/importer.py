@@ -5,12 +5,14 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
+from iorig import registry
 from iorig.model.errors import InputError
 from iorig.model.files import publish, timestamp, write_record
 from iorig.model.manifest import Manifest, Settings, Site
 from iorig.model.outcome import Outcome
 from iorig.model.plan import Plan
 from iorig.model.rundir import RunDirectory
+from iorig.results.measuring import Measurer
 from iorig.system.version import VERSION
 from iorig.tools.importing import jube
 from iorig.tools.importing.arranging import INDEX_NAME, Source, arrange
@@ -37,7 +39,7 @@ def import_results(paths: list[Path], run: RunDirectory) -> Imported:
     jube.note_edited_constants(files)
     sources = [_source(number, file) for number, file in enumerate(files, start=1)]
     outputs = [file.output for file in files]
-    plan, rows, _ = arrange(_NAME, list(zip(sources, outputs, strict=True)))
+    plan, rows, _ = arrange(list(zip(sources, outputs, strict=True)), Measurer(registry.programs()))
     runs = [each for output in outputs for each in output.runs if each.has_results]
     versions = sorted({each.version for each in runs if each.engine == "ior" and each.version})
     manifest = Manifest(

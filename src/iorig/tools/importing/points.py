@@ -5,9 +5,11 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from iorig.model.measurement import EXPORTED_FACTS
 from iorig.programs.ior.parsing.directives import DEFAULTS, HINT, is_of_one_api
 from iorig.programs.ior.parsing.options import USUAL_OPTIONS
 from iorig.programs.ior.parsing.records import Run
+from iorig.tools.importing.exports import ExportedPhase
 
 SOURCE_COLUMN = "source"
 _UNKNOWN_ARM = "unknown"
@@ -15,7 +17,6 @@ _NOT_GIVEN = "default"
 # They say nothing of what differs, so they name a point only if nothing else can.
 _LAST_RESORT = ("script", "test")
 _OF_THE_FILE = re.compile(r"lustre|beegfs|strip|chunk|oclass|setAlignment|dataPacketType")
-_EXPORTED_FACTS = ("recipe", "engine", "pdi_runtime", "filesystem", "mpi_io")
 
 
 @dataclass
@@ -35,12 +36,14 @@ class Entry:
     def of(cls, run: Run, parameters: dict[str, str]) -> "Entry":
         labels = parameters | run.labels
         arm = labels.pop("arm", "") or run.api.upper() or _UNKNOWN_ARM
-        if not run.phases or run.phases[0].flags is None:
+        if not (run.phases and isinstance(first := run.phases[0], ExportedPhase)):
             return cls(run, arm, _shape(run), dict(run.options), labels, {})
         # An export has its points, at which the arms may differ in any setting.
         pairs = (each.partition("=") for each in labels.pop("point", "").split(";") if each)
         point = {name: value for name, _, value in pairs}
-        facts = {name: labels.pop(name, "") for name in _EXPORTED_FACTS} | _shape(run)
+        facts = {name: labels.pop(name, "") for name in ("recipe", *EXPORTED_FACTS)} | _shape(run)
+        # IOR's rows have all its metrics, while other rows may share none.
+        facts["metric"] = "" if first.is_iors else first.texts["metric"]
         labels.pop(SOURCE_COLUMN, None)
         return cls(run, arm, point, {}, labels, facts)
 

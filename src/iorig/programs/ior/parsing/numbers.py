@@ -1,21 +1,13 @@
-"""Numbers and sizes as IOR prints them, and as a spreadsheet in any locale saves them."""
+"""Numbers and sizes as IOR prints them."""
 
 import re
-from collections.abc import Iterable
 from functools import lru_cache
 
-from iorig.model.errors import InputError
 from iorig.system.units import KIB, parse_size
 
 _INTEGER = re.compile(r"\d{1,19}", re.ASCII)
 _SHOWN_SIZE = re.compile(r"(\d{1,19})(\.\d{1,6})?\s*(bytes|[KMGTP]iB)", re.ASCII)
 _LONGEST_SIZE = 24
-_GROUPED = {
-    ",": re.compile(r"-?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d*)?"),
-    ".": re.compile(r"-?[1-9]\d{0,2}(?:\.\d{3})+(?:,\d*)?"),
-}
-_OTHER = {",": ".", ".": ","}
-_SPACERS = str.maketrans("\u2212", "-", " '\u00a0\u202f\u2019")
 
 
 def real(text: str | None) -> float | None:
@@ -45,39 +37,3 @@ def shown_size(text: str | None) -> tuple[float, float] | None:
         return None
     unit = KIB ** "bKMGTP".index(match[3][0])
     return float(match[1] + (match[2] or "")) * unit, unit * 0.005 if match[2] else 0.0
-
-
-def decimal_mark(cells: Iterable[tuple[int, str]], delimiter: str) -> str:
-    """The mark that the cells, each with its line, prove. `1,234` alone proves none."""
-    proofs: dict[str, tuple[int, str]] = {}
-    doubtful = None
-    for line, cell in cells:
-        mark = max(",.", key=cell.rfind)
-        if mark not in cell or not cell[-1].isdigit():
-            continue
-        if not _GROUPED[mark].fullmatch(cell):
-            proofs.setdefault(mark, (line, cell))
-        elif mark == "," or delimiter == ";":
-            doubtful = doubtful or (line, cell)
-    if len(proofs) > 1:
-        (line, comma), (other_line, point) = proofs[","], proofs["."]
-        raise InputError(
-            f"line {line} has a decimal comma ({comma}) and line {other_line} a decimal point "
-            f"({point}). Use one of them throughout."
-        )
-    if doubtful and not proofs:
-        raise InputError(
-            f"line {doubtful[0]}: {doubtful[1]} may have decimals or thousands. "
-            "Save the table with commas between columns and no thousands separator."
-        )
-    return next(iter(proofs), ".")
-
-
-def read_number(cell: str, mark: str) -> float | None:
-    cell = cell.translate(_SPACERS)
-    if _GROUPED[_OTHER[mark]].fullmatch(cell):
-        cell = cell.replace(_OTHER[mark], "")
-    try:
-        return float(cell.replace(mark, "."))
-    except ValueError:
-        return None

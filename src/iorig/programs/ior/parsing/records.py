@@ -47,8 +47,6 @@ class Phase(Struct, kw_only=True, gc=False):
     """Stated only when IOR found that sizes disagree."""
     is_mean: bool = False
     """A table says that it stands for several repetitions."""
-    flags: tuple[str, ...] | None = None
-    """Those that it had in an export of ours."""
 
 
 class Summary(Struct, kw_only=True, gc=False):

@@ -6,25 +6,21 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from iorig.model.errors import InputError
-from iorig.programs.ior.parsing.numbers import decimal_mark
+from iorig.programs.ior.parsing import parse_output
+from iorig.programs.ior.parsing.csv_rows import pieces_moved
 from iorig.programs.ior.parsing.prefixes import Line
 from iorig.programs.ior.parsing.records import Output, Phase, Rounding, Run
-from iorig.programs.ior.parsing.table_rows import NUMERIC, Record, is_summary_setting, read_record
-from iorig.programs.ior.parsing.titles import IGNORED, LABEL, UNSURE, Column, read_title
-from iorig.system.units import MIB
+from iorig.results.formulas import as_typed
+from iorig.tools.importing.exports import export_columns, is_export
+from iorig.tools.importing.locales import decimal_mark
+from iorig.tools.importing.table_rows import Record, is_summary_setting, read_record
+from iorig.tools.importing.titles import IGNORED, LABEL, UNSURE, Column, read_title
 
 _HEADER_HINT = re.compile(r"bw|bandwidth|throughput|max|mean|avg|[kmgt]i?b|bytes")
 _DELIMITERS = "|\t;,"
 _RULE = " -|+=:"
 _ACCESSES = ("write", "read")
-_EXPORT_TITLES = frozenset(("arm", "access", "bw_mib_s", "flags"))
-_EXPORT_LABELS = frozenset(
-    ["recipe", "point", "arm", "engine", "pdi_runtime", "filesystem", "flags", "source", "mpi_io"]
-)
-_EXPORT_FIGURES = frozenset(
-    """round repetition access api nodes tasks transfer_bytes block_bytes segments bw_mib_s open_s
-    xfer_s close_s total_s""".split()  # noqa: SIM905
-)
+_CSV_HEADER = re.compile(r'bw\(MiB/s\)"?[,;]')
 _WIDEST = 1000
 _TALLEST_ROW = 20
 # Some builds of IOR print these in the titles alone, or in the rows alone.
@@ -34,15 +30,27 @@ _WHOLE_FIGURE = re.compile(r"\d+\.\d{4}")
 _FRACTION = re.compile(r"-?\d*[.,]\d*[1-9]\d*(?:[eE][-+]?\d+)?")
 
 
-def read_tables(lines: list[Line], output: Output, *, jube: bool) -> list[Run]:
+def parse_file(stdout: str, stderr: str = "") -> Output:
+    """IOR's output, or any table of results as a spreadsheet may have saved it. Never raises."""
+    return parse_output(stdout, stderr, _read_tables)
+
+
+def _read_tables(lines: list[Line], output: Output) -> list[Run]:
     """Notes in `output` what it leaves out."""
+    beside_text = any(run.has_results for run in output.runs)
+    if beside_text and not any(_CSV_HEADER.search(line) for _, line in lines):
+        return []
     tables: list[_Table] = []
-    for number, line in _with_cells_whole(lines):
-        if table := _table_under(line, output):
-            tables.append(table)
-        elif tables and line.strip(_RULE):
-            tables[-1].add(number, line, is_last=number == len(lines))
-    return [run for table in tables if jube or table.per_phase for run in table.runs()]
+    try:
+        for number, line in _with_cells_whole(lines):
+            if table := _table_under(line, output):
+                tables.append(table)
+            elif tables and line.strip(_RULE):
+                tables[-1].add(number, line, is_last=number == len(lines))
+        return [run for each in tables if each.per_phase or not beside_text for run in each.runs()]
+    except InputError as error:
+        output.fault = str(error)
+        return []
 
 
 def _with_cells_whole(lines: list[Line]) -> Iterator[Line]:
@@ -97,11 +105,9 @@ class _Table:
         titles = [column.key for column in columns]
         self.is_from_ior = per_phase and "wr/rd(s)" in titles
         self.is_summary = per_phase and "mean(mib)" in titles and "blksiz" in titles
-        self.is_export = _EXPORT_TITLES.issubset(titles)
-        for place, column in enumerate(columns if self.is_export else ()):
-            if column.title and column.key not in _EXPORT_FIGURES:
-                title = column.key if column.key in _EXPORT_LABELS else column.title
-                columns[place] = Column(title, LABEL)
+        self.is_export = is_export(columns)
+        if self.is_export:
+            self.columns = export_columns(columns)
         if self.is_from_ior and titles[-1] == "total(s)":
             self.columns += map(read_title, _IORS_LAST)
         rates = {column.access for column in columns if column.field == "bw_mib_s"}
@@ -114,11 +120,11 @@ class _Table:
         cells = _split(text, self.delimiter)
         access = "".join(cells[self.access_place :][:1]).lower() if self.per_phase else ""
         has_figures = sum(map(bool, cells)) > 1 and any(cell[:1].isdigit() for cell in cells)
-        if access == "remove" or not (has_figures or access in _ACCESSES):
+        if (access == "remove" and not self.is_export) or not (has_figures or access in _ACCESSES):
             return
         if not self._is_whole(cells, is_last=is_last):
             self.output.skipped.append(f"line {line}: the row is incomplete")
-        elif self.per_phase and access not in _ACCESSES:
+        elif self.per_phase and not self.is_export and access not in _ACCESSES:
             self.output.skipped.append(f"line {line}: the row is neither a write nor a read")
         elif any(cells[len(self.columns) :]):
             raise InputError(
@@ -146,8 +152,8 @@ class _Table:
         for run in runs if self.is_from_ior else ():
             # Without its number of tasks, only the volume tells a run from a larger one.
             if run.tasks:
-                run.segments = _pieces_moved(run, run.tasks * (run.block_bytes or 0))
-            elif blocks := _pieces_moved(run, run.block_bytes or 0):
+                run.segments = pieces_moved(run, run.tasks * (run.block_bytes or 0))
+            elif blocks := pieces_moved(run, run.block_bytes or 0):
                 run.labels["blocks"] = str(blocks)
         return runs
 
@@ -179,28 +185,32 @@ class _Table:
                 yield column.title
 
     def _runs(self) -> Iterator[Run]:
-        numeric = [place for place, column in enumerate(self.columns) if column.field in NUMERIC]
+        numeric = [place for place, column in enumerate(self.columns) if column.is_numeric]
         mark = decimal_mark(
             ((line, cells[place]) for line, cells in self.rows for place in numeric), self.delimiter
         )
-        last, last_key, last_place = None, None, (0.0, "")
+        last, last_key = None, None
+        repetitions: dict[str, float] = {}
         for line, cells in self.rows:
             record = read_record(line, self.columns, cells, mark)
-            flags = record.take_flags() if self.is_export else None
+            if self.is_export:
+                record.labels = {title: as_typed(cell) for title, cell in record.labels.items()}
             for phase in self._phases(line, record):
-                phase.flags = flags
-                run = self._run(record, phase.access)
+                run, repetition = self._run(record, phase.access), record.get("iteration") or 0
                 key = (repr(run), record.texts.get("round"), self.per_phase or line)
-                # Within one run, repetitions count up, and each one writes before it reads.
-                place = (record.get("iteration") or 0, "a" if phase.access == "write" else "b")
-                if last is None or key != last_key or place <= last_place:
+                # Within one run, repetitions count up, and each of IOR's writes before it reads.
+                earlier = repetitions.get(phase.access, -1)
+                if phase.access == "write" and not self.is_export:
+                    earlier = max(earlier, repetitions.get("read", -1))
+                if last is None or key != last_key or repetition <= earlier:
                     yield (last := run)
+                    repetitions.clear()
                 last.phases.append(phase)
-                last_key, last_place = key, place
+                last_key, repetitions[phase.access] = key, repetition
 
     def _phases(self, line: int, record: Record) -> Iterator[Phase]:
         for access in [record.texts["access"].lower()] if self.per_phase else self.accesses:
-            if phase := record.phase(access):
+            if phase := record.exported_phase() if self.is_export else record.phase(access):
                 yield phase
             else:
                 self.output.skipped.append(f"line {line}: the {access} has no bandwidth")
@@ -210,16 +220,3 @@ class _Table:
         run.engine = "ior" if self.is_from_ior or self.is_summary else ""
         run.rounding = Rounding.FOUR_DECIMALS if self.is_from_ior else Rounding.UNRELATED
         return run
-
-
-def _pieces_moved(run: Run, piece_bytes: int) -> int | None:
-    """None unless every phase moved the same whole number, which a time limit prevents."""
-    counts: set[int | None] = set()
-    for phase in run.phases:
-        total = phase.total_s or 0
-        count = phase.bw_mib_s * total * MIB / piece_bytes if piece_bytes else 0
-        if not 0.5 < count < 2**63 or total <= 0:
-            return None
-        error = count * run.rounding.error(0) * (1 / phase.bw_mib_s + 1 / total) * 2
-        counts.add(round(count) if abs(count - round(count)) <= error < 0.5 else None)
-    return counts.pop() if len(counts) == 1 else None

@@ -1,23 +1,80 @@
-"""The published result beside this run's."""
+"""The table of recipes/published/ that the parameter `published` names, beside this run."""
 
+import csv
 from collections.abc import Iterator
-from dataclasses import replace
+from typing import NamedTuple
+
+from msgspec import Struct
 
 from iorig.analysis.cells import Cell, Contrast
 from iorig.analysis.findings import Findings
-from iorig.analysis.published import Layout, Published, load_published, place_of
 from iorig.analysis.verdicts import Verdict
+from iorig.model.errors import InputError, unknown_name
+from iorig.model.files import read_record
+from iorig.model.measurement import Measurement
 from iorig.model.plan import CONTROL_ARM
 from iorig.report.blocks import Block, Figure, LineChart, Sample, Section, Series, Table
-from iorig.report.figures import TRANSFER_SIZE, bandwidth_chart
+from iorig.report.figures import TRANSFER_SIZE, line_chart
 from iorig.report.points import naming_parameters, point_name, point_order
+from iorig.report.study import Study
 from iorig.report.wording import count, number, percent, percent_interval, short_arm_name
+from iorig.studies._ior import OF_BANDWIDTH
+from iorig.system.resources import project_root
+from iorig.system.units import KIB
 
 _MATRIX = ("nodes", "taskspernode", "transferSize")
 _MOST_VARIANTS_DRAWN = 4
 
 
-def published_section(findings: Findings) -> Section:
+class Layout(Struct, frozen=True):
+    """An access by so many tasks: what one of the study's figures shows."""
+
+    access: str
+    nodes: int
+    taskspernode: int
+
+
+class Notes(Struct, frozen=True, kw_only=True):
+    credit: str
+    setting: str
+    reading: str = ""
+    figures: list[Layout] = []
+
+
+class Place(NamedTuple):
+    layout: Layout
+    transfer_bytes: int
+
+
+class Published(Struct, frozen=True):
+    notes: Notes
+    bandwidths: dict[Place, dict[str, float]]
+    """In MiB/s, by API."""
+
+
+def load_published(name: str) -> Published:
+    tables = {file.name: file for file in (project_root() / "recipes/published").glob("*.csv")}
+    if name not in tables:
+        error = unknown_name("published table", name, tables)
+        raise InputError(f"The published result is left out: {error}")
+    bandwidths: dict[Place, dict[str, float]] = {}
+    for row in csv.DictReader(tables[name].read_text(encoding="utf-8").splitlines()):
+        for access, prefix in (("write", "WR"), ("read", "RD")):
+            layout = Layout(access, int(row["nodes"]), int(row["taskspernode"]))
+            place = Place(layout, int(row[f"{prefix}xfer[KiB]"]) * KIB)
+            bandwidths.setdefault(place, {})[row["API"]] = float(row[f"{prefix}bw[MiB]"])
+    return Published(read_record(tables[name].with_suffix(".json"), Notes), bandwidths)
+
+
+def place_of(work: Measurement) -> Place | None:
+    if not (work.nodes and work.tasks and work.transfer_bytes) or work.tasks % work.nodes:
+        return None
+    return Place(Layout(work.operation, work.nodes, work.tasks // work.nodes), work.transfer_bytes)
+
+
+def published_section(findings: Findings) -> list[Section]:
+    if not findings.parameter("published"):
+        return []
     published = load_published(findings.parameter("published"))
     notes = published.notes
     introduction = (
@@ -26,7 +83,7 @@ def published_section(findings: Findings) -> Section:
     )
     tables = list(_tables(findings, published)) or ["No point of this run is in that table."]
     blocks = [introduction, *tables, *_figures(findings, published)]
-    return Section("Beside the published result", blocks, findings.caveats)
+    return [Section("Beside the published result", blocks, findings.caveats)]
 
 
 def _tables(findings: Findings, published: Published) -> Iterator[Block]:
@@ -60,7 +117,7 @@ def _rows(
     rows = []
     for contrast, verdict in compared:
         arm, baseline = contrast.arm, contrast.baseline
-        place = place_of(arm.sample, arm.access)
+        place = place_of(arm.sample)
         theirs = published.bandwidths.get(place, {}) if place else {}
         own, other = theirs.get(arm.sample.api), theirs.get(baseline.sample.api)
         if own and other:
@@ -69,7 +126,7 @@ def _rows(
                     point_name(arm.point, names),
                     arm.access,
                     *(number(other), number(own), percent(other / own)),
-                    *(number(baseline.bandwidth), number(arm.bandwidth), percent(verdict.ratio)),
+                    *(number(baseline.median), number(arm.median), percent(verdict.ratio)),
                     percent_interval(verdict.estimate),
                 ]
             )
@@ -102,8 +159,8 @@ def _our_charts(title: str, layout: Layout, cells: list[Cell]) -> Iterator[LineC
     own = [
         cell
         for cell in cells
-        if (place := place_of(cell.sample, cell.access)) and place.layout == layout
-        if cell.bandwidth and cell.arm != CONTROL_ARM
+        if (place := place_of(cell.sample)) and place.layout == layout
+        if cell.median and cell.arm != CONTROL_ARM
     ]
     swept = [name for name in naming_parameters(c.point for c in own) if name not in _MATRIX]
     variants: dict[str, list[Cell]] = {}
@@ -111,7 +168,7 @@ def _our_charts(title: str, layout: Layout, cells: list[Cell]) -> Iterator[LineC
         variants.setdefault(point_name(cell.point, swept), []).append(cell)
     for variant, group in list(variants.items())[:_MOST_VARIANTS_DRAWN]:
         name = ", ".join(filter(None, [f"{title}: this run", variant]))
-        yield bandwidth_chart(name, group, TRANSFER_SIZE)
+        yield line_chart(name, group, TRANSFER_SIZE)
 
 
 def _their_chart(title: str, layout: Layout, published: Published) -> LineChart:
@@ -120,10 +177,16 @@ def _their_chart(title: str, layout: Layout, published: Published) -> LineChart:
         if place.layout == layout:
             for api, bandwidth in by_api.items():
                 lines.setdefault(api, []).append(Sample(place.transfer_bytes, bandwidth))
-    return replace(
-        bandwidth_chart(f"{title}: published", [], TRANSFER_SIZE),
+    return LineChart(
+        title=f"{title}: published",
+        caveats=(),
+        x_label=TRANSFER_SIZE.label,
+        y_label="MiB/s",
         x_ticks={
             each.x: TRANSFER_SIZE.tick(int(each.x)) for line in lines.values() for each in line
         },
         series=[Series(api, line, dashed=True) for api, line in lines.items()],
     )
+
+
+STUDY = Study(metrics=OF_BANDWIDTH, appendix=published_section)

@@ -6,13 +6,15 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from iorig.model.errors import InputError
-from iorig.programs.ior.parsing import title_units as units
 from iorig.programs.ior.parsing.directives import is_seed_or_secret
+from iorig.tools.importing import title_units as units
 
 LABEL = "label"
 IGNORED = "ignored"
 UNSURE = "unsure"
 """An unknown quantity, which its values show to be a setting or a measurement."""
+FIGURE = "figure:"
+"""Before the name of a metric that has a column in an export of ours."""
 MEASURES = ("bw_mib_s", "iops", "open_s", "xfer_s", "close_s", "total_s")
 SIZES = ("transfer_bytes", "block_bytes")
 COUNTS = ("nodes", "tasks", "taskspernode", "segments", "iteration", "repetitions")
@@ -70,6 +72,14 @@ class Column:
     def key(self) -> str:
         """The title in one spelling."""
         return unicodedata.normalize("NFKC", self.title).lower().replace(" ", "")
+
+    @property
+    def is_measure(self) -> bool:
+        return self.field in MEASURES or self.field.startswith(FIGURE)
+
+    @property
+    def is_numeric(self) -> bool:
+        return self.is_measure or self.field in SIZES + COUNTS
 
     def check(self) -> None:
         if self.unknown_unit:

@@ -11,11 +11,8 @@ from iorig.analysis.cells import Cell, Contrast
 from iorig.analysis.estimates import Estimate
 from iorig.analysis.findings import Findings
 from iorig.analysis.verdicts import Judgement, verdict_of
-from iorig.model.plan import point_label
-from iorig.model.rows import TargetLoads
-from iorig.results.flags import UNPAIRED
-
-PLACED = "BPIO"
+from iorig.model.plan import CONTROL_ARM
+from iorig.studies.placement.readings import TargetLoads, target_loads
 
 
 class Balance(Struct, frozen=True, kw_only=True):
@@ -23,6 +20,7 @@ class Balance(Struct, frozen=True, kw_only=True):
 
     point: dict[str, str]
     arm: str
+    placed: bool
     kind: str
     launches: int
     max_over_mean: float
@@ -42,6 +40,7 @@ class Improvement(Struct, frozen=True, kw_only=True):
     access: str
     arm: str
     baseline: str
+    api: str
     pairs: int
     percent: float
     low: float | None
@@ -59,14 +58,9 @@ def max_over_mean(loads: TargetLoads) -> float:
 
 
 def balances(findings: Findings) -> list[Balance]:
-    counted = {
-        (point_label(row.point), row.arm, row.round): row.target_loads
-        for row in findings.results.rows
-        if row.target_loads and UNPAIRED.code not in row.flags
-    }
     found = []
     for cell in findings.measured_cells:
-        launches = [counted.get((point_label(cell.point), cell.arm, n)) for n in cell.timings]
+        launches = [target_loads(launch[0]) for launch in cell.launches.values()]
         loads = [each for each in launches if each and any(each.files.values())]
         if cell.access == "write" and loads:
             found.append(_balance(cell, sorted(loads, key=max_over_mean)))
@@ -74,11 +68,14 @@ def balances(findings: Findings) -> list[Balance]:
 
 
 def improvements(findings: Findings) -> Iterator[Improvement]:
-    """Each arm with placement against the same arm without, which need not be the baseline."""
-    cells = {cell.key: cell for cell in findings.cells}
-    for cell in findings.measured_cells:
-        without = cells.get((*cell.key[:2], _without_placement(cell.arm)))
-        if not cell.arm.endswith(PLACED) or not without:
+    """Each arm with placement against the unplaced one of its API, which may be no baseline."""
+    unplaced = {
+        (*cell.key[:2], cell.configuration.api): cell
+        for cell in reversed(findings.cells)
+        if not _is_placed(cell) and cell.arm != CONTROL_ARM
+    }
+    for cell in filter(_is_placed, findings.measured_cells):
+        if not (without := unplaced.get((*cell.key[:2], cell.configuration.api))):
             continue
         verdict = verdict_of(
             Contrast(cell, without), findings.margin_percent, paired=findings.paired
@@ -89,6 +86,7 @@ def improvements(findings: Findings) -> Iterator[Improvement]:
                 access=cell.access,
                 arm=cell.arm,
                 baseline=without.arm,
+                api=cell.configuration.api,
                 pairs=verdict.pairs,
                 percent=_gain(verdict.ratio),
                 low=_gain(verdict.high) if verdict.high else None,
@@ -97,8 +95,9 @@ def improvements(findings: Findings) -> Iterator[Improvement]:
             )
 
 
-def _without_placement(arm: str) -> str:
-    return arm.removesuffix(PLACED).removesuffix("+") or "default"
+def _is_placed(cell: Cell) -> bool:
+    asked = cell.configuration
+    return asked.parameters.get("placed") == "1" or "iorig-placement run" in asked.command
 
 
 def _gain(time_ratio: float) -> float:
@@ -113,6 +112,7 @@ def _balance(cell: Cell, launches: list[TargetLoads]) -> Balance:
     return Balance(
         point=cell.point,
         arm=cell.arm,
+        placed=_is_placed(cell),
         kind=typical.kind,
         launches=len(launches),
         max_over_mean=median(map(max_over_mean, launches)),

@@ -4,9 +4,23 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
-from iorig.analysis.cells import ACCESSES, Cell
+from iorig.analysis.cells import Cell
 from iorig.analysis.findings import Findings
-from iorig.analysis.hints import (
+from iorig.report import plain
+from iorig.report.blocks import Answer, Badge, Block, KeyFigure, Listing, Section, Table
+from iorig.report.figures import TASKS, TRANSFER_SIZE, Measure, line_figure
+from iorig.report.unjudged import no_verdict_note, noted
+from iorig.report.wording import (
+    capitalised,
+    change,
+    count,
+    gerund,
+    listed,
+    percent,
+    percent_interval,
+)
+from iorig.studies._ior import ACCESSES, api_name
+from iorig.studies.hints.effects import (
     Effect,
     Setup,
     best_hints,
@@ -16,20 +30,6 @@ from iorig.analysis.hints import (
     library_effects,
     overall_hint_effects,
 )
-from iorig.report.answers import plain
-from iorig.report.blocks import Answer, Badge, Block, KeyFigure, Listing, Section, Table
-from iorig.report.figures import TASKS, TRANSFER_SIZE, Measure, bandwidth_figure
-from iorig.report.unjudged import no_verdict_note, noted
-from iorig.report.wording import (
-    GERUNDS,
-    api_name,
-    capitalised,
-    change,
-    count,
-    listed,
-    percent,
-    percent_interval,
-)
 
 HINTS_FILE = "romio-hints.txt"
 
@@ -38,7 +38,7 @@ _UP_TO_THE_BEST = Measure(
     "MiB/s",
     "A marker is the median over launches. Its bar reaches up to the best repetition, which is "
     "what the published study drew.",
-    lambda cell: (cell.bandwidth or 0, cell.bandwidth, cell.best_mib_s),
+    lambda cell: (cell.median or 0, cell.median, _best_repetition(cell)),
 )
 _POOLED = "Each round counts once, by the geometric mean of its ratios."
 
@@ -69,7 +69,7 @@ def answer(findings: Findings) -> Answer:
                 capitalised(in_vain),
             ),
         ],
-        draws_bandwidth=True,
+        draws_metric=True,
         files=files,
         data={
             "tasks": most_tasks,
@@ -78,6 +78,10 @@ def answer(findings: Findings) -> Answer:
             "best_hints": {key: value for each in best for key, value in each.hints.items()},
         },
     )
+
+
+def _best_repetition(cell: Cell) -> float:
+    return max(each.values.get("bw_mib_s", 0) for own in cell.launches.values() for each in own)
 
 
 def _has_intervals(effects: Sequence[Effect]) -> bool:
@@ -115,13 +119,13 @@ def _hint_clause(overall: Sequence[Effect], best: Sequence[Effect]) -> str:
         gains: dict[str, list[str]] = {}
         for each in best:
             gain = (
-                f"{percent(each.ratio.value)} time" + f" for {GERUNDS[each.access]}" * each.of_ompio
+                f"{percent(each.ratio.value)} time" + f" for {gerund(each.access)}" * each.of_ompio
             )
             gains.setdefault(_settings(each), []).append(gain)
         return f"it pays to set {listed(f'{what} ({listed(own)})' for what, own in gains.items())}"
     if mixed := [each for each in overall if each.verdict == "faster"]:
         (other,) = set(ACCESSES) - {mixed[0].access}
-        return f"{_settings(mixed[0])} helps {GERUNDS[mixed[0].access]} but slows {GERUNDS[other]}"
+        return f"{_settings(mixed[0])} helps {gerund(mixed[0].access)} but slows {gerund(other)}"
     if _has_intervals(overall):
         return "no hint was shown to help"
     return "there are too few rounds to judge the hints" if overall else ""
@@ -172,8 +176,7 @@ def _figures(cells: Sequence[Cell]) -> list[Block]:
 
     lines = list(map(by_calls, cells))
     figures = (
-        bandwidth_figure(lines, axis, _UP_TO_THE_BEST, one_scale=True)
-        for axis in (TASKS, TRANSFER_SIZE)
+        line_figure(lines, axis, _UP_TO_THE_BEST, one_scale=True) for axis in (TASKS, TRANSFER_SIZE)
     )
     return next(([figure] for figure in figures if figure), [])
 

@@ -3,9 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from iorig.analysis.findings import Findings
-from iorig.analysis.placement import PLACED, Balance, Improvement, balances, improvements
 from iorig.model.plan import point_label
-from iorig.report.answers import plain
+from iorig.report import plain
 from iorig.report.blocks import (
     Answer,
     Badge,
@@ -19,7 +18,9 @@ from iorig.report.blocks import (
     Table,
 )
 from iorig.report.points import Values, naming_parameters, point_name
-from iorig.report.wording import api_name, change, count, listed, percent, percent_interval
+from iorig.report.wording import change, count, listed, percent, percent_interval
+from iorig.studies._ior import api_name
+from iorig.studies.placement.balance import Balance, Improvement, balances, improvements
 
 _IMPROVEMENT = (
     "The improvement is 100 * (bandwidth with placement / bandwidth without - 1), from paired "
@@ -67,8 +68,8 @@ def answer(findings: Findings) -> Answer:
 
 def _route(gain: Improvement, among: Sequence[Improvement]) -> str:
     """As in "ADIOS2 over MPI-IO", with whatever else tells it from the others."""
-    interface = api_name(gain.point.get("interface", ""))
-    library = gain.arm.removesuffix(PLACED).removesuffix("+")
+    beneath = gain.point.get("interface", "")
+    interface, library = api_name(beneath), api_name(gain.api) * (gain.api != beneath)
     others = [{k: v for k, v in each.point.items() if k != "interface"} for each in among]
     varies = any(each != others[0] for each in others)
     place = point_name(gain.point, naming_parameters(others)) if varies else ""
@@ -102,8 +103,8 @@ def _span(loads: Sequence[Balance]) -> str:
 
 def _balance_clause(loads: Sequence[Balance]) -> str:
     groups = {
-        "without": [each for each in loads if not each.arm.endswith(PLACED)],
-        "with": [each for each in loads if each.arm.endswith(PLACED)],
+        "without": [each for each in loads if not each.placed],
+        "with": [each for each in loads if each.placed],
     }
     spans = [f"{_span(own)} {word}" for word, own in groups.items() if own]
     if not spans:
@@ -140,7 +141,7 @@ def _gain_blocks(
             for each in gains
         ],
     )
-    unplaced = [each for each in loads if not each.arm.endswith(PLACED)]
+    unplaced = [each for each in loads if not each.placed]
     if any(each.kind == "directory" for each in loads):
         yield _DIRECTORIES
     elif unplaced and all(round(each.worst - each.least_possible, 9) <= 0 for each in unplaced):

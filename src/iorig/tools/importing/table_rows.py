@@ -1,16 +1,20 @@
 """What one row of a table says."""
 
+import math
 from dataclasses import dataclass, field
+
+from msgspec.structs import asdict
 
 from iorig.model.errors import InputError
 from iorig.programs.ior.parsing.directives import directive, whole
-from iorig.programs.ior.parsing.numbers import exact_size, read_number, shown_size
+from iorig.programs.ior.parsing.numbers import exact_size, shown_size
 from iorig.programs.ior.parsing.options import SUMMARY_SETTINGS, USUAL_OPTIONS, read_options
 from iorig.programs.ior.parsing.records import Phase, Run
-from iorig.programs.ior.parsing.titles import COUNTS, LABEL, MEASURES, SIZES, Column, scale_of
 from iorig.results.formulas import as_typed
+from iorig.tools.importing.exports import ExportedPhase
+from iorig.tools.importing.locales import read_number
+from iorig.tools.importing.titles import FIGURE, LABEL, MEASURES, SIZES, Column, scale_of
 
-NUMERIC = frozenset(MEASURES + SIZES + COUNTS)
 _NO_VALUE = frozenset(("", "-", "na", "n/a", "#n/a", "none", "null"))
 _FILE_LAYOUTS = {"file-per-process": "1", "single-shared-file": "0"}
 _SUMMARY_TITLES = {title.lower(): title for title in SUMMARY_SETTINGS}
@@ -36,18 +40,28 @@ class Record:
         # IOR's sizes are multiples of 8, which undoes most of its rounding to KiB.
         return round((self.get(name, access) or 0) / 8) * 8 or None
 
-    def take_flags(self) -> tuple[str, ...]:
-        """Of a row of our export. They belong to the phase, and are no setting."""
-        self.labels = {title: as_typed(cell) for title, cell in self.labels.items()}
-        return tuple(filter(None, self.labels.pop("flags", "").split(";")))
-
     def phase(self, access: str) -> Phase | None:
-        bandwidth = self.get("bw_mib_s", access)
-        if bandwidth is None:
+        return None if self.get("bw_mib_s", access) is None else self._phase(access)
+
+    def exported_phase(self) -> ExportedPhase | None:
+        texts = {name: as_typed(cell) for name, cell in self.texts.items()}
+        access = texts["access"]
+        is_iors = self.get("bw_mib_s") is not None and access.lower() in ("write", "read")
+        if not is_iors and not (access and texts.get("metric")):
             return None
+        figures = {
+            name.removeprefix(FIGURE): value
+            for (_, name), value in self.numbers.items()
+            if name.startswith(FIGURE) and math.isfinite(value)
+        }
+        phase = self._phase(access.lower() if is_iors else access)
+        return ExportedPhase(**asdict(phase), figures=figures, texts=texts)
+
+    def _phase(self, access: str) -> Phase:
+        bandwidth = self.get("bw_mib_s", access)
         return Phase(
             access=access,
-            bw_mib_s=bandwidth,
+            bw_mib_s=math.nan if bandwidth is None else bandwidth,
             iops=self.get("iops", access),
             open_s=self.get("open_s", access),
             xfer_s=self.get("xfer_s", access),
@@ -94,7 +108,7 @@ def read_record(line: int, columns: list[Column], cells: list[str], mark: str) -
             record.summary[_SUMMARY_TITLES[column.key]] = whole(cell).replace(mark, ".")
         elif column.field == LABEL:
             record.labels[column.title] = cell
-        elif column.field not in NUMERIC:
+        elif not column.is_numeric:
             record.texts.setdefault(column.field, cell)
         elif cell.lower() not in _NO_VALUE and column.rank < ranks.get(key, 9):
             ranks[key] = column.rank
@@ -112,7 +126,7 @@ def _value(line: int, column: Column, cell: str, mark: str) -> float:
     elif column.field in SIZES:
         shown = shown_size(cell)
         number = shown[0] if shown else exact_size(cell.replace(" ", ""))
-    if number is None or (column.field not in MEASURES and not 0 <= number < 2**63):
+    if number is None or (not column.is_measure and not 0 <= number < 2**63):
         raise InputError(
             f"line {line}: {cell[:40]!r} under {column.title!r} is not a usable number. "
             "Correct it, or remove the row."

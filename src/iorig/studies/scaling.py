@@ -1,18 +1,23 @@
 """The answer of `api-scaling`: the best task count and strategy, and what ties with them."""
 
+import math
 from collections.abc import Iterator, Sequence
+from statistics import fmean, variance
 
+from msgspec import Struct
 from msgspec.structs import replace
 
-from iorig.analysis.cells import ACCESSES, Cell
-from iorig.analysis.estimates import MIN_PAIRS
+from iorig.analysis.cells import Cell
+from iorig.analysis.estimates import FALSE_ALARM_RATE, MIN_PAIRS, t_quantile
 from iorig.analysis.findings import Findings
-from iorig.analysis.leaders import Leaders, leaders
-from iorig.report.answers import plain
+from iorig.programs.ior.reading import BANDWIDTH
+from iorig.report import plain
 from iorig.report.blocks import Answer, Badge, KeyFigure, Section, Table
-from iorig.report.figures import TASKS, bandwidth_figure
+from iorig.report.figures import TASKS, line_figure
 from iorig.report.points import naming_parameters, point_name
-from iorig.report.wording import GERUNDS, api_name, capitalised, count, listed, number
+from iorig.report.study import Study
+from iorig.report.wording import capitalised, count, gerund, listed, number
+from iorig.studies._ior import ACCESSES, OF_BANDWIDTH, api_name
 
 _STRATEGIES = {
     "master": "with one master",
@@ -25,6 +30,47 @@ _METHOD = (
     "The fastest, all that cannot be told apart from it, and the best of each other strategy. "
     "The truly fastest is among the first two kinds in 19 runs of 20, however many are compared."
 )
+
+
+class Leaders(Struct, frozen=True):
+    best: Cell
+    tied: list[Cell]
+    """Not shown to be slower than the best, or slower by less than the margin. Fastest first."""
+    slower: list[Cell]
+
+
+def leaders(cells: Sequence[Cell], margin_percent: float) -> Leaders:
+    """The fastest, and those that might be the fastest all the same.
+
+    Whichever leads was partly lucky, so comparing each with it at 95% would drop the true best too
+    often. This is subset selection: one-sided t tests that share the 5% between them.
+    """
+    best, *others = sorted(cells, key=lambda cell: -(cell.median or 0))
+    risk, margin = FALSE_ALARM_RATE / max(len(others), 1), math.log1p(margin_percent / 100)
+    found = Leaders(best, [], [])
+    for cell in others:
+        low, high = _lead(best, cell, risk)
+        (found.slower if low > 0 and high > margin else found.tied).append(cell)
+    return found
+
+
+def _lead(best: Cell, other: Cell, risk: float) -> tuple[float, float]:
+    """Bounds on the logarithm of their ratio of bandwidths."""
+    ahead, behind = (
+        {n: math.log(rate) for n, rate in cell.values(BANDWIDTH).items()} for cell in (best, other)
+    )
+    # Points of one node count take turns within a job. Different jobs have no round in common.
+    if best.sample.nodes == other.sample.nodes:
+        samples = [[ahead[n] - behind[n] for n in ahead if n in behind]]
+    else:
+        samples = [list(ahead.values()), [-value for value in behind.values()]]
+    fewest = min(map(len, samples))
+    if fewest < MIN_PAIRS:
+        return -math.inf, math.inf
+    lead = sum(map(fmean, samples))
+    error = math.sqrt(sum(variance(each) / len(each) for each in samples))
+    reach = error * t_quantile(fewest - 1, risk)
+    return lead - reach, lead + reach
 
 
 def answer(findings: Findings) -> Answer:
@@ -45,7 +91,7 @@ def answer(findings: Findings) -> Answer:
         replace(cell, point=cell.point | {"strategy": _strategy(cell)}, arm=api_name(_api(cell)))
         for cell in cells
     ]
-    figure = bandwidth_figure(by_strategy, TASKS, one_scale=True)
+    figure = line_figure(by_strategy, TASKS, one_scale=True)
     return Answer(
         sentence=capitalised(_sentence(list(found.values()), names, bool(findings.unjudged))),
         key_figures=[shown for each in found.values() for shown in _key_figures(each, names)],
@@ -53,7 +99,7 @@ def answer(findings: Findings) -> Answer:
             Section("Bandwidth", [figure] if figure else [], findings.caveats),
             Section("The best choices", [_table(list(found.values()), names)], findings.caveats),
         ],
-        draws_bandwidth=True,
+        draws_metric=True,
         data={
             access: {"best": _record(each.best), "tied": list(map(_record, each.tied))}
             for access, each in found.items()
@@ -62,28 +108,27 @@ def answer(findings: Findings) -> Answer:
 
 
 def _strategy(cell: Cell) -> str:
-    return cell.sample.parameters.get("strategy") or cell.arm
+    return cell.configuration.parameters.get("strategy", "")
 
 
 def _api(cell: Cell) -> str:
-    """The engine calls every master's API MASTER, so it is taken from the arm."""
-    return cell.arm.partition(" ")[0]
+    """The engine calls every master's API MASTER, so the recipe's comes first."""
+    return cell.configuration.parameters.get("api") or cell.sample.api
 
 
 def _choice(cell: Cell, names: Sequence[str]) -> str:
     strategy = _STRATEGIES.get(_strategy(cell), _strategy(cell))
-    choice = f"{count(cell.sample.tasks or 1, 'task')} {strategy} through {api_name(_api(cell))}"
+    parts = [count(cell.sample.tasks or 1, "task"), strategy, f"through {api_name(_api(cell))}"]
+    choice = " ".join(filter(None, parts))
     return ", ".join(filter(None, [choice, point_name(cell.point, names)]))
 
 
 def _sentence(found: Sequence[Leaders], names: Sequence[str], some_unjudged: bool) -> str:
     clauses = []
     for each in found:
-        clause = f"{GERUNDS[each.best.access]} is fastest for {_choice(each.best, names)}"
+        clause = f"{gerund(each.best.access)} is fastest for {_choice(each.best, names)}"
         if not (each.tied or each.slower):
-            clause = (
-                f"{GERUNDS[each.best.access]} has a result only for {_choice(each.best, names)}"
-            )
+            clause = f"{gerund(each.best.access)} has a result only for {_choice(each.best, names)}"
         elif not each.tied:
             clause += ", ahead of every other choice" + " that counts" * some_unjudged
         elif not _too_early(each):
@@ -95,12 +140,12 @@ def _sentence(found: Sequence[Leaders], names: Sequence[str], some_unjudged: boo
 
 
 def _too_early(found: Leaders) -> bool:
-    return bool(found.tied) and len(found.best.timings) < MIN_PAIRS
+    return bool(found.tied) and len(found.best.figures) < MIN_PAIRS
 
 
 def _key_figures(found: Leaders, names: Sequence[str]) -> Iterator[KeyFigure]:
     best, tied = found.best, found.tied
-    yield KeyFigure(f"best {best.access}", f"{number(best.bandwidth)} MiB/s", _choice(best, names))
+    yield KeyFigure(f"best {best.access}", f"{number(best.median)} MiB/s", _choice(best, names))
     if tied and not _too_early(found):
         named = [_choice(cell, names) for cell in tied[:_MOST_TIES_NAMED]]
         more = [f"{len(tied) - len(named):,} more"] * (len(tied) > len(named))
@@ -114,7 +159,7 @@ def _record(cell: Cell) -> dict[str, object]:
         "tasks": cell.sample.tasks,
         "strategy": _strategy(cell),
         "api": _api(cell),
-        "bw_mib_s": cell.bandwidth,
+        "bw_mib_s": cell.median,
     }
 
 
@@ -144,11 +189,14 @@ def _table(found: Sequence[Leaders], names: Sequence[str]) -> Table:
                 cell.access,
                 _choice(cell, names),
                 f"{cell.sample.nodes or 1:,}",
-                number(cell.bandwidth),
-                f"{(cell.bandwidth or 0) / (each.best.bandwidth or 1):.0%}",
+                number(cell.median),
+                f"{(cell.median or 0) / (each.best.median or 1):.0%}",
                 standing,
             ]
             for each in found
             for cell, standing in _standings(each)
         ],
     )
+
+
+STUDY = Study(answer, OF_BANDWIDTH)

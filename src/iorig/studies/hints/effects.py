@@ -6,11 +6,12 @@ from statistics import fmean
 from msgspec import Struct
 from msgspec.structs import replace
 
-from iorig.analysis.cells import ACCESSES, Cell, Contrast
+from iorig.analysis.cells import Cell, Contrast
 from iorig.analysis.estimates import Estimate, paired_shift
 from iorig.analysis.verdicts import Judgement, judge
 from iorig.model.plan import point_label
-from iorig.results.flags import INEFFECTIVE_HINT
+from iorig.programs.ior.flags import INEFFECTIVE_HINT
+from iorig.studies._ior import ACCESSES
 
 REFERENCE_API = "MPIIO"
 NO_HINT = "automatic"
@@ -31,7 +32,7 @@ class Setup(Struct, frozen=True):
 
     @classmethod
     def of(cls, cell: Cell) -> "Setup":
-        given = cell.sample.parameters
+        given = cell.configuration.parameters
         calls = "collective" if given.get("collective") == "1" else "independent"
         hints = (
             (name, given.get(name) or NO_HINT) for name in (*_ROMIO_PARAMETERS, *OMPIO_VARIABLES)

@@ -4,18 +4,19 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from statistics import median
 
-from iorig.analysis.cells import Cell, Contrast, Timing
+from iorig.analysis.cells import Cell, Contrast
 from iorig.analysis.estimates import Estimate
 from iorig.analysis.findings import Findings
 from iorig.analysis.verdicts import Verdict
+from iorig.model.measurement import Measurement
 from iorig.model.plan import CONTROL_ARM, Configuration, Point
+from iorig.programs.ior.reading import open_and_close_s
 from iorig.report.blocks import Answer, Badge, KeyFigure, Listing, Section, Table
 from iorig.report.points import naming_parameters, point_name
-from iorig.report.wording import GERUNDS, UNKNOWN, change, count, number, percent, percent_interval
+from iorig.report.wording import UNKNOWN, change, count, gerund, number, percent, percent_interval
 from iorig.studies.replay import pattern as patterns
 from iorig.studies.replay.description import calls_kind, layout, printable
 from iorig.studies.replay.pattern import Pattern, Phase
-from iorig.studies.replay.shapes import ARMS
 from iorig.system.units import MIB, format_size
 
 _NEVER_IMITATED = (
@@ -28,6 +29,16 @@ _WHY_FIXED_COSTS = (
     "made half of the difference. They cost the same however much is moved, so such a result says "
     "little about the application."
 )
+_SWITCHES = {
+    "filePerProc": (
+        "one shared file instead of a file for each task",
+        "a file for each task instead of a shared one",
+    ),
+    "collective": (
+        "independent calls instead of collective ones",
+        "collective calls instead of independent ones",
+    ),
+}
 _NEARLY_ALL = 0.9
 """Of the application's tasks and bytes. Filling nodes evenly can cost a few tasks."""
 
@@ -45,6 +56,9 @@ class _Replayed:
     verdicts: list[Verdict]
     by_fixed_costs: list[Verdict]
     """Those of `verdicts` that opening and closing decided, from which no advice follows."""
+
+    def configuration(self, arm: str) -> Configuration:
+        return next(each for each in self.point.configurations if each.arm == arm)
 
     @property
     def tasks(self) -> int:
@@ -113,17 +127,18 @@ def _replayed(findings: Findings, pattern: Pattern) -> Iterator[_Replayed]:
 
 
 def _fixed_costs_decide(verdict: Verdict, contrast: Contrast) -> bool:
-    if not (pairs := contrast.pairs):
+    totals = contrast.pairs(lambda each: each.values.get("total_s"))
+    fixed = contrast.pairs(_fixed_s)
+    if not totals:
         return False
-    if median(_fixed_s(original) / original.total_s for _, original in pairs) >= 0.5:
+    if median(part[1] / whole[1] for part, whole in zip(fixed, totals, strict=True)) >= 0.5:
         return True
-    gap = median(arm.total_s - original.total_s for arm, original in pairs)
-    fixed_gap = median(_fixed_s(arm) - _fixed_s(original) for arm, original in pairs)
+    gap, fixed_gap = (median(arm - original for arm, original in each) for each in (totals, fixed))
     return verdict.verdict in ("faster", "slower") and 2 * fixed_gap * gap >= gap * gap
 
 
-def _fixed_s(timing: Timing) -> float:
-    return timing.open_close_s or 0.0
+def _fixed_s(each: Measurement) -> float | None:
+    return open_and_close_s(each) or 0.0 if "total_s" in each.values else None
 
 
 def _seconds(phase: Phase, access: str) -> float:
@@ -167,12 +182,12 @@ def _sentence(replayed: list[_Replayed], *, all_judged: bool) -> str:
 
 def _advice(each: _Replayed, verdict: Verdict, ratio: Estimate) -> str:
     sentence = (
-        f"The change that helps most is {verdict.arm}, for {GERUNDS[verdict.access]} in "
+        f"The change that helps most is {verdict.arm}, for {gerund(verdict.access)} in "
         f"{each.name}: time {change(ratio)}"
     )
     for other in each.verdicts:
         if other.arm == verdict.arm and other.verdict == "slower":
-            sentence += f", but {percent(other.ratio)} for {GERUNDS[other.access]}"
+            sentence += f", but {percent(other.ratio)} for {gerund(other.access)}"
     return sentence
 
 
@@ -188,12 +203,12 @@ def _if_reduced(replayed: list[_Replayed]) -> str:
 
 def _key_figures(each: _Replayed) -> Iterator[KeyFigure]:
     for access in each.phase.accesses:
-        if (cell := each.cells.get(access)) and cell.bandwidth:
+        if (cell := each.cells.get(access)) and cell.median:
             detail = f"with {count(each.tasks, 'task')}"
             if _seconds(each.phase, access):
                 rate = _original_rate(each.phase, access)
                 detail += f"; the original had {rate} with {each.phase.tasks:,}"
-            yield KeyFigure(f"{each.name}, {access}", _rate(cell.bandwidth), detail)
+            yield KeyFigure(f"{each.name}, {access}", _rate(cell.median), detail)
 
 
 def _rate(mib_s: float | None) -> str:
@@ -243,7 +258,7 @@ def _rows(each: _Replayed) -> Iterator[list[str]]:
         volume, cell, title = _volume(phase, access), each.cells.get(access), access.capitalize()
         yield [f"{title} volume", *_sizes(volume, moved)]
         yield [f"{title} volume per task", *_sizes(volume // phase.tasks, moved // tasks)]
-        measured = _rate(cell.bandwidth if cell else None)
+        measured = _rate(cell.median if cell else None)
         yield [f"{title} bandwidth", _original_rate(phase, access), measured]
 
 
@@ -256,7 +271,7 @@ def _alternatives(replayed: list[_Replayed]) -> Section:
         [
             f"{each.name}, {verdict.access}",
             verdict.arm,
-            _what_changes(verdict.arm, each),
+            _what_changes(each.configuration(verdict.arm), each.imitation),
             percent(verdict.ratio),
             percent_interval(verdict.estimate),
             Badge(_FIXED_COSTS, "flag") if verdict in each.by_fixed_costs else Badge.of(verdict),
@@ -275,11 +290,12 @@ def _alternatives(replayed: list[_Replayed]) -> Section:
     return Section("Which change would help", [table, *remarks] if rows else [])
 
 
-def _what_changes(arm: str, each: _Replayed) -> str:
-    own = next(c for c in each.point.configurations if c.arm == arm)
-    resized = own.transfer_bytes != each.imitation.transfer_bytes
-    return (
-        ARMS.get(arm, arm)
-        + f", of {_sizes(own.transfer_bytes)[0]}" * resized
-        + f", through {own.api}" * (own.api != each.imitation.api)
-    )
+def _what_changes(own: Configuration, original: Configuration) -> str:
+    what = "the same calls"
+    if own.transfer_bytes != original.transfer_bytes:
+        what = f"the same bytes in fewer, larger calls, of {_sizes(own.transfer_bytes)[0]}"
+    for name, words in _SWITCHES.items():
+        if (value := own.parameters.get(name)) != original.parameters.get(name):
+            what = words[value == "1"]
+            break
+    return what + f", through {own.api}" * (own.api != original.api)

@@ -3,8 +3,9 @@
 from dataclasses import replace
 
 from iorig.analysis.findings import Findings
-from iorig.report.answers import plain
+from iorig.report import plain
 from iorig.report.blocks import Answer
+from iorig.report.study import Study
 
 _PROMISE = "iorig_aggregation_sole_writer=1"
 _METHOD = (
@@ -17,3 +18,6 @@ _METHOD = (
 def answer(findings: Findings) -> Answer:
     promised = any(_PROMISE in each.command for each in findings.results.plan.configurations())
     return replace(plain.answer(findings), method=_METHOD if promised else "")
+
+
+STUDY = Study(answer)

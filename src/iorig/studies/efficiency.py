@@ -2,25 +2,21 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from iorig.analysis.caveats import merge_caveats
 from iorig.analysis.cells import Cell
-from iorig.analysis.efficiency import (
-    Efficiency,
-    at_full_load,
-    efficiency_of,
-    fastest_by_tasks,
-    stated_peak,
-)
-from iorig.analysis.estimates import Estimate
+from iorig.analysis.estimates import Estimate, median_estimate
 from iorig.analysis.findings import Findings
-from iorig.report.answers import plain
+from iorig.programs.ior.flags import CACHED, UNSYNCED
+from iorig.report import plain
 from iorig.report.blocks import Answer, Block, KeyFigure, Section, Table
-from iorig.report.figures import TASKS, Marker, Measure, bandwidth_figure
+from iorig.report.figures import TASKS, Marker, Measure, line_figure
 from iorig.report.points import naming_parameters, point_name
+from iorig.report.study import Study
 from iorig.report.wording import UNKNOWN, count, listed, number
-from iorig.results.flags import CACHED, UNSYNCED
+from iorig.studies._ior import ACCESSES, OF_BANDWIDTH
 
 _ASK_FOR_PEAK = (
     "repeat the run's command with --set peak_mib_s=NUMBER, or put that in the site's "
@@ -29,6 +25,51 @@ _ASK_FOR_PEAK = (
 _OVER_THE_PEAK = "so either a cache was measured or that peak is too low"
 _MARKERS = "A marker is the median over launches, and its bar the 95% interval."
 _NUMERIC = ["Tasks", "MiB/s", "Of the peak", "95% interval"]
+
+
+class Efficiency(Struct, frozen=True, kw_only=True):
+    """Its fields are keys of the JSON."""
+
+    point: dict[str, str]
+    access: str
+    arm: str
+    tasks: int
+    bw_mib_s: Estimate
+    percent_of_peak: Estimate | None
+    flags: tuple[str, ...]
+
+
+def stated_peak(findings: Findings) -> float | None:
+    return findings.results.manifest.site.usable_peak_mib_s
+
+
+def efficiency_of(cell: Cell, peak_mib_s: float | None) -> Efficiency:
+    return Efficiency(
+        point=cell.point,
+        access=cell.access,
+        arm=cell.arm,
+        tasks=cell.sample.tasks or 1,
+        bw_mib_s=median_estimate(cell.figures),
+        percent_of_peak=median_estimate(cell.figures).times(100 / peak_mib_s)
+        if peak_mib_s
+        else None,
+        flags=cell.flags,
+    )
+
+
+def fastest_by_tasks(findings: Findings) -> list[Cell]:
+    """For each access and task count, from the fewest tasks to the most."""
+    ranked = sorted(
+        findings.measured_cells, key=lambda cell: (cell.sample.tasks or 1, cell.median or 0)
+    )
+    return list({(cell.access, cell.sample.tasks): cell for cell in ranked}.values())
+
+
+def at_full_load(findings: Findings) -> list[Efficiency]:
+    """Writing and reading with the most tasks that were measured."""
+    last = {cell.access: cell for cell in fastest_by_tasks(findings)}
+    peak = stated_peak(findings)
+    return [efficiency_of(last[access], peak) for access in ACCESSES if access in last]
 
 
 def answer(findings: Findings) -> Answer:
@@ -49,7 +90,7 @@ def answer(findings: Findings) -> Answer:
         sentence=sentence if peak else f"{sentence}: {_ASK_FOR_PEAK}",
         key_figures=list(_key_figures("", full_load)),
         sections=[Section("Efficiency", [*figures, table], findings.caveats)] if peak else [],
-        draws_bandwidth=bool(peak),
+        draws_metric=bool(peak),
         data={"peak_mib_s": peak, "full_load": full_load, "efficiencies": every},
     )
 
@@ -154,9 +195,12 @@ def _entries(each: Efficiency) -> list[str]:
 
 def _figures(cells: Sequence[Cell], peak_of: Callable[[Cell], float] | None) -> list[Block]:
     def marker(cell: Cell) -> Marker:
-        centre = cell.bandwidth_estimate.times(100 / peak_of(cell) if peak_of else 1)
+        centre = median_estimate(cell.figures).times(100 / peak_of(cell) if peak_of else 1)
         return centre.value, centre.low, centre.high
 
     name, unit = ("Efficiency", "% of the peak") if peak_of else ("Bandwidth", "MiB/s")
-    figure = bandwidth_figure(cells, TASKS, Measure(name, unit, _MARKERS, marker))
+    figure = line_figure(cells, TASKS, Measure(name, unit, _MARKERS, marker))
     return [figure] if figure else []
+
+
+STUDY = Study(answer, OF_BANDWIDTH, side_by_side=side_by_side)

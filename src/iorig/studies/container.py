@@ -4,16 +4,19 @@ from collections import defaultdict
 from collections.abc import Sequence
 from statistics import fmean
 
-from iorig.analysis.cells import ACCESSES, Contrast
+from iorig.analysis.cells import Contrast
 from iorig.analysis.estimates import MIN_PAIRS, Estimate, paired_shift
 from iorig.analysis.findings import Findings
 from iorig.analysis.verdicts import judge
+from iorig.model.metric import WALL_TIME
 from iorig.model.plan import CONTROL_ARM, point_label
-from iorig.report.answers import plain
+from iorig.report import plain
 from iorig.report.blocks import Answer, KeyFigure, Section, Table
 from iorig.report.points import naming_parameters, point_name
+from iorig.report.study import Study
 from iorig.report.wording import number
 from iorig.results.flags import UNPAIRED
+from iorig.studies._ior import ACCESSES, OF_BANDWIDTH
 
 AIM_PERCENT = 2
 
@@ -26,7 +29,7 @@ _METHOD = (
 
 
 def answer(findings: Findings) -> Answer:
-    compared = [each for each in findings.contrasts if findings.paired and each.pairs]
+    compared = [each for each in findings.contrasts if findings.paired and each.log_ratios]
     in_image = [each for each in compared if each.arm.arm != CONTROL_ARM]
     overall = _bandwidth_ratio(in_image)
     if overall is None:
@@ -83,18 +86,14 @@ def _bandwidth_ratio(contrasts: Sequence[Contrast]) -> Estimate | None:
 
 def _start_up_differences(findings: Findings, contrasts: Sequence[Contrast]) -> dict[str, ByRound]:
     measured: dict[tuple[str, str, int], float] = defaultdict(float)
-    for row in findings.results.rows:
-        if UNPAIRED.code not in row.flags:
-            measured[point_label(row.point), row.arm, row.round] += row.total_s or 0
+    for each in findings.results.measurements:
+        if UNPAIRED.code not in each.flags:
+            measured[point_label(each.point), each.arm, each.round] += each.values.get("total_s", 0)
     differences: dict[str, ByRound] = {}
     for contrast in contrasts:
         label = point_label(contrast.arm.point)
         image, native = (
-            {
-                n: timing.launch_s - measured[label, cell.arm, n]
-                for n, timing in cell.timings.items()
-                if timing.launch_s
-            }
+            {n: wall - measured[label, cell.arm, n] for n, wall in cell.values(WALL_TIME).items()}
             for cell in (contrast.arm, contrast.baseline)
         )
         for n in image.keys() & native.keys():
@@ -134,3 +133,6 @@ def _table(by_point: dict[str, ByRound], findings: Findings) -> Table:
             for label, cost in costs.items()
         ],
     )
+
+
+STUDY = Study(answer, OF_BANDWIDTH)

@@ -3,12 +3,13 @@
 import re
 from statistics import geometric_mean
 
-from iorig.analysis.cells import ACCESSES
+from iorig.analysis.cells import Cell
 from iorig.analysis.findings import Findings
 from iorig.analysis.verdicts import Verdict, tally
+from iorig.model.metric import Metric
 from iorig.report.blocks import Answer, KeyFigure
 from iorig.report.points import naming_parameters, point_name
-from iorig.report.wording import GERUNDS, arm_name, capitalised, count, listed, number, percent
+from iorig.report.wording import arm_name, capitalised, count, gerund, listed, percent, quantity
 
 _MOST_ARMS_NAMED = 3
 
@@ -34,7 +35,7 @@ def answer(findings: Findings) -> Answer:
 
 def _uncompared(peaks: list[KeyFigure], findings: Findings) -> str:
     clauses = [f"the {peak.label} reached {peak.value}" for peak in peaks]
-    reached = capitalised(" and ".join(clauses) or "no bandwidth was measured")
+    reached = capitalised(" and ".join(clauses) or "nothing was measured")
     points = [point for point in findings.results.plan.points if len(point.configurations) > 1]
     if not points:
         return reached
@@ -72,7 +73,7 @@ def _clause(arm: str, baseline: str, verdicts: list[Verdict]) -> str:
 def _many_arms(by_arms: dict[tuple[str, str], list[Verdict]], findings: Findings) -> str:
     """Each access apart, or a gain in reading would hide a loss in writing."""
     spans = []
-    for access in ACCESSES:
+    for access in findings.accesses:
         ranked = sorted(
             (_mean_ratio(own), arm)
             for (arm, _), verdicts in by_arms.items()
@@ -83,7 +84,7 @@ def _many_arms(by_arms: dict[tuple[str, str], list[Verdict]], findings: Findings
                 f"{percent(ratio)} ({arm_name(arm, findings.caveats)})"
                 for ratio, arm in (ranked[0], ranked[-1])
             )
-            spans.append(f"from {quickest} to {slowest} time for {GERUNDS[access]}")
+            spans.append(f"from {quickest} to {slowest} time for {gerund(access)}")
     baselines = listed(dict.fromkeys(baseline for _, baseline in by_arms))
     doubt = _doubt([each for verdicts in by_arms.values() for each in verdicts])
     return (
@@ -102,11 +103,13 @@ def _doubt(verdicts: list[Verdict]) -> str:
 
 def _peaks(findings: Findings) -> list[KeyFigure]:
     names = naming_parameters(cell.point for cell in findings.cells)
+    groups: dict[tuple[str, Metric], list[Cell]] = {}
+    for cell in findings.measured_cells:
+        groups.setdefault((cell.access, cell.metric.shown), []).append(cell)
     peaks = []
-    for access in ACCESSES:
-        cells = [cell for cell in findings.measured_cells if cell.access == access]
-        if best := max(cells, key=lambda cell: cell.bandwidth or 0, default=None):
-            where = [arm_name(best.arm, best.caveats), point_name(best.point, names)]
-            value = f"{number(best.bandwidth)} MiB/s"
-            peaks.append(KeyFigure(f"best {access}", value, ", ".join(filter(None, where))))
+    for access, metric in sorted(groups, key=lambda key: findings.accesses.index(key[0])):
+        best = min(groups[access, metric], key=lambda cell: metric.cost(cell.median or 1))
+        where = [arm_name(best.arm, best.caveats), point_name(best.point, names)]
+        value = quantity(best.median, metric.unit)
+        peaks.append(KeyFigure(f"best {access}", value, ", ".join(filter(None, where))))
     return peaks

@@ -1,13 +1,30 @@
 """The answer of `pdi-overhead`: microseconds per transfer, and per open and close."""
 
+import math
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from statistics import median
 
-from iorig.analysis.estimates import MIN_PAIRS, Estimate
+from msgspec import Struct
+
+from iorig.analysis.cells import Contrast, Quantity
+from iorig.analysis.estimates import (
+    MIN_PAIRS,
+    Estimate,
+    Measured,
+    paired_shift,
+    pool,
+    pool_dependent,
+    standard_error,
+)
 from iorig.analysis.findings import Findings
-from iorig.analysis.overhead import Cost, Overhead, overheads
+from iorig.model.measurement import Measurement
 from iorig.model.plan import CONTROL_ARM, Configuration
-from iorig.report.answers import plain
+from iorig.programs.ior.flags import CACHED, UNSYNCED
+from iorig.programs.ior.reading import open_and_close_s, share_moved
+from iorig.report import plain
 from iorig.report.blocks import Answer, KeyFigure, Section, Table
+from iorig.report.study import Study
 from iorig.report.wording import (
     UNKNOWN,
     arm_name,
@@ -17,8 +34,10 @@ from iorig.report.wording import (
     number,
     short_arm_name,
 )
-from iorig.results.flags import CACHED, NOISY, SHORT, UNSYNCED
+from iorig.results.flags import NOISY, SHORT
+from iorig.studies._ior import ACCESSES, OF_BANDWIDTH
 
+_MICROSECONDS = 1e6
 _UNRESOLVED = "shows no overhead above the noise"
 _METHOD = (
     "Per transfer: the difference in transfer time within each round, over the transfers of one "
@@ -26,6 +45,86 @@ _METHOD = (
     "variance, so those with many small transfers decide the first figure."
 )
 _ON_PURPOSE = {UNSYNCED.code: "writes are not synced", CACHED.code: "reads come from the cache"}
+
+
+class Cost(Struct, frozen=True, kw_only=True):
+    """Microseconds more than the baseline takes. None where no pair gives the times."""
+
+    overall: Estimate | None
+    write: Estimate | None
+    read: Estimate | None
+
+
+class Overhead(Struct, frozen=True, kw_only=True):
+    arm: str
+    baseline: str
+    per_transfer_us: Cost
+    per_open_close_us: Cost
+
+
+def overheads(contrasts: Sequence[Contrast]) -> list[Overhead]:
+    by_arms: dict[tuple[str, str], list[Contrast]] = {}
+    for contrast in contrasts:
+        by_arms.setdefault((contrast.arm.arm, contrast.baseline.arm), []).append(contrast)
+    return [
+        Overhead(
+            arm=arm,
+            baseline=baseline,
+            per_transfer_us=_cost(own, _seconds_for_all_transfers, _transfers_per_task),
+            per_open_close_us=_cost(own, open_and_close_s, lambda _: 1),
+        )
+        for (arm, baseline), own in by_arms.items()
+    ]
+
+
+def _seconds_for_all_transfers(each: Measurement) -> float | None:
+    """For all that were asked for, even where a time limit allowed fewer."""
+    seconds = each.values.get("xfer_s")
+    return seconds / share_moved(each) if seconds and each.time_limited else seconds
+
+
+def _transfers_per_task(contrast: Contrast) -> float | None:
+    row = contrast.arm.sample
+    if not (row.block_bytes and row.segments and row.transfer_bytes):
+        return None
+    return row.block_bytes * row.segments / row.transfer_bytes
+
+
+def _cost(
+    contrasts: Sequence[Contrast],
+    seconds: Quantity,
+    calls: Callable[[Contrast], float | None],
+) -> Cost:
+    measured: dict[str, list[Measured]] = {access: [] for access in ACCESSES}
+    bare: dict[str, list[float]] = {access: [] for access in ACCESSES}
+    for contrast in contrasts:
+        times = contrast.pairs(seconds)
+        if not times or not (count := calls(contrast)):
+            continue
+        scale = _MICROSECONDS / count
+        shift = paired_shift([(own - other) * scale for own, other in times])
+        if shift.low is None or shift.high is None:
+            bare[contrast.arm.access].append(shift.value)
+            continue
+        # Times that print alike give an interval of no width, which would take all the weight.
+        rounding = _rounding_error(median(map(max, times))) * scale
+        error = max(standard_error(shift.low, shift.high, len(times)), rounding)
+        measured[contrast.arm.access].append(Measured(shift.value, error, len(times)))
+
+    pooled = {access: pool(parts) for access, parts in measured.items() if parts}
+    rough = {access: Estimate(median(values)) for access, values in bare.items() if values}
+    if pooled:
+        # A launch's write and read share its luck.
+        overall: Estimate | None = pool_dependent(list(pooled.values()))
+    else:
+        overall = Estimate(median(bare["write"] + bare["read"])) if rough else None
+    by_access = rough | pooled
+    return Cost(overall=overall, write=by_access.get("write"), read=by_access.get("read"))
+
+
+def _rounding_error(seconds: float) -> float:
+    """The standard error of the difference of two such times, known to four digits or 1 µs."""
+    return max(seconds * 1e-4, 1e-6) / math.sqrt(6)
 
 
 def answer(findings: Findings) -> Answer:
@@ -44,14 +143,9 @@ def answer(findings: Findings) -> Answer:
 
 def _expected_flags(findings: Findings) -> list[str]:
     """A read that was meant to be cold and was cached all the same is no part of the method."""
-    meant_cold = {
-        (point.label, "read", each.arm)
-        for point in findings.results.plan.points
-        for each in point.configurations
-        if _asks_for_cold_reads(each)
-    }
     found = {code for cell in findings.cells for code in cell.flags}
-    if any(CACHED.code in cell.flags and cell.key in meant_cold for cell in findings.cells):
+    cached = (cell.configuration for cell in findings.cells if CACHED.code in cell.flags)
+    if any(map(_asks_for_cold_reads, cached)):
         found.remove(CACHED.code)
     return [code for code in _ON_PURPOSE if code in found]
 
@@ -161,3 +255,6 @@ def _table(measured: list[Overhead], findings: Findings) -> Table:
             for label, cost in _costs(each)
         ],
     )
+
+
+STUDY = Study(answer, OF_BANDWIDTH)

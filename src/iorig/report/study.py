@@ -1,0 +1,27 @@
+"""What a module of `iorig.studies` offers, as `STUDY`."""
+
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass
+
+from iorig.analysis.findings import Findings
+from iorig.model.extras import ExtraReader
+from iorig.report.blocks import Answer, Section
+
+
+@dataclass(frozen=True)
+class Study:
+    answer: Callable[[Findings], Answer] | None = None
+    """For a run that has a valid measurement, and whose recipe names the study in `answer`."""
+    metrics: Collection[str] = ()
+    """The study speaks of these, if it names any. A run judged by another gets the plain answer."""
+    side_by_side: Callable[[Findings, Findings], Answer] | None = None
+    """The answer with which `iorig compare` opens, for two runs of the study."""
+    appendix: Callable[[Findings], list[Section]] | None = None
+    """Sections for the end of any recipe's report."""
+    reader: ExtraReader | None = None
+
+    def speaks_of(self, findings: Findings) -> bool:
+        return not self.metrics or all(each.name in self.metrics for each in findings.metrics)
+
+
+Studies = Mapping[str, Study]
