@@ -1,11 +1,13 @@
-"""Finds programs and studies by name. Each module of their packages is one."""
+"""Finds programs, schedulers and studies by name. Each module of their packages is one."""
 
 import importlib
 import pkgutil
 from functools import cache
 from types import ModuleType
 
+from iorig.model.errors import unknown_name
 from iorig.model.program import Programs
+from iorig.model.scheduler import Scheduler
 from iorig.report.study import Studies
 
 
@@ -17,6 +19,17 @@ def programs() -> Programs:
 @cache
 def studies() -> Studies:
     return {name: module.STUDY for name, module in _modules("studies").items()}
+
+
+@cache
+def schedulers() -> dict[str, Scheduler]:
+    return {name: module.SCHEDULER for name, module in _modules("schedulers").items()}
+
+
+def scheduler(name: str) -> Scheduler:
+    if name not in schedulers():
+        raise unknown_name("scheduler", name, schedulers())
+    return schedulers()[name]
 
 
 def _modules(package: str) -> dict[str, ModuleType]:

@@ -23,7 +23,7 @@ function slurm_job_submit(request, partitions, uid)
         slurm.log_user("QOSMaxSubmitJobPerUserLimit")
         return slurm.ERROR
     end
-    if string.find(request.script, "iorig.schedulers.slurm.job") then accepted = os.time() end
+    if string.find(request.script, "iorig.cli.job") then accepted = os.time() end
     return slurm.SUCCESS
 end
 function slurm_job_modify() return slurm.SUCCESS end

@@ -94,7 +94,10 @@ def test_direct_io_and_striping_reach_both_arms_alike():
         (["pdi-overhead", "--set", "pdiConfig=none.yml"], "there is no file none.yml"),
         (["pdi-overhead", "--set", "baseline=$(reboot)"], "'$' in '$(reboot)'"),
         (["pdi-overhead", "--set", "baseline=a\x01"], "control character"),
-        (["pdi-overhead", "--set", "scheduler=pbs"], "platform.xml: Invalid enum value 'pbs'"),
+        (
+            ["pdi-overhead", "--set", "scheduler=pbs"],
+            "no scheduler 'pbs'. Choose from: local",
+        ),
         (["pdi-overhead", "--margin", "nan"], "0 or more"),
         (
             ["pdi-overhead", "--set", "nodes=" + ",".join(map(str, range(1, 5002)))],

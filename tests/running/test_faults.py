@@ -123,8 +123,8 @@ def test_a_second_run_on_the_same_directory_is_refused(study, tmp_path):
 
 
 def test_a_rival_is_told_of_the_owners_jobs(tmp_path):
-    with own(tmp_path) as claim:
-        claim.set_jobs(["41", "42"])
+    with own(tmp_path) as lock:
+        lock.set_jobs(["41", "42"])
         with pytest.raises(InputError, match="submitted job 41, 42"), own(tmp_path):
             pass
 

@@ -118,7 +118,7 @@ def test_the_documented_example_runs(tmp_path):
         (["--scratch", "10:30"], "holds ':'"),
         (["--scratch", "not/mounted"], "not a directory that you can write to"),
         (["--set", "prologue=echo no such module >&2; false"], "failed: no such module"),
-        (["--detach"], "has no Slurm"),
+        (["--detach"], "has no scheduler"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

@@ -1,7 +1,6 @@
 """What the worker tells of each launch."""
 
 from contextlib import nullcontext
-from functools import partial
 
 from msgspec.structs import replace
 
@@ -9,12 +8,10 @@ from iorig import registry
 from iorig.model.rundir import RunDirectory
 from iorig.planning.experiment import Request, plan_experiment
 from iorig.running import worker
-from iorig.running.conductor import conduct
-from iorig.running.schedulers import scheduler_for
-from iorig.schedulers.slurm import journal
+from iorig.tools.hosts import run_experiment
 
 
-def test_a_job_can_note_a_launch_that_was_reworded_for_singularity(study, tmp_path, monkeypatch):
+def test_a_job_can_note_a_launch_that_was_reworded_for_singularity(study, monkeypatch):
     def reworded(configuration, _environment):
         return replace(configuration, command=f"{configuration.command} # singularity")
 
@@ -24,10 +21,9 @@ def test_a_job_can_note_a_launch_that_was_reworded_for_singularity(study, tmp_pa
         Request(str(study.recipe), "local", [], settings), registry.programs()
     )
     run = RunDirectory(study.out)
-    note = partial(journal.add_launch, tmp_path, run)
-    conduct(run, experiment, scheduler_for(experiment.manifest.site), lambda _: nullcontext(note))
+    entries = []
+    run_experiment(run, experiment, lambda _: nullcontext(entries.append))
 
-    entries = journal.read(tmp_path, 0).launches
     assert sorted((each.point, each.arm) for each in entries) == [(0, 0), (0, 1), (1, 0), (1, 1)]
     assert all(
         "singularity" in (run.path / each.folder / "command").read_text() for each in entries

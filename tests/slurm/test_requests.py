@@ -6,10 +6,12 @@ from iorig.model.errors import InputError
 from iorig.model.manifest import Site
 from iorig.model.plan import Configuration, Point
 from iorig.model.rundir import Round
+from iorig.model.scheduler import JobSize
+from iorig.running.nodecheck import Rank, describe_binding
+from iorig.running.pacing import Pace
+from iorig.running.submission import job_sizes
 from iorig.schedulers.slurm.commands import Partition, parse_time
-from iorig.schedulers.slurm.pacing import Pace
-from iorig.schedulers.slurm.preflight import Rank, describe_binding
-from iorig.schedulers.slurm.requests import Shape, misfit, sbatch_options, shapes
+from iorig.schedulers.slurm.requests import explain_refusal, sbatch_options
 
 
 def point(nodes=1, tasks=1, block_bytes=1024):
@@ -25,13 +27,13 @@ def round_at(index, **sizes):
 
 def test_one_job_per_node_count_widest_first_with_room_for_its_most_tasks():
     points = [point(1, 4), point(4, 4), point(4, 32), point(2, 3), point(1, 2)]
-    assert shapes(points) == [Shape(4, 8), Shape(2, 2), Shape(1, 4)]
+    assert job_sizes(points) == [JobSize(4, 8), JobSize(2, 2), JobSize(1, 4)]
 
 
 def test_settings_of_the_site_become_options_but_cannot_undo_ours():
     extra = "--comment='two words' --job-name=mine --nodes=99"
     site = Site(name="x", account="a b", qos="q", time_limit="2:00:00", submit_arguments=extra)
-    options = sbatch_options(site, Shape(2, 8))
+    options = sbatch_options(site, JobSize(2, 8))
     assert "--exclusive" in options
     assert dict(option.split("=") for option in options if "=" in option) == {
         "--export": "ALL",
@@ -48,7 +50,7 @@ def test_settings_of_the_site_become_options_but_cannot_undo_ours():
 
 def test_an_open_quote_names_the_setting():
     with pytest.raises(InputError, match="submit_arguments of site x"):
-        sbatch_options(Site(name="x", submit_arguments="--comment='oops"), Shape(1, 1))
+        sbatch_options(Site(name="x", submit_arguments="--comment='oops"), JobSize(1, 1))
 
 
 def test_a_refusal_is_explained_from_the_partition_that_was_asked_for():
@@ -57,10 +59,10 @@ def test_a_refusal_is_explained_from_the_partition_that_was_asked_for():
         Partition("wide", False, 9, 9, 8, 1, 60),
     ]
     site = Site(name="x")
-    assert misfit(site, Shape(4, 8), partitions, "wide") == ""
-    assert "partition debug has 2" in misfit(site, Shape(4, 8), partitions, "")
-    assert "Did you mean 'wide'" in misfit(site, Shape(1, 1), partitions, "Wide")
-    assert misfit(site, Shape(1, 1), [], "private") == ""
+    assert explain_refusal(site, JobSize(4, 8), partitions, "wide") == ""
+    assert "partition debug has 2" in explain_refusal(site, JobSize(4, 8), partitions, "")
+    assert "Did you mean 'wide'" in explain_refusal(site, JobSize(1, 1), partitions, "Wide")
+    assert explain_refusal(site, JobSize(1, 1), [], "private") == ""
 
 
 @pytest.mark.parametrize(

@@ -18,12 +18,12 @@ from iorig.cli import (
     export,
     image,
     import_,
+    login_node,
     plan,
     replay,
     report,
     run,
     site,
-    slurm_agent,
     status,
     testbed,
 )
@@ -60,7 +60,7 @@ def _root(
 for _commands in (
     *(doctor, plan, run, status, cancel, report, export),
     *(import_, compare, replay),
-    *(site, testbed, image, slurm_agent),
+    *(site, testbed, image, login_node),
 ):
     _commands.register(app)
 

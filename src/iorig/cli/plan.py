@@ -41,6 +41,7 @@ def plan(recipe: options.Recipe, given: options.PlanOptions, as_json: JsonFlag =
 
     experiment = plan_experiment(given.request(recipe), registry.programs())
     manifest = experiment.manifest
+    registry.scheduler(manifest.site.scheduler)  # refuses an unknown one
     cost = estimate(experiment.plan, manifest.site, manifest.settings)
     warnings = plan_warnings(experiment.plan, manifest.site)
     warnings += size_warnings(experiment.plan) + space_warnings(manifest, cost.peak_bytes)

@@ -7,17 +7,16 @@ from contextlib import contextmanager
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
 
-from iorig.model.launch import Launch
-from iorig.model.rundir import Round, RunDirectory
-from iorig.running.rounds import OnLaunch
+from iorig.model.rundir import RunDirectory
+from iorig.running.journal import Launched, OnLaunch
 from iorig.system.units import format_duration
 
 _LOG_EVERY_S = 15
 
 
 @contextmanager
-def launch_progress(run: RunDirectory, rounds: list[Round]) -> Iterator[OnLaunch]:
-    total = sum(len(each.point.configurations) for each in rounds)
+def launch_progress(run: RunDirectory, total: int) -> Iterator[OnLaunch]:
+    points = run.plan().points
     console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
     if stack := run.manifest().stack:
         engine = f", {stack.engine.kind} engine" if stack.engine else ""
@@ -38,18 +37,20 @@ def launch_progress(run: RunDirectory, rounds: list[Round]) -> Iterator[OnLaunch
     count = 0
     reasons_shown = {""}
 
-    def on_launch(round_: Round, launch: Launch) -> None:
+    def on_launch(launch: Launched) -> None:
         nonlocal count, logged
         count += 1
-        now = time.monotonic()
-        left = format_duration((now - started) / count * max(total - count, 0))
-        bar.update(task, completed=count, description=f"launches, about {left} left", refresh=True)
+        now, total = time.monotonic(), count + launch.left
+        left = f"launches, about {format_duration((now - started) / count * launch.left)} left"
+        bar.update(task, completed=count, total=total, description=left, refresh=True)
         if not console.is_terminal and now - logged > _LOG_EVERY_S:
-            console.print(f"{count}/{total} launches, about {left} left")
+            console.print(f"{count}/{total} {left}")
             logged = now
-        if launch.outcome and (reason := launch.outcome.reason) not in reasons_shown:
+        if (reason := launch.outcome.reason) not in reasons_shown:
             reasons_shown.add(reason)
-            console.print(f"failed: {launch.configuration.arm} at {round_.point.label}: {reason}")
+            point = points[launch.point]
+            arm = point.configurations[launch.arm].arm
+            console.print(f"failed: {arm} at {point.label}: {reason}")
 
     with bar:
         yield on_launch

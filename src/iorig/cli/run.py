@@ -1,6 +1,7 @@
 """`iorig run` and `iorig resume`."""
 
 import signal
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -13,11 +14,8 @@ from iorig.cli.runs import RunArgument
 from iorig.system.warning import warn
 
 if TYPE_CHECKING:
-    from contextlib import AbstractContextManager
-
-    from iorig.model.rundir import Round, RunDirectory
+    from iorig.model.rundir import RunDirectory
     from iorig.planning.experiment import Experiment, Request
-    from iorig.running.rounds import OnLaunch
 
 INTERRUPTED = 130
 
@@ -76,23 +74,15 @@ def run_and_show(request: "Request", out: Path, output: options.OutputOptions) -
     from iorig.cli.report import show_report
     from iorig.cli.status import exit_unless_measured, show_status
     from iorig.model.rundir import RunDirectory
-    from iorig.running.conductor import conduct
-    from iorig.running.schedulers import scheduler_for
+    from iorig.tools.hosts import run_experiment
 
     for polite_end in (signal.SIGINT, signal.SIGTERM):
         signal.signal(polite_end, signal.default_int_handler)
     directory = RunDirectory(out)
-    had_work = False
-
-    def watch(rounds: "list[Round]") -> "AbstractContextManager[OnLaunch]":
-        nonlocal had_work
-        had_work = True
-        return launch_progress(directory, rounds)
-
     try:
         experiment = _experiment(request, directory)
-        scheduler = scheduler_for(experiment.manifest.site, detach=output.detach)
-        conduct(directory, experiment, scheduler, watch)
+        progress = partial(launch_progress, directory)
+        had_work = run_experiment(directory, experiment, progress, detach=output.detach)
     except KeyboardInterrupt:
         note("Interrupted. Finished rounds are kept, and the same command resumes.")
         raise typer.Exit(INTERRUPTED) from None
@@ -112,7 +102,7 @@ def _experiment(request: "Request", directory: "RunDirectory") -> "Experiment":
     from iorig.planning.estimate import plan_warnings
     from iorig.planning.experiment import earlier_run, plan_experiment
     from iorig.running import restore
-    from iorig.running.conductor import stored_settings
+    from iorig.running.start import stored_settings
 
     if request.resumes:
         restore.enter_shell_of(directory)

@@ -14,7 +14,7 @@ RunArgument = Annotated[Path, typer.Argument(metavar="DIR", help="A run director
 def open_run(path: Path) -> "RunDirectory":
     """With all that its jobs have done so far, if they work on a copy in another place."""
     from iorig.model.rundir import RunDirectory
-    from iorig.remote.away import bring_home
+    from iorig.tools.hosts import bring_home
 
     run = RunDirectory(path)
     bring_home(run)

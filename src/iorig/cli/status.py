@@ -26,13 +26,14 @@ def status(
 ) -> None:
     """Count a run's launches by state."""
     from iorig.model.rundir import RunDirectory
-    from iorig.schedulers.slurm.control import wait_for
-    from iorig.schedulers.slurm.outlook import outlook
+    from iorig.running.control import describe_jobs, wait_for_owner
+    from iorig.tools.hosts import host_of
 
     run = RunDirectory(directory)
     if wait:
-        wait_for(run)
-    about_jobs = outlook(run)
+        wait_for_owner(run, host_of(run))
+        host_of(run).jobs(run, wait=True)
+    about_jobs = describe_jobs(run, host_of(run))
     show_status(run, as_json=as_json)
     if not as_json:
         for line in about_jobs:
@@ -44,9 +45,10 @@ def status(
 def exit_unless_measured(run: "RunDirectory") -> None:
     """Exits with 1 if launches are left, or if none gave a valid measurement."""
     from iorig.model.rundir import Status
+    from iorig.tools.rounds import rounds_that_count
     from iorig.tools.runs import read_results
 
-    counts, path = Status.of(run.rounds()), shlex.quote(str(run.path))
+    counts, path = Status.of(rounds_that_count(run)), shlex.quote(str(run.path))
     if unfinished := counts.failed + counts.pending:
         note(
             f"{unfinished} of {counts.planned} launches did not finish. "
@@ -64,8 +66,9 @@ def exit_unless_measured(run: "RunDirectory") -> None:
 
 def show_status(run: "RunDirectory", *, as_json: bool) -> None:
     from iorig.model.rundir import Status
+    from iorig.tools.rounds import rounds_that_count
 
-    rounds = run.rounds()
+    rounds = rounds_that_count(run)
     counts = Status.of(rounds)
     if as_json:
         print_json(counts)

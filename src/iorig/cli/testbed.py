@@ -117,12 +117,13 @@ def execute(
     name: Name = "testbed",
 ) -> None:
     """Run a command on the cluster, and exit with its status."""
+    from iorig.remote.connection import SHELL_COMMAND
     from iorig.tools.testbed.cluster import Cluster
     from iorig.tools.testbed.image import is_current
 
     cluster = Cluster(name)
     container = cluster.running_container(node)
-    if command[0] == "iorig" and not is_current(container.labels):
+    if (command[0] == "iorig" or command == SHELL_COMMAND) and not is_current(container.labels):
         warn("iorig has changed since this cluster started. `iorig testbed up` updates it.")
     prefix = cluster.prefix(container, terminal=sys.stdin.isatty() and sys.stdout.isatty())
     os.execvp(prefix[0], [*prefix, *command])

@@ -1,9 +1,12 @@
 """What was run, on what, and with which settings."""
 
 import math
+import shlex
 from typing import Literal
 
 from msgspec import Struct
+
+from iorig.model.errors import InputError
 
 FORMAT_VERSION = 1
 STAND_IN = "stand-in"
@@ -15,7 +18,8 @@ class Site(Struct, frozen=True, kw_only=True):
     """A machine, as its platform.xml describes it. A resumed run may change all of it."""
 
     name: str
-    scheduler: Literal["local", "slurm"] = "local"
+    scheduler: str = "local"
+    """A module of `iorig.schedulers`."""
     prefix: str = ""
     """The command that leads to the login node, where that is not this machine."""
     scratch: str = ""
@@ -33,6 +37,13 @@ class Site(Struct, frozen=True, kw_only=True):
     """Every parameter of the site that is the same for all configurations."""
     variables: dict[str, str] = {}
     """Set after the prologue, for a run that is resumed or repeated. An empty one is unset."""
+
+    def words_of(self, setting: Literal["prefix", "submit_arguments"]) -> list[str]:
+        try:
+            return shlex.split(getattr(self, setting))
+        except ValueError as error:
+            cause = f"{setting} of site {self.name} is no list of words: {error}"
+            raise InputError(cause) from error
 
     @property
     def usable_peak_mib_s(self) -> float | None:

@@ -53,5 +53,7 @@ class Outcome(Struct, frozen=True, kw_only=True):
     layouts: list[Layout] = []
     suspended: bool = False
     """The scheduler paused the job during this launch."""
+    arms: list[int] = []
+    """Those of its round, by their place in the point, if the round had only some."""
     output_bytes: dict[str, int] = {}
     """The size of `stdout` and of `stderr`, once they were on the disk."""

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from msgspec import Struct
@@ -25,7 +26,7 @@ class _Versioned(Struct):
 
 @dataclass(frozen=True)
 class Attempt:
-    """One try at a round: a launch for every arm, begun or not."""
+    """One try at a round: a launch for each of its arms, begun or not."""
 
     number: int
     launches: list[Launch]
@@ -43,8 +44,10 @@ class Round:
     point: Point
     number: int
     attempts: list[Attempt]
+    arms: tuple[int, ...] = ()
+    """Set by a source of rounds that wants only these launched, by their place in the point."""
 
-    @property
+    @cached_property
     def current(self) -> Attempt | None:
         """The last attempt that was not interrupted. Only its launches are paired."""
         return next((attempt for attempt in reversed(self.attempts) if attempt.complete), None)
@@ -54,9 +57,10 @@ class Round:
         """`done`, `failed`, `skipped` or `pending`, for each arm."""
         if current := self.current:
             return [launch.outcome.state for launch in current.launches if launch.outcome]
-        return ["skipped" if self.point.skipped else "pending"] * len(self.point.configurations)
+        arms = len(self.arms or self.point.configurations)
+        return ["skipped" if self.point.skipped else "pending"] * arms
 
-    @property
+    @cached_property
     def finished(self) -> bool:
         return set(self.states) == {"done"}
 
@@ -131,7 +135,7 @@ class RunDirectory:
         write_record(folder / OUTCOME_FILE, outcome)
 
     def rounds(self) -> list[Round]:
-        """Every planned round with its attempts so far, point by point."""
+        """Every round that is planned or was begun, with its attempts so far, point by point."""
         count = self.manifest().settings.rounds
         return [
             each
@@ -147,14 +151,17 @@ class RunDirectory:
         for folder in self._point_folder(index).glob("round-*"):
             if match := _LAUNCH_FOLDER.fullmatch(folder.name):
                 tried.setdefault(int(match[1]), set()).add(int(match[2]))
-        for number in range(1, count + 1):
+        for number in range(1, max([count, *tried]) + 1):
             attempts = [
-                Attempt(attempt, list(self._launches_of(index, point, number, attempt)))
+                Attempt(attempt, self._launches_of(index, point, number, attempt))
                 for attempt in sorted(tried.get(number, ()))
             ]
             yield Round(index, point, number, attempts)
 
-    def _launches_of(self, index: int, point: Point, number: int, attempt: int) -> Iterator[Launch]:
-        for arm, configuration in enumerate(point.configurations):
-            folder = self.launch_folder(index, number, attempt, arm)
-            yield read_launch(configuration, folder)
+    def _launches_of(self, index: int, point: Point, number: int, attempt: int) -> list[Launch]:
+        launches = [
+            read_launch(configuration, self.launch_folder(index, number, attempt, arm))
+            for arm, configuration in enumerate(point.configurations)
+        ]
+        arms = {arm for each in launches if each.outcome for arm in each.outcome.arms}
+        return [each for arm, each in enumerate(launches) if arm in arms or not arms]

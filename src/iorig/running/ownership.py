@@ -1,9 +1,9 @@
 """Lets one `iorig run` at a time write to a run directory.
 
-Claims are numbered folders, and the highest is the one that counts. Making a directory is atomic
-on parallel file systems, where locks are not dependable; and as no number is ever used twice, two
-processes that both find the owner dead cannot both succeed it. Jobs outlive the process that
-submitted them, so the new owner asks the scheduler about those before it writes.
+The lock is the highest of the numbered folders in owners/. Making a directory is atomic on parallel
+file systems, where file locks are not dependable. No number is used twice, so if two processes find
+the same stale lock, only one gets the next. Jobs outlive the process that submitted them, so the
+new owner asks the scheduler about those before it writes.
 """
 
 import os
@@ -31,11 +31,11 @@ class Owner(msgspec.Struct, frozen=True, kw_only=True):
     process_start: float
     """Seconds after boot. It tells this process from a later one with its pid."""
     jobs: list[str] = []
-    """For the message to a rival. Whether they still run is the scheduler's to say."""
+    """For the message to a second `run`. Whether they still run is the scheduler's to say."""
 
 
 @dataclass
-class Claim:
+class Lock:
     record: Path
     owner: Owner
 
@@ -49,22 +49,22 @@ class Claim:
 
 
 @contextmanager
-def own(run_path: Path) -> Iterator[Claim]:
-    claim = _claim(run_path / OWNERS_FOLDER)
+def own(run_path: Path) -> Iterator[Lock]:
+    lock = _take_lock(run_path / OWNERS_FOLDER)
     try:
-        yield claim
+        yield lock
     finally:
-        claim.release()
+        lock.release()
 
 
-def _claim(owners: Path) -> Claim:
+def _take_lock(owners: Path) -> Lock:
     owners.mkdir(parents=True, exist_ok=True)
     last = _last_number(owners)
     _refuse_if_alive(owners / str(last) / _RECORD)
     me = Owner(
         host=socket.gethostname(), pid=os.getpid(), process_start=_start_of(psutil.Process())
     )
-    # The folder arrives with its record inside, so no kill can leave a claim that names nobody.
+    # The folder arrives with its record inside, so no kill can leave a lock that names nobody.
     draft = Path(tempfile.mkdtemp(prefix=".draft-", dir=owners))
     folder = owners / str(last + 1)
     try:
@@ -76,7 +76,7 @@ def _claim(owners: Path) -> Claim:
         if folder.exists():
             raise InputError(f"{owners.parent} is in use: another run has just started") from error
         raise
-    return Claim(folder / _RECORD, me)
+    return Lock(folder / _RECORD, me)
 
 
 def live_owner(run_path: Path) -> Owner | None:

@@ -1,33 +1,87 @@
-"""The rounds of a run, and the order of their arms."""
+"""Which rounds a run still has to do. Everything that needs to know asks its `RoundSource`."""
 
-import random
-from collections.abc import Callable
+from collections.abc import Iterable
+from typing import Protocol
 
-from iorig.model.launch import Launch
 from iorig.model.rundir import Round, RunDirectory
-from iorig.running.worker import Worker
-
-OnLaunch = Callable[[Round, Launch], None]
-"""Told of each launch once it has an outcome."""
 
 
-def rounds_to_run(run: RunDirectory) -> list[Round]:
-    """Unfinished rounds, failed ones too. Points take turns, so drift falls on all alike."""
-    waiting = (each for each in run.rounds() if not each.finished and not each.point.skipped)
-    return sorted(waiting, key=lambda each: (each.point.nodes, each.number, each.point_index))
+class History:
+    """A run's rounds, read once and then kept up to date by the loop that runs them."""
+
+    def __init__(self, run: RunDirectory) -> None:
+        self.run = run
+        self.points = run.plan().points
+        self._rounds = {(each.point_index, each.number): each for each in run.rounds()}
+
+    def round(self, point_index: int, number: int) -> Round:
+        """With its attempts so far, if it has any."""
+        known = self._rounds.get((point_index, number))
+        return known or Round(point_index, self.points[point_index], number, [])
+
+    def rounds(self) -> Iterable[Round]:
+        """Those that are planned or were begun."""
+        return self._rounds.values()
+
+    def record(self, round_: Round) -> None:
+        self._rounds[round_.point_index, round_.number] = round_
 
 
-def arm_order(seed: int, round_: Round) -> list[int]:
-    arms = list(range(len(round_.point.configurations)))
-    random.Random(f"{seed}/{round_.point_index}/{round_.number}").shuffle(arms)
-    return arms
+class RoundSource(Protocol):
+    def next_rounds(self, history: History) -> list[Round]:
+        """The unfinished rounds that are wanted as things stand, the most urgent first.
+
+        It is asked again after every round, and any of these may be the one that runs. The answer
+        must follow from the run directory alone, so that every process arrives at the same.
+        """
 
 
-def run_round(run: RunDirectory, worker: Worker, round_: Round, on_launch: OnLaunch) -> None:
-    attempt = max((each.number for each in round_.attempts), default=0) + 1
-    for arm in arm_order(run.manifest().settings.seed, round_):
-        folder = run.launch_folder(round_.point_index, round_.number, attempt, arm)
-        configuration = round_.point.configurations[arm]
-        outcome = worker.launch(configuration, folder)
-        run.save_outcome(folder, outcome)
-        on_launch(round_, Launch(configuration, folder, outcome))
+class FixedCount:
+    """`--rounds N`. Points take turns, so that drift falls on all alike."""
+
+    def __init__(self, run: RunDirectory) -> None:
+        count = run.manifest().settings.rounds
+        turns = sorted(
+            (point.nodes, number, index)
+            for index, point in enumerate(run.plan().points)
+            if not point.skipped
+            for number in range(1, count + 1)
+        )
+        self._turns = [(index, number) for _, number, index in turns]
+
+    def next_rounds(self, history: History) -> list[Round]:
+        rounds = (history.round(index, number) for index, number in self._turns)
+        return [each for each in rounds if not each.finished]
+
+
+def counted_rounds(history: History, source: RoundSource) -> list[Round]:
+    """What a run's status counts: the rounds that are finished, skipped or still wanted."""
+    settled = [each for each in history.rounds() if each.finished or each.point.skipped]
+    return settled + source.next_rounds(history)
+
+
+class Backlog:
+    """What one `iorig run` has yet to try. A round that fails is left to the next `run`."""
+
+    def __init__(
+        self, run: RunDirectory, source: RoundSource, retry: Iterable[str] | None = None
+    ) -> None:
+        """`retry` names the rounds that had failed when this `run` began. By default, it is now."""
+        self.history = History(run)
+        self._source = source
+        if retry is None:
+            retry = (_name_of(each) for each in source.next_rounds(self.history) if each.current)
+        self.retry = set(retry)
+
+    def due(self) -> list[Round]:
+        wanted = self._source.next_rounds(self.history)
+        return [each for each in wanted if not each.current or _name_of(each) in self.retry]
+
+
+def launches_in(rounds: Iterable[Round]) -> int:
+    return sum(len(each.arms or each.point.configurations) for each in rounds)
+
+
+def _name_of(round_: Round) -> str:
+    attempt = round_.current.number if round_.current else 0
+    return f"point-{round_.point_index}/round-{round_.number}.{attempt}"

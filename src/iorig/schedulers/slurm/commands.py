@@ -1,24 +1,17 @@
 """Speaks to the Slurm that is on this machine's PATH."""
 
-import math
 import os
 import re
-import shutil
-import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TypeVar
+from typing import Literal
 
 from msgspec import Struct
 
-from iorig.model.errors import InputError
+from iorig.model.scheduler import NotInstalled, QueueFull, SchedulerError
 from iorig.system.process import ToolMissing, ToolTimedOut, run_tool
 
-Result = TypeVar("Result")
-
 JOB_NAME = "iorig"
-OUTAGE_LIMIT_S = 300
-"""How long we wait for a controller that does not answer."""
 
 _TIMEOUT_S = 300
 _ENDED = {
@@ -33,15 +26,7 @@ _SUBMIT_LIMIT = re.compile(r"(?:Max|Grp)Submit")
 _QUERY_VARIABLES = ("SQUEUE_", "SINFO_", "SCANCEL_")
 
 
-class SlurmError(InputError):
-    """A command of Slurm's failed, be it for a moment or for good."""
-
-
-class QueueFull(SlurmError):
-    """The user has as many jobs in the queue as Slurm allows."""
-
-
-class Job(Struct, frozen=True):
+class QueueEntry(Struct, frozen=True):
     id: str
     state: str
     nodes: int
@@ -52,26 +37,14 @@ class Job(Struct, frozen=True):
     folder: str
 
     @property
-    def live(self) -> bool:
-        return self.state not in _ENDED
-
-    @property
-    def out_of_time(self) -> bool:
-        """Slurm refuses new steps from the end time on, up to 30 s before it ends the job."""
-        overdue = self.state == "RUNNING" and time.time() >= (self.end_time or math.inf)
-        return overdue or self.state == "TIMEOUT" or self.reason == "TimeLimit"
-
-    @property
-    def ended_early(self) -> bool:
-        """Of a job that has started: it was cancelled, preempted or requeued."""
-        return self.state not in ("RUNNING", "SUSPENDED") and not self.out_of_time
+    def phase(self) -> Literal["pending", "running", "cancelled", "ended"]:
+        if self.state in _ENDED:
+            return "cancelled" if self.state == "CANCELLED" else "ended"
+        return "pending" if self.state == "PENDING" else "running"
 
     @property
     def condition(self) -> str:
         return self.state.lower() + (f" ({self.reason})" if self.reason != "None" else "")
-
-    def __str__(self) -> str:
-        return f"job {self.id} on {self.nodes} node(s): {self.condition}"
 
 
 class Partition(Struct, frozen=True):
@@ -83,10 +56,6 @@ class Partition(Struct, frozen=True):
     """Of its largest node, as is the memory."""
     memory_mib: int
     time_limit_s: int | None
-
-
-def is_installed() -> bool:
-    return shutil.which("sbatch") is not None
 
 
 def version() -> str:
@@ -129,15 +98,15 @@ def partitions() -> list[Partition]:
     ]
 
 
-def our_jobs() -> list[Job]:
+def our_jobs() -> list[QueueEntry]:
     """This user's jobs that iorig submitted, and those of them that ended in the last minutes."""
     return _jobs(f"--user={os.getuid()}", f"--name={JOB_NAME}")
 
 
-def job(job_id: str) -> Job | None:
+def job(job_id: str) -> QueueEntry | None:
     try:
         return next(iter(_jobs(f"--jobs={job_id}")), None)
-    except SlurmError as error:
+    except SchedulerError as error:
         if "Invalid job id" in str(error):
             return None
         raise
@@ -159,18 +128,6 @@ def last_suspension(job_id: str) -> str:
     return shown[1] if shown else ""
 
 
-def despite_outage(ask: Callable[[], Result]) -> Result:
-    """Waits out a restart of the controller."""
-    deadline = time.monotonic() + OUTAGE_LIMIT_S
-    while True:
-        try:
-            return ask()
-        except SlurmError:
-            if time.monotonic() > deadline:
-                raise
-            time.sleep(3)
-
-
 def cancel(job_ids: Sequence[str]) -> None:
     if job_ids:
         _run(["scancel", "--quiet", *job_ids])
@@ -189,11 +146,11 @@ def parse_time(text: str) -> int | None:
     return ((days * 24 + hours) * 60 + minutes) * 60 + seconds
 
 
-def _jobs(*selection: str) -> list[Job]:
+def _jobs(*selection: str) -> list[QueueEntry]:
     query = ["squeue", "--noheader", "--all", "--states=all", "--format=%i|%T|%D|%P|%e|%r|%Z"]
     rows = (line.split("|", 6) for line in _run([*query, *selection]).split("\n"))
     jobs = [
-        Job(job_id, state, _number(nodes), partition, _number(end) or None, reason, folder)
+        QueueEntry(job_id, state, _number(nodes), partition, _number(end) or None, reason, folder)
         for job_id, state, nodes, partition, end, reason, folder in (r for r in rows if len(r) == 7)
     ]
     return sorted(jobs, key=lambda each: _number(each.id))
@@ -207,7 +164,7 @@ def _number(text: str) -> int:
 def _sbatch(arguments: Sequence[str], environment: Mapping[str, str] = os.environ) -> str:
     try:
         return _run(["sbatch", *arguments], environment)
-    except SlurmError as error:
+    except SchedulerError as error:
         # With no job of the user's in the queue, waiting would not help.
         if _SUBMIT_LIMIT.search(str(error)) and _run(
             ["squeue", "--noheader", "--all", f"--user={os.getuid()}", "--format=%i"]
@@ -230,13 +187,13 @@ def _run(
             command, env=environment | {"SLURM_TIME_FORMAT": "%s"}, timeout_s=_TIMEOUT_S
         )
     except ToolMissing:
-        raise InputError(
+        raise NotInstalled(
             f"this site uses Slurm, and `{command[0]}` is not on the PATH. Run this on the "
             "cluster's login node, or try --site testbed (docs/how-to/testbed.md)."
         ) from None
     except ToolTimedOut as error:
-        raise SlurmError(str(error)) from None
+        raise SchedulerError(str(error)) from None
     if done.returncode:
         cause = " ".join(done.stderr.split()) or f"exit status {done.returncode}"
-        raise SlurmError(f"`{command[0]}` failed: {cause}")
+        raise SchedulerError(f"`{command[0]}` failed: {cause}")
     return os.fsdecode(done.stdout_bytes) + done.stderr * with_messages

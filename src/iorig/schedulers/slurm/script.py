@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 # Under --export=NONE a job would lack these, and not find the Python, engine or partition
 # that were checked on the login node.
@@ -17,7 +17,7 @@ _OF_THE_JOB = re.compile(
 _OF_THE_STEP = ("SLURM_CPU_BIND", "SLURM_STEP_", "PMI_", "PMIX_")
 
 
-def job_script(command: list[str], options: list[str], environment: Mapping[str, str]) -> bytes:
+def job_script(command: Sequence[str], options: list[str], environment: Mapping[str, str]) -> bytes:
     lines = [
         # dash would drop the functions that bash exports, `module` and `spack` among them.
         "#!/usr/bin/env bash",

@@ -1,7 +1,6 @@
 """Proves a stack by an ordinary run: every API of its engine writes, reads and verifies."""
 
 import tempfile
-from contextlib import nullcontext
 from pathlib import Path
 
 from msgspec import Struct
@@ -11,9 +10,8 @@ from iorig.model.manifest import Engine
 from iorig.model.measurement import Results
 from iorig.model.rundir import RunDirectory
 from iorig.planning.experiment import Experiment, Request, plan_experiment
-from iorig.running.conductor import conduct
-from iorig.running.schedulers import scheduler_for
 from iorig.system.resources import project_root
+from iorig.tools.hosts import host_for, run_experiment
 from iorig.tools.runs import read_results
 
 # A site's IOR may also have backends for object stores, which need a server.
@@ -38,15 +36,15 @@ def run_selftest(site: str, settings: dict[str, object]) -> Selftest:
         )
 
     probe = experiment_for(["POSIX"])
-    scheduler = scheduler_for(probe.manifest.site)
+    host = host_for(probe.manifest.site)
     # A job's nodes must see the run directory, and they do not share our temporary files.
-    parent = None if probe.manifest.site.scheduler == "local" else Path.home()
+    parent = Path.home() if host.context.scheduler.has_queue else None
     with tempfile.TemporaryDirectory(prefix="iorig-selftest-", dir=parent) as folder:
         run = RunDirectory(Path(folder))
-        engine = scheduler.observe(probe.manifest, probe.plan, 0, run.path).engine
+        engine = host.observe(probe.manifest, probe.plan, 0, run.path).engine
         assert engine is not None
         apis = [api for api in engine.apis if api in _ON_FILES]
-        conduct(run, experiment_for(apis), scheduler, lambda _: nullcontext(lambda *_: None))
+        run_experiment(run, experiment_for(apis))
         results = read_results(run)
     loaded = next(
         (row.facts["pdi_runtime"] for row in results.measurements if row.arm == "PDI"), None

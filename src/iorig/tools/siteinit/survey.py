@@ -9,6 +9,7 @@ from pathlib import Path
 import psutil
 
 from iorig.model.errors import InputError, unknown_name
+from iorig.model.scheduler import SchedulerError
 from iorig.schedulers.slurm import commands as slurm
 from iorig.system import lustre
 from iorig.system.paths import typed_path
@@ -96,7 +97,7 @@ def _ask_slurm(machine: Machine, wanted: str | None) -> None:
         machine.required["slurm"] = [owner_of("sinfo", "slurm", number)]
         machine.found.append(f"Slurm {version}")
         partitions = {each.name: each for each in slurm.partitions()}
-    except slurm.SlurmError as error:
+    except SchedulerError as error:
         machine.settings["partition"] = wanted or ""
         machine.open_points.append(
             f"Set `partition`, `max_nodes` and `max_tasks_per_node` in platform.xml: {error}"

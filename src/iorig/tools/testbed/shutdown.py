@@ -7,9 +7,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 from iorig.model.errors import InputError
-from iorig.remote import copying
-from iorig.remote.away import Ticket
-from iorig.schedulers.slurm.login import COPIES
+from iorig.remote.archives import merge
+from iorig.remote.copies import DEFAULT_HOME, RUNS, RemoteCopy
 from iorig.tools.testbed import guest, storage
 from iorig.tools.testbed.cluster import APPTAINER, HOME, USER, Cluster
 from iorig.tools.testbed.docker import Container
@@ -40,9 +39,9 @@ def take_down(cluster: Cluster, results: Path | None, tell: Tell) -> None:
         guest.stop(cluster.state_folder)
         shutil.rmtree(cluster.state_folder)
     # Nothing can be fetched from this cluster any more.
-    for ticket in Ticket.all():
-        if ticket.prefix == ["iorig", "testbed", "exec", "--name", cluster.name, "--"]:
-            ticket.file.unlink()
+    for copy in RemoteCopy.all():
+        if copy.prefix == ["iorig", "testbed", "exec", "--name", cluster.name, "--"]:
+            copy.forget()
     for choice in {each.labels.get("iorig.storage", storage.VOLUME) for each in containers}:
         if kept := storage.release(choice, cluster.project):
             tell(f"Kept {kept}, which still holds files.")
@@ -62,23 +61,19 @@ def _end_jobs(cluster: Cluster, tell: Tell) -> None:
 def _rescue(cluster: Cluster, container: Container, results: Path, tell: Tell) -> None:
     with tempfile.TemporaryDirectory(prefix="iorig-home-") as temporary:
         home = Path(temporary, "home")
+        copies = home / DEFAULT_HOME / RUNS
         cluster.docker.run("cp", f"{container.id}:{HOME}", str(home))
-        for ticket in Ticket.all():
-            if (copy := home / COPIES / ticket.key).is_dir() and ticket.is_valid():
-                _merge(copy, Path(ticket.run))
-                tell(f"Brought {ticket.run} up to date.")
-                shutil.rmtree(copy)
+        for copy in RemoteCopy.all():
+            if (folder := copies / copy.name).is_dir() and copy.has_its_run():
+                merge(folder, Path(copy.run), final=True)
+                tell(f"Brought {copy.run} up to date.")
+                shutil.rmtree(folder)
         own_files = (each for each in home.iterdir() if not each.name.startswith("."))
         # A copy that is still here belongs to a run directory that was moved or deleted.
-        if kept := [*own_files, *(home / COPIES).glob("*")]:
+        if kept := [*own_files, *copies.glob("*")]:
             results.mkdir(parents=True, exist_ok=True)
             stem = f"{cluster.name}-{time.strftime('%Y%m%d-%H%M%S')}-"
             destination = tempfile.mkdtemp(prefix=stem, dir=results)
             for each in kept:
                 shutil.move(each, destination)
             tell(f"Brought the cluster's home folder to {destination}.")
-
-
-def _merge(copy: Path, run: Path) -> None:
-    for names in copying.batches(copying.news(copying.sizes(copy), run)):
-        copying.write(run, copying.read(copy, names))

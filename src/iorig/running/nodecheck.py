@@ -6,16 +6,18 @@ import shutil
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from iorig.model.errors import InputError
 from iorig.model.outcome import Allocation
-from iorig.model.plan import DATA_VARIABLE, ENGINE_VARIABLE, IOR_RELEASE_VARIABLE, Configuration
-from iorig.programs.ior.parsing import parse_output
+from iorig.model.plan import DATA_VARIABLE, Configuration
+from iorig.model.program import Programs, program_of
+from iorig.model.rundir import Round
+from iorig.model.scheduler import CurrentJob
 from iorig.running.shell import Stopped, run_shell
-from iorig.schedulers.slurm import commands
 from iorig.system.apptainer.commands import for_runtime
 from iorig.system.environment import Environment
 from iorig.system.units import KIB
@@ -28,17 +30,17 @@ read -r host </proc/sys/kernel/hostname
 while read -r key value; do [ "$key" = Cpus_allowed_list: ] && bound=$value; done </proc/self/status
 while read -r key value _; do [ "$key" = MemTotal: ] && memory=$value; done </proc/meminfo
 while read -r key _; do case $key in cpu[0-9]*) cpus=$((cpus + 1)) ;; esac; done </proc/stat
-echo "rank-report ${SLURMD_NODENAME:-$host} $host $token $bound $cpus $memory"
+echo "rank-report ${NODE_NAME:-$host} $host $token $bound $cpus $memory"
 """
 _REPORT = re.compile(r"rank-report (\S+) (\S+) (\S+) (\S+) (\d+) (\d+)")
-_WORLD_SIZE = re.compile(r"\btasks\s*: (\d+)")
-# Barriers start each step on all nodes at once, and of several tries one meets no delay.
-_FOR_THE_CLOCKS = "-g -i 20"
 _NODES_SHOWN = 8
+_FOR_ANY_LAUNCHER = (
+    "Check that the site's `launcher` belongs to the MPI that the engine was built with."
+)
 _FOR_AN_IMAGE = (
     "\nHere the MPI is the image's, and iorig's images speak pmix. They learn of it from the "
-    "environment, so nothing may give Apptainer --cleanenv. If this Slurm has no pmix, have the "
-    "host's MPI bound in with the site's setting `image_mpi` (docs/images.md)."
+    "environment, so nothing may give Apptainer --cleanenv. If the launcher has no pmix, have the "
+    "host's MPI bound in with the site's setting `image_mpi` (docs/how-to/images.md)."
 )
 
 
@@ -52,31 +54,45 @@ class Rank:
     memory_bytes: int
 
 
-@dataclass(frozen=True)
-class Preflight:
+def one_of_each_launcher(rounds: list[Round]) -> list[Configuration]:
+    """The arms of the widest point, which may each start their ranks in a way of their own."""
+    widest = max((each.point for each in rounds), key=lambda point: (point.nodes, point.tasks))
+    return list({each.launcher: each for each in widest.configurations if each.launcher}.values())
+
+
+@dataclass(frozen=True, kw_only=True)
+class NodeCheck:
+    samples: list[Configuration]
+    job: CurrentJob
+    programs: Programs
     environment_of: Callable[[Configuration], Environment]
     data_root: Path
-    log_stem: Path
+    log: Path
     timeout_s: float
 
-    def observe(self, samples: list[Configuration], allocation: Allocation) -> Allocation:
+    def observe(self, allocation: Allocation) -> Allocation:
         """Checks each sample's launcher, and returns the allocation as its ranks see it."""
-        for sample in samples:
+        for sample in self.samples:
             ranks = self.check_nodes(sample)
-            if sample.uses_engine and (offset := self.check_world(sample)) is not None:
+            if (offset := self.check_world(sample)) is not None:
                 allocation = replace(allocation, clock_offset_s=offset)
-            if sample is samples[0]:
+            if sample is self.samples[0]:
                 allocation = _as_observed(allocation, ranks)
         return allocation
+
+    def again(self) -> None:
+        for sample in self.samples[:1]:
+            self.check_nodes(sample)
 
     def check_nodes(self, configuration: Configuration) -> list[Rank]:
         """Every task starts, on the right number of nodes, and reads what this node just wrote."""
         configuration = for_runtime(configuration, self.environment_of(configuration))
         token = secrets.token_hex(8)
+        probe = _PROBE.replace("NODE_NAME", self.job.node_name_variable or "host")
         status, output = self._run(
             configuration,
             f'echo {token} >"${DATA_VARIABLE}/token" && '
-            f"{configuration.launcher} sh -c '{_PROBE}' \"${DATA_VARIABLE}/token\"",
+            f"{configuration.launcher} sh -c '{probe}' \"${DATA_VARIABLE}/token\"",
         )
         ranks = [
             Rank(node, host, seen, bound, int(cpus), int(memory) * KIB)
@@ -106,35 +122,30 @@ class Preflight:
     def check_world(self, configuration: Configuration) -> float | None:
         """Tasks that fail to meet each run as rank 0 of 1, and still print fine numbers.
 
-        Returns the most by which the nodes' clocks differ, if the engine leaves that in its times.
+        Returns the most by which the nodes' clocks differ, if the program leaves that in its times.
         """
-        configuration = for_runtime(configuration, self.environment_of(configuration))
-        tasks = configuration.tasks or 1
-        is_ior_4 = IOR_RELEASE_VARIABLE in self.environment_of(configuration)
-        clock_flags = _FOR_THE_CLOCKS if is_ior_4 and (configuration.nodes or 1) > 1 else ""
-        # Without -E such tasks would delete one another's file, and fail for the wrong reason.
-        status, output = self._run(
-            configuration,
-            f'{configuration.launcher} "${ENGINE_VARIABLE}" -a POSIX -w -F -k -E -t 4k -b 4k '
-            f'{clock_flags} -o "${DATA_VARIABLE}/check"',
-        )
-        worlds = [int(size) for size in _WORLD_SIZE.findall(output)]
-        if worlds == [tasks] and not status:
-            return _shortest_step(output) if clock_flags else None
-        if worlds and set(worlds) != {tasks}:
-            found = f"formed {len(worlds)} MPI worlds of {worlds[0]}, not one of {tasks}."
+        environment = self.environment_of(configuration)
+        configuration = for_runtime(configuration, environment)
+        program, tasks = program_of(configuration, self.programs), configuration.tasks or 1
+        world = program.check_world(configuration, environment, partial(self._run, configuration))
+        if not world:
+            return None
+        if world.sizes == [tasks] and not world.status:
+            return world.clock_offset_s
+        if world.sizes and set(world.sizes) != {tasks}:
+            found = f"formed {len(world.sizes)} MPI worlds of {world.sizes[0]}, not one of {tasks}."
         else:
-            found = f"did not form an MPI world{self._evidence(output)}"
+            found = f"did not form an MPI world{self._evidence(world.output)}"
+        advice = self.job.advice_on_mpi(configuration.launcher) or _FOR_ANY_LAUNCHER
         raise InputError(
-            f"the {tasks} task(s) of `{configuration.launcher}` {found}\n"
-            + _advice_on_pmi(configuration.launcher)
+            f"the {tasks} task(s) of `{configuration.launcher}` {found}\n{advice}"
             + _FOR_AN_IMAGE * configuration.uses_image
         )
 
     def _run(self, configuration: Configuration, command: str) -> tuple[int, str]:
         data = self.data_root / "check"
         data.mkdir()
-        log = self._log
+        log = self.log
         start = log.stat().st_size if log.exists() else 0
         environment = self.environment_of(configuration) | {DATA_VARIABLE: str(data)}
         try:
@@ -145,38 +156,11 @@ class Preflight:
             shutil.rmtree(data, ignore_errors=True)
         return status, log.read_bytes()[start:].decode(errors="replace") + ending
 
-    @property
-    def _log(self) -> Path:
-        return self.log_stem.with_name(f"{self.log_stem.name}.check.log")
-
     def _evidence(self, output: str) -> str:
         lines = [line.strip() for line in output.splitlines() if "rank-report" not in line]
         errors = (line for line in lines if re.search(r"error|not found|fatal", line, re.I))
         said = next(errors, "")[:200]
-        return f"{f' ({said})' if said else ''}; see {self._log.name}."
-
-
-def _shortest_step(output: str) -> float | None:
-    """A step runs from the earliest start to the latest end, so none is shorter than the offset."""
-    phases = [phase for run in parse_output(output).runs for phase in run.phases]
-    steps = [time for each in phases for time in (each.open_s, each.xfer_s, each.close_s)]
-    return min((time for time in steps if time is not None), default=None)
-
-
-def _advice_on_pmi(launcher: str) -> str:
-    if not re.search(r"\bsrun\b", launcher):
-        return "Check that the site's `launcher` belongs to the MPI that the engine was built with."
-    named = re.search(r"--mpi[= ](\w+)", launcher)
-    in_use = named[1] if named else commands.default_mpi_type() or "none"
-    family = in_use.partition("_v")[0]
-    others = [name for name in commands.mpi_types() if not name.startswith((family, "none"))]
-    lacking = f"The engine's MPI does not seem to speak {in_use}. " if family != "none" else ""
-    choice = f"Try another that this Slurm offers ({', '.join(others)}) with --set mpi=NAME. "
-    return (
-        f"Slurm and MPI must speak the same PMI. {lacking}{choice if others else ''}"
-        "Open MPI needs to be built with PMIx, MPICH wants pmi2, and Cray's MPICH cray_shasta. "
-        "Or make the site's `launcher` this MPI's own mpirun."
-    )
+        return f"{f' ({said})' if said else ''}; see {self.log.name}."
 
 
 def _as_observed(allocation: Allocation, ranks: list[Rank]) -> Allocation:

@@ -1,12 +1,10 @@
-"""Starts or resumes a run: checks everything first, then writes, then hands over to a scheduler."""
+"""Starts or resumes a run: checks everything first, then writes, then has the rounds done."""
 
-import logging
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 
 import msgspec
 
-from iorig import registry
 from iorig.model.errors import InputError
 from iorig.model.files import publish
 from iorig.model.manifest import Settings, Stack
@@ -14,15 +12,16 @@ from iorig.model.rundir import Round, RunDirectory
 from iorig.planning.estimate import peak_bytes, plan_warnings
 from iorig.planning.experiment import Experiment
 from iorig.running.availability import describe, runnable_part, without_unavailable
+from iorig.running.dispatch import check_allocation, dispatch
+from iorig.running.host import Host
+from iorig.running.journal import OnLaunch
 from iorig.running.ownership import OWNERS_FOLDER, own
 from iorig.running.resume import refuse_other_experiment, refuse_other_stack
-from iorig.running.rounds import OnLaunch, rounds_to_run
-from iorig.running.schedulers import Scheduler
+from iorig.running.rounds import Backlog, launches_in
+from iorig.system.warning import warn
 
-_log = logging.getLogger(__name__)
-
-Watch = Callable[[list[Round]], AbstractContextManager[OnLaunch]]
-"""Given the rounds about to run, follows their launches."""
+Progress = Callable[[int], AbstractContextManager[OnLaunch]]
+"""Given the number of launches that are due, follows them."""
 
 
 def stored_settings(run: RunDirectory) -> Settings | None:
@@ -39,26 +38,48 @@ def stored_settings(run: RunDirectory) -> Settings | None:
     return None
 
 
-def conduct(run: RunDirectory, experiment: Experiment, scheduler: Scheduler, watch: Watch) -> None:
+def start_or_resume(
+    run: RunDirectory,
+    experiment: Experiment,
+    host: Host,
+    earlier_host: Callable[[RunDirectory], Host],
+    progress: Progress,
+    *,
+    detach: bool = False,
+) -> bool:
+    """Tries every round that is due once. Returns whether there was any."""
+    check_allocation(host, experiment.manifest.site, detach=detach)
     if all(point.skipped for point in experiment.plan.points):
         reasons = plan_warnings(experiment.plan, experiment.manifest.site)
         raise InputError(f"nothing is left to run: {'; '.join(reasons)}")
     # A new run that is refused leaves no directory behind.
-    stack = None if run.exists() else _observe(run, experiment, scheduler, finished=[])
+    stack = None if run.exists() else _observe(run, experiment, host, finished=[])
     if stack:
-        experiment = runnable_part(experiment, stack, registry.programs())
-    with own(run.path) as claim:
+        experiment = runnable_part(experiment, stack, host.context.programs)
+    with own(run.path) as lock:
         if stack and not run.exists():
             _store(run, experiment, stack)
         else:
-            scheduler.catch_up(run)
-            _resume(run, experiment, scheduler)
-        if waiting := rounds_to_run(run):
-            with watch(waiting) as on_launch:
-                scheduler.work(run, claim, on_launch)
+            _take_over(run, earlier_host(run))
+            _resume(run, experiment, host)
+        backlog = Backlog(run, host.context.source_for(run))
+        if launches := launches_in(backlog.due()):
+            with progress(launches) as on_launch:
+                dispatch(host, backlog, on_launch, lambda job: lock.set_jobs([job]), detach=detach)
+        return launches > 0
 
 
-def _resume(run: RunDirectory, experiment: Experiment, scheduler: Scheduler) -> None:
+def _take_over(run: RunDirectory, host: Host) -> None:
+    """Refuses a run that still has jobs; else brings in what they did and cleans up after them."""
+    if live := [job.id for job in host.jobs(run) or [] if job.live]:
+        raise InputError(
+            f"{run.path} is in use by job {', '.join(live)}. Wait for it with `iorig status "
+            "--wait`, or end it with `iorig cancel`."
+        )
+    host.clean_up(run)
+
+
+def _resume(run: RunDirectory, experiment: Experiment, host: Host) -> None:
     stored = run.manifest()
     begun = [each for each in run.rounds() if each.attempts]
     measured = any(
@@ -68,13 +89,13 @@ def _resume(run: RunDirectory, experiment: Experiment, scheduler: Scheduler) -> 
         for launch in attempt.launches
     )
     if begun and stored.stack and stored.left_out:
-        experiment = without_unavailable(experiment, stored.stack, registry.programs())
+        experiment = without_unavailable(experiment, stored.stack, host.context.programs)
     if begun:
         refuse_other_experiment(run, experiment, measured=measured)
-    stack = _observe(run, experiment, scheduler, [each for each in begun if each.finished])
+    stack = _observe(run, experiment, host, [each for each in begun if each.finished])
     if measured and stored.stack:
         refuse_other_stack(run, stored.stack, stack)
-    experiment = runnable_part(experiment, stack, registry.programs())
+    experiment = runnable_part(experiment, stack, host.context.programs)
     # Fewer rounds than were begun would hide results.
     settings = experiment.manifest.settings
     rounds = max([settings.rounds, *(each.number for each in begun)])
@@ -86,9 +107,7 @@ def _resume(run: RunDirectory, experiment: Experiment, scheduler: Scheduler) -> 
     _store(run, Experiment(manifest, experiment.plan, experiment.inputs), stack)
 
 
-def _observe(
-    run: RunDirectory, experiment: Experiment, scheduler: Scheduler, finished: list[Round]
-) -> Stack:
+def _observe(run: RunDirectory, experiment: Experiment, host: Host, finished: list[Round]) -> Stack:
     settings = experiment.manifest.settings
     done = {(each.point_index, each.number) for each in finished}
     launches = [
@@ -99,14 +118,14 @@ def _observe(
         for configuration in point.configurations
     ]
     needed = peak_bytes(launches, keep=settings.keep)
-    return scheduler.observe(experiment.manifest, experiment.plan, needed, run.path)
+    return host.observe(experiment.manifest, experiment.plan, needed, run.path)
 
 
 def _store(run: RunDirectory, experiment: Experiment, stack: Stack) -> None:
     if stack.engine and stack.engine.passed_over:
-        _log.warning("warning: %s", stack.engine.passed_over)
+        warn(stack.engine.passed_over)
     if left_out := experiment.manifest.left_out:
-        _log.warning("warning: these arms are left out:\n%s", "\n".join(describe(left_out)))
+        warn("\n".join(["these arms are left out:", *describe(left_out)]))
     for name, content in experiment.inputs.items():
         (run.inputs / name).parent.mkdir(parents=True, exist_ok=True)
         publish(run.inputs / name, content, durable=True)

@@ -42,7 +42,7 @@ class Pace:
         )
 
     def fits(self, round_: Round, seconds_left: float, *, fresh_job: bool) -> bool:
-        """A successor would have no more time than a fresh job, which so takes any real chance."""
+        """A fresh job takes any real chance, since a follow-up job would have no more time."""
         if fresh_job:
             return (self.measured(round_) or 0) < seconds_left
         return self.expected(round_) * _SLOWER_THAN_EVER + _CLEAN_UP_S <= seconds_left

@@ -1,0 +1,13 @@
+"""Chooses a run's source of rounds, from what its run directory holds."""
+
+from iorig.model.rundir import Round, RunDirectory
+from iorig.running.rounds import FixedCount, History, RoundSource, counted_rounds
+
+
+def source_for(run: RunDirectory) -> RoundSource:
+    """Compute nodes call this too, so it may import neither NumPy nor SciPy."""
+    return FixedCount(run)
+
+
+def rounds_that_count(run: RunDirectory) -> list[Round]:
+    return counted_rounds(History(run), source_for(run))
