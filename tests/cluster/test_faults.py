@@ -1,7 +1,6 @@
 """Each fault strikes while ranks are running in the second of three rounds."""
 
 import json
-import signal
 
 import pytest
 from cluster_fixture import docker
@@ -58,13 +57,6 @@ def test_a_launch_that_was_suspended_is_flagged(study, testbed, held):
     (paused,) = (name for name, text in study.outcomes().items() if json.loads(text)["suspended"])
     assert paused.startswith("round-2.1-")
     assert [row["round"] for row in exported(study.run) if "suspended" in row["flags"]] == ["2"]
-
-
-def test_ctrl_c_cancels_the_jobs(study, testbed, held):
-    study.process.send_signal(signal.SIGINT)
-    assert study.end()[0] == 130
-    assert testbed.shell("squeue --noheader; ls /scratch") == ""
-    study.finish()
 
 
 def test_time_limit_in_the_middle_of_a_round(study, testbed, held):

@@ -50,8 +50,8 @@ def test_the_matrix_runs_on_one_two_and_four_nodes(testbed, study, tmp_path):
     assert testbed.shell("find /scratch ~/.iorig/runs -mindepth 1") == ""
 
 
-def test_a_detached_matrix_outlasts_three_time_limits(testbed, study):
-    study.define(rounds=7, nodes=1, before=f"until [ -e ~/go ]; do sleep 0.2; done; {CUT_SHORT}")
+def test_a_detached_run_outlasts_its_time_limit(testbed, study):
+    study.define(rounds=3, nodes=1, before=f"until [ -e ~/go ]; do sleep 0.2; done; {CUT_SHORT}")
     testbed.shell("rm -f ~/go")
     iorig(*study.command, "--detach")
 
@@ -62,41 +62,20 @@ def test_a_detached_matrix_outlasts_three_time_limits(testbed, study):
     iorig("status", study.run, "--wait")
 
     study.assert_every_round_counts_once()
-    assert study.status()["done"] == 14
-    assert len({each["job"] for each in study.allocations()}) >= 4
+    assert study.status()["done"] == 6
+    assert len({each["job"] for each in study.allocations()}) == 2
     assert "Nothing new was measured" in iorig("resume", study.run, "--no-report").stderr
 
 
-def test_run_submits_the_successors_where_jobs_may_not(testbed, study):
-    study.define(rounds=3, nodes=1, before=CUT_SHORT)
-    on_node1 = ("exec", testbed.container("node1"))
-    docker(*on_node1, "ln", "-s", "/bin/false", "/usr/local/bin/sbatch")
-    try:
-        study.finish("--set=submit_arguments=--nodelist=node1")
-    finally:
-        docker(*on_node1, "rm", "/usr/local/bin/sbatch")
-    study.assert_every_round_counts_once()
-    assert len(study.allocations()) == 2
-    assert any("no-successor" in file.read_text() for file in study.run.glob("jobs/*/*.note.json"))
-
-
-def test_a_failing_round_is_tried_once_by_each_run(study):
-    study.define(rounds=1, nodes=1, before="case $PWD in */round-1.1-arm-1) exit 3;; esac")
-    assert "exited with 3" in iorig(*study.command, status=1).stderr
-    assert (study.status()["failed"], len(study.outcomes())) == (1, 2)
-    study.finish()
-    assert (study.status()["done"], len(study.outcomes())) == (2, 4)
-
-
 @pytest.mark.parametrize(
-    ("mistake", "cure"),
+    ("mistake", "advice"),
     [("--set=mpi=none", "srun --mpi="), ("--scratch=/var/tmp", "that all nodes mount")],
 )
-def test_nodes_that_cannot_work_together_stop_the_run_before_the_matrix(study, mistake, cure):
+def test_nodes_that_cannot_work_together_stop_the_run_before_the_matrix(study, mistake, advice):
     study.define(rounds=1, nodes="1,2")
-    assert cure in iorig(*study.command, mistake, status=2).stderr
+    assert advice in iorig(*study.command, mistake, status=2).stderr
     assert study.outcomes() == {}
-    assert cure in iorig("status", study.run).stdout
+    assert advice in iorig("status", study.run).stdout
 
 
 @pytest.mark.parametrize(

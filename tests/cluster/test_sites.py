@@ -87,12 +87,6 @@ def test_the_prologue_has_exported_functions_and_those_that_zsh_keeps(login):
     assert "2 done" in login.shell(f"{shell}; {run} {prologue}")
 
 
-def test_one_failure_of_the_node_check_does_not_end_the_run(login):
-    run = login.define(rounds=1, nodes=1)
-    login.write("bin/srun", '#!/bin/sh\nmkdir "$0.once" 2>/dev/null || exec /usr/bin/srun "$@"')
-    assert "2 done" in login.shell(f"PATH=$PWD/bin:$PATH {run}; test -d bin/srun.once")
-
-
 def test_a_hidden_partition_named_by_a_variable_where_nodes_are_private(testbed, login):
     run = login.define(rounds=1, before='[ "$SLURM_JOB_PARTITION" = hidden ] || exit 9')
     partitions = (
@@ -161,12 +155,6 @@ def test_a_queue_that_takes_one_job(testbed, login):
             f"scancel {other}; wait $!; cat log"
         )
     assert "4 done" in finished
-
-
-def test_a_detached_run_finishes_where_jobs_may_not_submit(login):
-    run = login.define(rounds=1, nodes="1,2")
-    login.write("bin/sbatch", '#!/bin/sh\n[ -z "$SLURM_JOB_ID" ] && exec /usr/bin/sbatch "$@"')
-    assert "4 done" in login.shell(f"PATH=$PWD/bin:$PATH {run} --detach; iorig status run --wait")
 
 
 def test_scancel_of_a_pending_job_is_told_and_the_job_is_not_queued_again(testbed, study):

@@ -161,6 +161,12 @@ def test_nodes_that_fail_the_check_stop_the_run_before_any_round(cluster):
     assert (len(cluster.queue), cluster.launches) == (1, [])
 
 
+def test_one_failure_of_the_check_does_not_end_the_run(cluster, tmp_path):
+    cluster.plan(rounds=1, launcher=f"! mkdir {tmp_path}/once && env")
+    cluster.start()
+    assert status(cluster) == Status(2, done=2)
+
+
 def test_nodes_are_checked_again_after_a_failure(cluster, tmp_path):
     (tmp_path / "up").touch()
     cluster.during["round-2.1-arm-0"] = lambda: (tmp_path / "up").unlink() or "a node died"
