@@ -76,3 +76,16 @@ def test_the_tightest_quota_that_new_files_fall_under_wins(mock_lfs, tmp_path, i
         }
     )
     assert lustre.quota_room(tmp_path) == room_kib * KIB
+
+
+@pytest.mark.parametrize(
+    ("figures", "room"),
+    [
+        ("100 0 1000 - 3 0 0 -", None),
+        ("600* 500 1000 6d23h59m [3] 10 20 -", 17),
+        ("100 0 0 - 12* 10 20 expired", 0),
+    ],
+)
+def test_files_under_a_quota(mock_lfs, tmp_path, figures, room):
+    mock_lfs({f"quota -q -u {os.geteuid()} ": f"{tmp_path} {figures}\n"})
+    assert lustre.quota_room(tmp_path, files=True) == room

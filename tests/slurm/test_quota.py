@@ -52,3 +52,22 @@ def test_a_run_beyond_the_quota_is_refused(tmp_path, monkeypatch):
     refuse_over_quota(stack, 2 << 20)
     with pytest.raises(InputError, match=r"needs 3 MiB .* quota leaves 2 MiB"):
         refuse_over_quota(stack, 3 << 20)
+
+
+@pytest.mark.parametrize(
+    ("figures", "room"),
+    [
+        ("100 0 0 12 500 600", 588),
+        ("100 0 0 12 0 0", None),
+        ("5000* 4000 0 6days 12 20 0", 8),
+        ("5000* 4000 0 23:59 30* 20 40 none", 10),
+    ],
+)
+def test_files_in_a_quota_report(figures, room):
+    assert room_in_quota_report(f"{QUOTA}  /work {figures}\n", "/work", files=True) == room
+
+
+def test_files_in_a_mmlsquota_report():
+    header = GPFS_HEADER.replace("\n", "filesUsage:filesQuota:filesLimit:\n")
+    row = "mmlsquota:user:0:1:::fs:USR:1001:me:10:20:30:0:none:7:50:100:\n"
+    assert room_in_mmlsquota_report(header + row, files=True) == 93

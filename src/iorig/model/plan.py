@@ -4,6 +4,8 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
+from iorig.model.stonewall import Stonewall
+
 CONTROL_ARM = "control"
 
 # What a stored command may rely on.
@@ -39,6 +41,8 @@ class Configuration(Struct, frozen=True, kw_only=True):
     prepare: str = ""
     launcher: str = ""
     """What starts the ranks, for the check before a job's rounds."""
+    node_launcher: str = ""
+    """What starts one task on each node, for removing many files."""
     api: str = ""
     nodes: int | None = None
     tasks: int | None = None
@@ -48,6 +52,9 @@ class Configuration(Struct, frozen=True, kw_only=True):
     repetitions: int = 1
     written_bytes: int | None = None
     """By one repetition, for a program whose work is not tasks x block x segments."""
+    files: int | None = None
+    """The inodes that it needs at once, where they are many."""
+    stonewall: Stonewall | None = None
     directory: str = ""
     """Where `prepare` and `command` run, if not in the launch's own folder."""
     executables: list[str] = []
@@ -71,7 +78,9 @@ class Configuration(Struct, frozen=True, kw_only=True):
 
     @property
     def bytes_per_pass(self) -> int | None:
-        """What one repetition writes."""
+        """What one repetition writes. Under a time limit, only a pilot can tell."""
+        if self.stonewall:
+            return None
         if self.written_bytes is not None:
             return self.written_bytes
         if self.tasks is None or self.block_bytes is None or self.segments is None:
@@ -110,6 +119,10 @@ class Plan(Struct, frozen=True, kw_only=True):
         for point in self.points:
             if not (runnable_only and point.skipped):
                 yield from point.configurations
+
+    def peak_files(self, *, runnable_only: bool = False) -> int:
+        configurations = self.configurations(runnable_only=runnable_only)
+        return max((each.files or 0 for each in configurations), default=0)
 
 
 def point_label(values: dict[str, str]) -> str:

@@ -12,6 +12,7 @@ from iorig.model.manifest import Settings, Stack
 from iorig.model.metric import Metric
 from iorig.model.outcome import Allocation, Outcome
 from iorig.model.plan import Configuration, Pattern
+from iorig.model.stonewall import Progress
 
 
 class LaunchOutput(Struct, frozen=True, kw_only=True):
@@ -118,6 +119,10 @@ class Program(Protocol):
         self, configuration: Configuration, environment: Mapping[str, str], run: Shell
     ) -> World | None:
         """Asked once in each job. None if the program has no quick way to tell."""
+        return None
+
+    def progress(self, launch: LaunchOutput) -> Progress | None:
+        """Of a pilot, for a program that gives its configurations a `stonewall`."""
         return None
 
     def misreading(self, launch: LaunchOutput, earlier: LaunchOutput | None) -> str:

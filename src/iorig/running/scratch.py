@@ -5,12 +5,15 @@ import re
 import shutil
 import string
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 
 from iorig.model.errors import InputError
 from iorig.model.manifest import Manifest
+from iorig.model.plan import Plan
 from iorig.system.environment import Environment
 from iorig.system.paths import typed_path
+from iorig.system.quota import room_in
 from iorig.system.units import format_size
 
 _NOT_IN_A_DATA_PATH = {
@@ -63,6 +66,28 @@ def space_shortfall(scratch: Path, needed: int) -> str:
         f"the run needs {format_size(needed)} at once in {scratch}, which has {format_size(free)} "
         "free. Give another --scratch, or shrink the run with --scale or --set."
     )
+
+
+def inode_shortfall(scratch: Path, plan: Plan) -> str:
+    """Why the files of the largest launch do not fit, or nothing if they do."""
+    needed = plan.peak_files(runnable_only=True)
+    room = room_in(scratch, files=True) if needed else None
+    if not room or needed <= room.amount:
+        return ""
+    return (
+        f"the run needs {needed:,} inodes at once in {scratch}, where "
+        f"{room.said(f'{room.amount:,}')}. Give another --scratch, or make fewer files with "
+        "--scale or --set."
+    )
+
+
+def inode_warnings(manifest: Manifest, plan: Plan) -> list[str]:
+    """For a plan, if this machine has the site's scratch space."""
+    with suppress(InputError):
+        scratch = scratch_path(manifest, dict(os.environ))
+        if not manifest.site.prefix and scratch.parent.is_dir():
+            return [shortfall] if (shortfall := inode_shortfall(scratch, plan)) else []
+    return []
 
 
 def space_warnings(manifest: Manifest, needed: int) -> list[str]:

@@ -15,7 +15,7 @@ from iorig.model.manifest import Image, Manifest, Stack
 from iorig.model.plan import Configuration, Plan
 from iorig.model.program import Programs, program_of
 from iorig.running.machines import SPACK_LOCK, Host, InImage
-from iorig.running.scratch import check_scratch, scratch_path, space_shortfall
+from iorig.running.scratch import check_scratch, inode_shortfall, scratch_path, space_shortfall
 from iorig.system.environment import Environment, site_environment
 from iorig.system.lustre import ost_bandwidth_limit
 from iorig.system.mounts import mount_of
@@ -53,7 +53,7 @@ def observe_stack(
         versions["mpi in the image"] = _mpi_named_in(image.mpirun_says)
     scratch = scratch_path(manifest, main.environment)
     check_scratch(scratch, run_path)
-    if shortfall := space_shortfall(scratch, needed_bytes):
+    if shortfall := space_shortfall(scratch, needed_bytes) or inode_shortfall(scratch, plan):
         raise InputError(shortfall)
     filesystem, mount_point = mount_of(scratch)
     stack = Stack(

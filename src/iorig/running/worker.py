@@ -1,7 +1,7 @@
 """Launches one arm of a stored plan, on this machine or in a job."""
 
+import os
 import resource
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
@@ -22,7 +22,8 @@ from iorig.model.plan import (
 from iorig.model.program import LaunchOutput, Programs, program_of
 from iorig.model.rundir import RunDirectory
 from iorig.planning.sources import RECIPE_FOLDER
-from iorig.running.cleanup import MARKER_VARIABLE, janitor
+from iorig.running.bounds import bounds
+from iorig.running.cleanup import MARKER_VARIABLE, Nodes, janitor, sweep
 from iorig.running.failures import CRASHED_IN_MPI_INIT, quote
 from iorig.running.guards import guards_of
 from iorig.running.machines import SPACK_LOCK, Host, InImage
@@ -60,6 +61,7 @@ class Worker:
         self._run = run
         self._timeout_s = manifest.settings.timeout_s
         self._allocation = allocation
+        self._unmarked = environment
         self._environment = environment | {
             MARKER_VARIABLE: allocation.id,
             RECIPE_HOME_VARIABLE: str(run.inputs / RECIPE_FOLDER),
@@ -88,7 +90,11 @@ class Worker:
         """Rounds are run inside this. It leaves no rank and, unless asked to, no data."""
         # The record comes first, so that whatever is made next can be found after a kill.
         self._run.save_allocation(self._allocation)
-        with janitor(self._allocation):
+        nodes = self._all_nodes()
+        with janitor(self._allocation, nodes):
+            # A job that met its time limit had only seconds in which to remove its files.
+            earlier = (each for each in self._run.allocations().values() if each.job)
+            sweep([each for each in earlier if os.access(each.data_root, os.W_OK)], nodes)
             Path(self._allocation.data_root).mkdir(parents=True)
             self._check_files()
             if self._stack.spack_lock_sha256 and (lock := self._spack_lock()):
@@ -97,8 +103,23 @@ class Worker:
 
     def launch(self, configuration: Configuration, folder: Path) -> Outcome:
         """Runs one arm. The caller records the outcome."""
-        as_run = for_runtime(configuration, self._environment)
-        return self._launch_until_mpi_starts(Launch(as_run, folder, None))
+        return self._launch_until_mpi_starts(configuration, folder, pilot=False)
+
+    def pilot(self, configuration: Configuration, folder: Path) -> Outcome:
+        """Runs an arm that has a time limit for a moment, and keeps none of its data."""
+        return self._launch_until_mpi_starts(configuration, folder, pilot=True)
+
+    def _all_nodes(self) -> Nodes:
+        fitting = (
+            each
+            for each in self._run.plan().configurations(runnable_only=True)
+            if (each.nodes or 1) <= len(self._allocation.nodes)
+        )
+        widest = max(fitting, key=lambda each: each.nodes or 1, default=None)
+        return self._nodes_of(widest) if widest else Nodes()
+
+    def _nodes_of(self, configuration: Configuration) -> Nodes:
+        return Nodes(configuration.nodes or 1, configuration.node_launcher, self._unmarked)
 
     def _check_files(self) -> None:
         for guard in self._guards:
@@ -108,20 +129,23 @@ class Worker:
         all_inside = all(each.uses_image for each in self._run.plan().configurations())
         return (self._image if all_inside else Host(self._environment)).spack_lock
 
-    def _launch_until_mpi_starts(self, launch: Launch) -> Outcome:
+    def _launch_until_mpi_starts(
+        self, configuration: Configuration, folder: Path, *, pilot: bool
+    ) -> Outcome:
         """Such a crash comes before the I/O, so starting again favours no arm and no time."""
+        launch = Launch(for_runtime(configuration, self._environment), folder, None)
         for restart in range(1, _RESTARTS + 1):
-            outcome = self._launch(launch)
+            outcome = self._launch(launch, pilot=pilot)
             if outcome.reason != CRASHED_IN_MPI_INIT:
                 return outcome
             launch.folder.rename(launch.folder.with_name(f"crash-{restart}-{launch.folder.name}"))
-            shutil.rmtree(self._data_folder(launch), ignore_errors=True)
-        return self._launch(launch)
+            Nodes().remove(self._data_folder(launch))
+        return self._launch(launch, pilot=pilot)
 
     def _data_folder(self, launch: Launch) -> Path:
         return Path(self._allocation.data_root, f"{launch.folder.parent.name}-{launch.folder.name}")
 
-    def _launch(self, launch: Launch) -> Outcome:
+    def _launch(self, launch: Launch, *, pilot: bool) -> Outcome:
         self._check_files()
         launch.folder.mkdir(parents=True)
         publish(launch.folder / "command", f"{launch.configuration.command}\n".encode())
@@ -130,6 +154,8 @@ class Worker:
         environment = self.environment_of(launch.configuration) | {DATA_VARIABLE: str(data)}
         started = timestamp()
         try:
+            if stonewall := launch.configuration.stonewall:
+                environment |= bounds(stonewall, Path(self._stack.scratch), pilot=pilot)
             self._prepare(launch, environment)
             return self._measure(launch, environment, data)
         except Stopped as reason:
@@ -137,8 +163,8 @@ class Worker:
                 state="failed", reason=str(reason), started=started, allocation=self._allocation.id
             )
         finally:
-            if not self._allocation.keep:
-                shutil.rmtree(data, ignore_errors=True)
+            if pilot or not self._allocation.keep:
+                self._nodes_of(launch.configuration).remove(data)
 
     def _prepare(self, launch: Launch, environment: Environment) -> None:
         if command := launch.configuration.prepare:

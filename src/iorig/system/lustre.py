@@ -36,7 +36,7 @@ _COMPOSITE_MAGIC = 0x0BD60BD0
 _INSTANTIATED = 0x10
 
 # Used, soft limit, hard limit, grace. A star marks an exceeded limit, brackets a doubtful figure.
-_BLOCK_QUOTA = re.compile(r"\s+\[?(\d+)[]*]*\s+\[?(\d+)]?\s+\[?(\d+)]?\s+(\S+)")
+_QUOTA = re.compile(r"\s+\[?(\d+)[]*]*\s+\[?(\d+)]?\s+\[?(\d+)]?\s+(\S+)")
 
 
 def is_lustre(path: Path) -> bool:
@@ -103,8 +103,8 @@ def ost_bandwidth_limit(environment: Mapping[str, str]) -> int:
     return int(file.read_text()) if file.is_file() else 0
 
 
-def quota_room(directory: Path) -> int | None:
-    """Bytes that the tightest of the user, group and project quotas leaves; None without any."""
+def quota_room(directory: Path, *, files: bool = False) -> int | None:
+    """Bytes, or files, that the tightest of the user, group and project quotas leaves, if any."""
     if not is_lustre(directory):
         return None
     path, status = str(directory.resolve()), directory.stat()
@@ -116,20 +116,23 @@ def quota_room(directory: Path) -> int | None:
     if project := re.match(r"\s*([1-9]\d*) P ", _lfs("project", "-d", path)):
         owners["-p"] = int(project[1])
     rooms = (
-        _room(_lfs("quota", "-q", kind, str(owner), path).partition(path)[2])
+        _room(_lfs("quota", "-q", kind, str(owner), path).partition(path)[2], files)
         for kind, owner in owners.items()
     )
     return min((room for room in rooms if room is not None), default=None)
 
 
-def _room(figures: str) -> int | None:
-    match = _BLOCK_QUOTA.match(figures)
+def _room(figures: str, files: bool) -> int | None:
+    match = _QUOTA.match(figures)
+    # The four columns for files follow those for KiB.
+    if match and files:
+        match = _QUOTA.match(figures, match.end())
     if not match:
         return None
     used, soft, hard = map(int, match.groups()[:3])
     grace_is_over = match[4] in ("expired", "none")
     limit = soft if grace_is_over else hard or soft
-    return max(limit - used, 0) * KIB if limit else None
+    return max(limit - used, 0) * (1 if files else KIB) if limit else None
 
 
 def _components(attribute: bytes) -> Iterator[bytes]:
