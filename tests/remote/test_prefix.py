@@ -3,6 +3,7 @@
 import hashlib
 import io
 import json
+import os
 import shutil
 import signal
 import subprocess
@@ -73,7 +74,9 @@ class Cluster:
 
     def start(self, *options):
         """Returns once the second round has begun."""
-        process = subprocess.Popen([*self.command, *options], stderr=subprocess.PIPE, text=True)
+        process = subprocess.Popen(
+            [*self.command, *options], stderr=subprocess.PIPE, text=True, start_new_session=True
+        )
         wait_until(lambda: (self.folder / "held").exists() or process.poll())
         assert not process.poll(), process.stderr.read()
         return process
@@ -113,7 +116,7 @@ def test_results_come_home_as_they_are_made_and_a_lost_connection_loses_none(clu
 
 def test_ctrl_c_cancels_the_job_over_the_same_connection(cluster):
     process = cluster.start()
-    process.send_signal(signal.SIGINT)
+    os.killpg(process.pid, signal.SIGINT)
     said = process.communicate()[1]
     assert (process.returncode, cluster.outcomes(), len(cluster.connections())) == (130, 2, 1), said
     assert list(cluster.run.glob("launches/*/round-2.1-*/command"))
@@ -124,6 +127,11 @@ def test_ctrl_c_cancels_the_job_over_the_same_connection(cluster):
 def test_a_detached_run_comes_home_even_from_another_iorig(cluster):
     cluster.start("--detach").communicate()
     assert "on 1 node(s): running" in iorig("status", cluster.run).stdout
+    # A cluster that cannot list its jobs may still have some, so the copy stays.
+    (squeue := cluster.folder / "far-bin/squeue").unlink()
+    if not shutil.which("squeue"):
+        assert "`squeue` is not on the PATH" in iorig("resume", cluster.run, status=2).stderr
+    write_script(squeue, MOCK_SLURM)
     cluster.go()
     wait_until(lambda: len(list(cluster.copies.glob("*/launches/*/*/outcome.json"))) == 4)
 

@@ -16,7 +16,7 @@ from iorig.remote.messages import Answer, Finished, Line, Said, Submitted, ToObs
 from iorig.running.context import Context
 from iorig.running.host import ThisHost
 from iorig.running.journal import Launched
-from iorig.running.submission import Submission
+from iorig.running.submission import Submission, jobs_of
 
 
 class LoginNode:
@@ -42,7 +42,9 @@ class LoginNode:
                 asked = msgspec.json.decode(sys.stdin.buffer.read(), type=ToObserve)
                 return host.observe(asked.manifest, asked.plan, asked.needed_bytes, run.path)
             case "jobs":
-                return host.jobs(run, wait=wait) or []
+                jobs = host.jobs(run, wait=wait)
+                # An empty list lets the copy be deleted, so it must be the scheduler's own word.
+                return jobs_of(run, host.context.scheduler.jobs()) if jobs is None else jobs
             case "submit":
                 host.submit(self._submission())
             case "follow":

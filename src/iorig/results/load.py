@@ -1,6 +1,6 @@
 """Reads a live run. Its raw output is parsed each time, so a better parser repairs old runs."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from iorig.model.launch import Launch
@@ -12,8 +12,17 @@ from iorig.results.measuring import Measurer
 from iorig.system.warning import warn
 
 
-def load_results(run: RunDirectory, measurer: Measurer, *, summaries: bool = False) -> Results:
-    """`summaries` adds a mean for each launch that printed no single repetitions."""
+def load_results(
+    run: RunDirectory,
+    measurer: Measurer,
+    counted: Callable[[RunDirectory, list[Round]], list[Round]],
+    *,
+    summaries: bool = False,
+) -> Results:
+    """`counted` picks the rounds that the status counts.
+
+    `summaries` adds a mean for each launch that printed no single repetitions.
+    """
     stack, plan = run.manifest().stack, run.plan()
     rounds, allocations = run.rounds(), run.allocations()
     commands = frozenset(each.command for each in plan.configurations())
@@ -54,7 +63,7 @@ def load_results(run: RunDirectory, measurer: Measurer, *, summaries: bool = Fal
     ]
     failures = [failure for each in rounds for failure in _failures(run, each)]
     _warn_of_damage(run, rounds, allocations)
-    return measurer.results(run, plan, Status.of(rounds), measurements, failures)
+    return measurer.results(run, plan, Status.of(counted(run, rounds)), measurements, failures)
 
 
 def _failures(run: RunDirectory, each: Round) -> Iterator[Failure]:

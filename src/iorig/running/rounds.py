@@ -9,10 +9,11 @@ from iorig.model.rundir import Round, RunDirectory
 class History:
     """A run's rounds, read once and then kept up to date by the loop that runs them."""
 
-    def __init__(self, run: RunDirectory) -> None:
+    def __init__(self, run: RunDirectory, rounds: list[Round] | None = None) -> None:
+        """`rounds` spares reading them again."""
         self.run = run
         self.points = run.plan().points
-        self._rounds = {(each.point_index, each.number): each for each in run.rounds()}
+        self._rounds = {(each.point_index, each.number): each for each in rounds or run.rounds()}
 
     def round(self, point_index: int, number: int) -> Round:
         """With its attempts so far, if it has any."""

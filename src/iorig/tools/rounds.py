@@ -9,5 +9,5 @@ def source_for(run: RunDirectory) -> RoundSource:
     return FixedCount(run)
 
 
-def rounds_that_count(run: RunDirectory) -> list[Round]:
-    return counted_rounds(History(run), source_for(run))
+def rounds_that_count(run: RunDirectory, rounds: list[Round] | None = None) -> list[Round]:
+    return counted_rounds(History(run, rounds), source_for(run))

@@ -6,6 +6,7 @@ from iorig.model.rundir import RunDirectory
 from iorig.results.load import load_results
 from iorig.results.measuring import Measurer
 from iorig.tools.importing.arranging import load_imported
+from iorig.tools.rounds import rounds_that_count
 
 
 def read_results(run: RunDirectory, *, summaries: bool = False, metric: str = "") -> Results:
@@ -14,5 +15,7 @@ def read_results(run: RunDirectory, *, summaries: bool = False, metric: str = ""
     `metric` is judged in place of the recipe's, wherever a program has it.
     """
     readers = [study.reader for study in registry.studies().values() if study.reader]
-    load = load_imported if run.manifest().imported_from else load_results
-    return load(run, Measurer(registry.programs(), readers, metric=metric), summaries=summaries)
+    measurer = Measurer(registry.programs(), readers, metric=metric)
+    if run.manifest().imported_from:
+        return load_imported(run, measurer, summaries=summaries)
+    return load_results(run, measurer, rounds_that_count, summaries=summaries)
