@@ -108,7 +108,7 @@ def test_the_export_of_another_program_can_be_imported(toy_run, tmp_path):
     assert ratios == pytest.approx([2, 1, 0.25])
 
 
-@pytest.mark.parametrize("package", ["results", "analysis", "report"])
+@pytest.mark.parametrize("package", ["planning", "running", "results", "analysis", "report"])
 def test_the_core_names_no_library_and_no_scheduler(package):
     for file in (CHECKOUT / "src/iorig" / package).rglob("*.py"):
         assert not re.findall(r"(?i)\b(?:pdi|adios2?|slurm)\b", file.read_text()), file

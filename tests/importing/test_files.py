@@ -151,7 +151,7 @@ def test_a_table_of_bandwidths_alone_is_reported_and_compared(tmp_path, imported
     run = tmp_path / "run"
     report = iorig_json("report", run)
     assert [each["ratio"] for each in report["verdicts"]] == [2]
-    assert "MPIIO takes +100% time" in report["answer"]["sentence"]
+    assert "MPIIO is 2.0 times slower" in report["answer"]["sentence"]
     assert [each["ratio"] for each in iorig_json("compare", run, run)["changes"]] == [1, 1]
 
 

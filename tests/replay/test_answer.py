@@ -46,7 +46,7 @@ def page_of(findings_of):
 def test_the_answer_is_the_change_that_saves_the_application_most_time(page_of):
     page = page_of(slowdown=0.5)
     assert page.answer.sentence.startswith(
-        "The change that helps most is collective, for reading in phase 2: time -"
+        "The change that helps most is collective, for reading in phase 2: 2.0 times faster"
     )
     blocks = {section.title: section.blocks for section in page.sections}
     _, reading = (b for b in blocks["The original beside the replay"] if isinstance(b, Table))
@@ -107,7 +107,7 @@ def test_advice_comes_from_the_comparisons_that_the_transfers_decide(page_of):
 def test_the_terminal_names_no_winner_that_the_answer_withholds(findings_of, opening_s, listed):
     findings = findings_of(slowdown=0.5, opening_s=opening_s)
     lines = [line.plain.strip() for line in report_lines(report_page(findings), findings, None)]
-    winners = [line.partition(":")[0] for line in lines if "collective is faster" in line]
+    winners = [line.partition(":")[0] for line in lines if ": collective is " in line]
     assert winners == listed
 
 

@@ -99,7 +99,7 @@ def test_the_control_is_the_noise_floor_and_no_part_of_the_tally(tmp_path, page_
     assert "control" not in page.answer.sentence
     assert page.answer.key_figures[-1].label == "control, per transfer"
     assert page.remarks[1].startswith("Noise floor: the baseline differs from itself by 0.")
-    (figure,) = blocks(page, "Overhead", Figure)
+    (figure,) = blocks(page, "Against the baseline", Figure)
     controls = [row.control.value for chart in figure.charts for row in chart.rows]
     assert controls == pytest.approx([1] * 4, abs=0.02)
 
@@ -109,7 +109,10 @@ def test_the_control_is_the_noise_floor_and_no_part_of_the_tally(tmp_path, page_
     [
         ([2], "B is slower than A in 4 of 4 comparisons"),
         ([0.5, 1], "B is faster than A in 4 of 4 comparisons; C is equivalent to A in 4 of 4"),
-        ([1.5, 1, 0.5, 1.2], "Against A, 4 arms take from -50.0% (D) to +50.0% (B) time"),
+        (
+            [1.5, 1, 0.5, 1.2],
+            "Against A, 4 arms range from 2.0 times faster (D) to 50.0% slower (B)",
+        ),
         ([], "The best write reached 2,559 MiB/s and the best read reached 5,114 MiB/s"),
     ],
 )
@@ -138,7 +141,7 @@ def test_among_many_arms_a_gain_in_reading_does_not_hide_a_loss_in_writing(tmp_p
     ]
     rows = [with_values(row, bw_mib_s=512 / row.values["total_s"]) for row in rows]
     sentence = report_page(analyse(replace(results, measurements=rows))).answer.sentence
-    assert "to +100% (B) time for writing and from -50.0% (B) to" in sentence
+    assert "to 2.0 times slower (B) for writing and from 2.0 times faster (B) to" in sentence
 
 
 def test_the_control_is_not_named_as_the_best(tmp_path, page_of):
@@ -175,7 +178,7 @@ def test_only_the_caveats_that_apply_are_made(tmp_path, page_of, changes, caveat
 def test_the_full_matrix_stays_readable_beside_the_published_table(tmp_path, page_of):
     simulation = Simulation(matrix=FULL_MATRIX, rounds=2, repetitions=1, parameters=PUBLISHED)
     page = page_of(simulation.run_into(tmp_path / "run"))
-    figures = [*blocks(page, "Bandwidth", Figure), *blocks(page, "Overhead", Figure)]
+    figures = [*blocks(page, "Bandwidth", Figure), *blocks(page, "Against the baseline", Figure)]
     assert [(len(f.charts), len(f.folded)) for f in figures] == [(8, 52), (8, 32), (4, 6)]
     for figure in figures:
         charts = [*figure.charts, *figure.folded]
@@ -190,7 +193,7 @@ def test_the_full_matrix_stays_readable_beside_the_published_table(tmp_path, pag
         "write",
         "2,500",
         "1,665",
-        "+50.1%",
+        "50.1% slower",
     ]
     (figure,) = blocks(page, "Beside the published result", Figure)
     assert [chart.title for chart in figure.charts] == [

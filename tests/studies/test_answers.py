@@ -30,7 +30,7 @@ def test_libraries_are_compared_at_equal_calls_and_the_best_hints_become_a_file(
         {("HDF5", "independent"): 1.2, ("HDF5", "collective"): 2, ("NCMPI", "independent"): 1},
         rel=0.02,
     )
-    assert answer["sentence"].startswith("With 16 tasks, against MPI-IO, HDF5 takes +")
+    assert re.match(r"With 16 tasks, against MPI-IO, HDF5 is [^,;]* slower", answer["sentence"])
     assert "PnetCDF is equivalent; it pays to set romio_ds_write=disable" in answer["sentence"]
     assert answer["best_hints"] == {"romio_ds_write": "disable", "romio_ds_read": "disable"}
     lines = (tmp_path / "run/romio-hints.txt").read_text().splitlines()
@@ -104,7 +104,8 @@ def collective_study(arms, **more):
 def test_a_headline_that_compares_hints_does_not_deny_a_comparison(tmp_path):
     arms = {"collective": (1, {}), "collective cb": (0.5, {"romio_cb": "enable"})}
     assert collective_study(arms).answer(tmp_path / "run").sentence == (
-        "It pays to set romio_cb_write=enable (-50.0% time) and romio_cb_read=enable (-50.0% time)"
+        "It pays to set romio_cb_write=enable (2.0 times faster) "
+        "and romio_cb_read=enable (2.0 times faster)"
     )
 
 
@@ -126,7 +127,8 @@ def test_a_setting_of_ompio_is_judged_like_a_hint_and_is_no_hint_for_romio(tmp_p
     arms = ompio_arms(vulcan=0.5, dynamic=0.8) | {"romio": (0.1, {"ioComponent": "romio"})}
     answer = collective_study(arms).answer(tmp_path / "run")
     assert answer.sentence == (
-        "It pays to set OMPI_MCA_fcoll=vulcan (-50.0% time for writing and -50.0% time for reading)"
+        "It pays to set OMPI_MCA_fcoll=vulcan "
+        "(2.0 times faster for writing and 2.0 times faster for reading)"
     )
     assert (answer.data["best_hints"], answer.files) == ({"OMPI_MCA_fcoll": "vulcan"}, {})
 
@@ -138,7 +140,7 @@ def test_a_setting_of_ompio_is_judged_like_a_hint_and_is_no_hint_for_romio(tmp_p
         (
             {"vulcan": 2, "dynamic": 0.8},
             {"OMPI_MCA_fcoll": "vulcan"},
-            "It pays to set OMPI_MCA_fcoll=vulcan (-50.0% time for writing)",
+            "It pays to set OMPI_MCA_fcoll=vulcan (2.0 times faster for writing)",
         ),
     ],
 )

@@ -16,7 +16,3 @@ def print_json(value: object) -> None:
 
 def note(message: str) -> None:
     print(message, file=sys.stderr)
-
-
-def warn(message: str) -> None:
-    note(f"warning: {message}")

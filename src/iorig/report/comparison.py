@@ -9,7 +9,7 @@ from iorig.analysis.caveats import merge_caveats
 from iorig.analysis.changes import Change, Comparison
 from iorig.analysis.verdicts import Tally
 from iorig.report.blocks import Answer, Badge, Page, RatioRow, Section, Table
-from iorig.report.figures import PlacedRatio, ratio_figure
+from iorig.report.figures import PlacedRatio, ratio_figure, ratio_label
 from iorig.report.points import naming_parameters, point_name, point_order, value_name
 from iorig.report.terminal import JUDGEMENT_COLOURS, answer_lines, trust_lines
 from iorig.report.unjudged import (
@@ -21,16 +21,19 @@ from iorig.report.unjudged import (
 )
 from iorig.report.wording import (
     BY_RATE,
+    WHAT_SLOWER_MEANS,
+    capitalised,
     change,
     count,
+    difference,
     figure_entry,
     heading,
+    interval,
     listed,
     metric_title,
     only,
-    percent,
-    percent_interval,
     short_arm_name,
+    span,
     tally_sentence,
 )
 
@@ -49,7 +52,11 @@ def comparison_page(
     """Only with a `joint` answer may the runs have no configuration in common."""
     changes = comparison.changes
     tally = Tally.of([(each.verdict, each.estimate) for each in changes])
-    answer = joint or Answer(sentence=_sentence(changes, tally, comparison.margin_percent))
+    answer = joint or Answer(
+        sentence=capitalised(
+            _opening(comparison) + _sentence(changes, tally, comparison.margin_percent)
+        )
+    )
     caveats = merge_caveats([*(c.caveats for c in changes), *(s.caveats for s in answer.sections)])
     remarks = [tally_sentence(tally, comparison.margin_percent)] * bool(changes) + [_NOT_PAIRED]
     if rough := sum(each.low is None for each in changes):
@@ -89,16 +96,16 @@ def comparison_lines(page: Page, comparison: Comparison) -> list[Text]:
     for each, label in zip(largest, labels, strict=True):
         verdict = (f"{each.verdict:12}", JUDGEMENT_COLOURS.get(each.verdict, ""))
         padded = label.ljust(max(map(len, labels)))
-        lines.append(Text.assemble(f"  {padded}  ", verdict, f"  time {change(each.estimate)}"))
+        lines.append(Text.assemble(f"  {padded}  ", verdict, f"  {change(each.estimate)}"))
     lines += _rest(len(comparison.changes) - len(largest))
     lines += trust_lines(page)
     differences = comparison.differences
     lines.append(Text("What differs:" if differences else "Nothing recorded differs.", "bold"))
-    for difference in differences[:_MOST_DIFFERENCES_LISTED]:
-        values = [difference.first or "(none)", difference.second or "(none)"]
+    for differing in differences[:_MOST_DIFFERENCES_LISTED]:
+        values = [differing.first or "(none)", differing.second or "(none)"]
         brief = max(map(len, values)) <= _LONGEST_VALUE_LISTED
         lines.append(
-            Text(f"  {difference.name}: {' -> '.join(values) if brief else 'see the page'}")
+            Text(f"  {differing.name}: {' -> '.join(values) if brief else 'see the page'}")
         )
     if rest := [each.name for each in differences[_MOST_DIFFERENCES_LISTED:]]:
         lines.append(Text(f"  and, on the page: {', '.join(rest)}"))
@@ -114,18 +121,22 @@ def _rest(more: int) -> list[Text]:
     return [Text(f"  and {more:,} more on the page", "dim")] if more > 0 else []
 
 
+def _opening(comparison: Comparison) -> str:
+    labels = [each.label for each in comparison.metrics.values()]
+    return "" if labels == ["bandwidth"] else f"by {listed(labels)}, "
+
+
 def _sentence(changes: list[Change], tally: Tally, margin_percent: float) -> str:
     comparisons = count(tally.total, "comparison")
     if all(each.low is None for each in changes):
-        ratios = sorted(each.ratio for each in changes)
-        span = " to ".join(dict.fromkeys(map(percent, (ratios[0], ratios[-1]))))
-        return f"The second run's time differs by {span}, from too few launches for an interval"
+        found = span([each.ratio for each in changes])
+        return f"the second run is {found}, from too few launches for an interval"
     if tally.equivalent == tally.total:
-        return f"The two runs are equivalent within ±{margin_percent:g}% in {comparisons}"
-    found = {"slower": tally.slower, "faster": tally.faster}
-    if parts := [f"{name} in {n:,}" for name, n in found.items() if n]:
-        return f"The second run is {listed(parts)} of {comparisons}"
-    return f"No change can be told from noise in {comparisons}"
+        return f"the two runs are equivalent within ±{margin_percent:g}% in {comparisons}"
+    counts = {"slower": tally.slower, "faster": tally.faster}
+    if parts := [f"{name} in {n:,}" for name, n in counts.items() if n]:
+        return f"the second run is {listed(parts)} of {comparisons}"
+    return f"no change can be told from noise in {comparisons}"
 
 
 def _problems(comparison: Comparison) -> Iterator[str]:
@@ -179,10 +190,10 @@ def _figure_section(comparison: Comparison, caveats: tuple[str, ...]) -> Section
         for each in comparison.changes
     ]
     caption = (
-        "The Hodges-Lehmann ratio of the time for a byte, with its exact 95% rank-sum interval. "
+        "The Hodges-Lehmann ratio of the two runs, with its exact 95% rank-sum interval. "
         f"The green band is the margin of ±{comparison.margin_percent:g}%."
     )
-    x_label = "extra time over the first run"
+    x_label = ratio_label("the first run")
     figure = ratio_figure(ratios, caption, x_label, comparison.margin_percent)
     return Section("Change", [figure] if figure else [], caveats)
 
@@ -191,12 +202,12 @@ def _table(comparison: Comparison) -> Table:
     changes, metrics = comparison.changes, comparison.metrics
     names, common = naming_parameters(each.point for each in changes), only(metrics.values())
     numeric = [heading(common, "First"), heading(common, "Second")]
-    numeric += ["Extra time", "95% interval", "Launches"]
+    numeric += ["Difference", "95% interval", "Launches"]
     ordered = sorted(changes, key=lambda each: point_order(each.point, names))
     return Table(
         caption=f"{metric_title(common) if common else 'Each figure'} is the median over launches. "
-        "Extra time comes from setting each launch against each of the other run, so it need not "
-        "match the two medians.",
+        f"{WHAT_SLOWER_MEANS} The difference comes from setting each launch against each of the "
+        "other run, so it need not match the two medians.",
         headings=[*names, "Access", "Arm", *numeric, "Verdict", "Flags"],
         numeric=[*names, *numeric],
         rows=[
@@ -205,8 +216,8 @@ def _table(comparison: Comparison) -> Table:
                 each.access,
                 short_arm_name(each.arm, each.caveats),
                 *(figure_entry(value, metrics[each.metric], common) for value in each.values),
-                percent(each.ratio),
-                percent_interval(each.estimate),
+                difference(each.ratio),
+                interval(each.estimate),
                 "{:,} and {:,}".format(*each.launches),
                 Badge(each.verdict, each.verdict),
                 ", ".join(each.flags),

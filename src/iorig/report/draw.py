@@ -263,12 +263,18 @@ def _ratio_limits(charts: Sequence[RatioChart]) -> tuple[float, float]:
 
 
 def _ratio_ticks(low: float, high: float) -> dict[float, str]:
-    """Round percentages, the most wanted first."""
+    """Round amounts by which to be faster or slower, the most wanted first."""
+    factors = [10, 100, 1000, 2, 4, 1.5, 1.25]
     if high - low < math.log(2):
-        changes = list(MaxNLocator(6).tick_values(100 * math.expm1(low), 100 * math.expm1(high)))
-    else:
-        changes = [900, -90, 9900, -99, 100, -50, 300, -75, 50, -25, 200, 25]
-    return {0.0: "0"} | {math.log1p(each / 100): f"{each:+,g}%" for each in changes if each}
+        steps = MaxNLocator(6).tick_values(-100 * math.expm1(-low), 100 * math.expm1(high))
+        factors = [1 + each / 100 for each in sorted(map(abs, steps)) if each]
+    return {0.0: "0"} | {
+        side * math.log(each): f"{each:,g}\N{MULTIPLICATION SIGN}"
+        if each >= 2
+        else f"{100 * (each - 1):g}%"
+        for each in factors
+        for side in (1, -1)
+    }
 
 
 def _ratios(axes: Axes, chart: RatioChart, limits: tuple[float, float]) -> None:

@@ -11,13 +11,14 @@ from iorig.model.plan import point_label
 from iorig.report.blocks import NO_VERDICT, Badge, Section, Table
 from iorig.report.points import Values, naming_parameters, point_order, value_name
 from iorig.report.wording import (
+    WHAT_SLOWER_MEANS,
+    difference,
     figure_entry,
     heading,
+    interval,
     listed,
     metric_title,
     only,
-    percent,
-    percent_interval,
     short_arm_name,
 )
 
@@ -27,7 +28,7 @@ _COLUMNS = {
     "Access": False,
     "Arm": False,
     "Metric": False,
-    "Extra time": True,
+    "Difference": True,
     "95% interval": True,
     "Verdict": False,
     "Why": False,
@@ -73,12 +74,12 @@ def _caption(findings: Findings, common: Metric | None) -> str:
         f"{metric_title(common) if common else 'Each figure'} is the median over launches."
     ]
     if findings.verdicts:
-        sentences.append("Extra time is the arm's time over the baseline's, less one.")
+        sentences.append(WHAT_SLOWER_MEANS)
     if findings.verdicts and findings.paired:
         sentences += [
-            "It comes from the pairs of each round, so it need not match the two medians.",
+            "The difference comes from the pairs, so it need not match the two medians.",
             f"A verdict is equivalent if its interval lies within ±{findings.margin_percent:g}%, "
-            "and otherwise slower or faster if it excludes zero.",
+            "and otherwise slower or faster if it lies wholly on one side.",
         ]
     return " ".join(sentences)
 
@@ -117,10 +118,10 @@ def _entry(
     }
     if verdict and baseline:
         entry["Baseline"] = _median(baseline, common)
-        entry["Extra time"] = percent(verdict.ratio)
+        entry["Difference"] = difference(verdict.ratio)
         entry["Verdict"] = Badge.of(verdict)
     if verdict and verdict.paired:
-        entry["95% interval"] = percent_interval(verdict.estimate)
+        entry["95% interval"] = interval(verdict.estimate)
         entry["Pairs"] = f"{verdict.pairs:,}"
         entry["More rounds"] = f"{verdict.more_rounds:,}" if verdict.more_rounds else ""
     return entry

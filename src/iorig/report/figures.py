@@ -140,6 +140,10 @@ def line_figure(
     return _folded_figure(caption, groups, shown=4, drawn=30)
 
 
+def ratio_label(against: str) -> str:
+    return f"← faster or slower than {against} →"
+
+
 def ratio_figure(
     ratios: Sequence[PlacedRatio], caption: str, x_label: str, margin_percent: float
 ) -> Figure | None:

@@ -8,7 +8,7 @@ _LIBRARIES = {"numpy": "NumPy", "scipy": "SciPy", "matplotlib": "Matplotlib"}
 
 
 def missing_libraries() -> str:
-    """Cause and cure if any is missing, and otherwise empty."""
+    """Which are missing and what to do about it. Empty if none is."""
     missing = [module for module in _LIBRARIES if find_spec(module) is None]
     if not missing:
         return ""

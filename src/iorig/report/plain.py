@@ -9,9 +9,21 @@ from iorig.analysis.verdicts import Verdict, tally
 from iorig.model.metric import Metric
 from iorig.report.blocks import Answer, KeyFigure
 from iorig.report.points import naming_parameters, point_name
-from iorig.report.wording import arm_name, capitalised, count, gerund, listed, percent, quantity
+from iorig.report.wording import (
+    arm_name,
+    by_metric,
+    capitalised,
+    count,
+    difference,
+    gerund,
+    interval_remark,
+    listed,
+    quantity,
+    short_arm_name,
+)
 
 _MOST_ARMS_NAMED = 3
+_MOST_ARMS_LISTED = 8
 
 
 def answer(findings: Findings) -> Answer:
@@ -20,6 +32,7 @@ def answer(findings: Findings) -> Answer:
         if verdict.ratio:
             by_arms.setdefault((verdict.arm, verdict.baseline), []).append(verdict)
     peaks = _peaks(findings)
+    stated: list[Verdict] = []
     if not by_arms:
         sentence = _uncompared(peaks, findings)
     elif len(by_arms) > _MOST_ARMS_NAMED:
@@ -29,12 +42,19 @@ def answer(findings: Findings) -> Answer:
             _clause(arm_name(arm, own[0].caveats), arm_name(baseline, own[0].caveats), own)
             for (arm, baseline), own in by_arms.items()
         )
-        sentence = re.sub("^the ", "The ", "; ".join(clauses))
-    return Answer(sentence=sentence, key_figures=peaks)
+        sentence = "; ".join(clauses)
+        stated = [own[0] for own in by_arms.values() if len(own) == 1]
+    opening = by_metric(findings.metrics) if by_arms else ""
+    return Answer(
+        # An arm's own name keeps its letter case.
+        sentence=re.sub("^(the|against) ", lambda word: capitalised(word[0]), opening + sentence),
+        key_figures=_each_arm(findings) or [_peak_figure(cell, findings) for cell in peaks],
+        withheld=stated,
+    )
 
 
-def _uncompared(peaks: list[KeyFigure], findings: Findings) -> str:
-    clauses = [f"the {peak.label} reached {peak.value}" for peak in peaks]
+def _uncompared(peaks: list[Cell], findings: Findings) -> str:
+    clauses = [_peak_clause(cell, alone=len(findings.cells) == 1) for cell in peaks]
     reached = capitalised(" and ".join(clauses) or "nothing was measured")
     points = [point for point in findings.results.plan.points if len(point.configurations) > 1]
     if not points:
@@ -43,7 +63,9 @@ def _uncompared(peaks: list[KeyFigure], findings: Findings) -> str:
     if len(absent) == len(points):
         baselines = listed(dict.fromkeys(absent))
         return f"{reached}. The baseline, {baselines}, was not run, so no arm is judged"
-    return f"No comparison, as no point has valid times for its baseline and another arm. {reached}"
+    return (
+        f"No comparison, as no point has valid launches of its baseline and another arm. {reached}"
+    )
 
 
 def _mean_ratio(verdicts: list[Verdict]) -> float:
@@ -54,8 +76,13 @@ def _clause(arm: str, baseline: str, verdicts: list[Verdict]) -> str:
     comparisons = count(len(verdicts), "comparison")
     if all(verdict.low is None for verdict in verdicts):
         why = "too few rounds for an interval" if verdicts[0].paired else "unpaired, no interval"
-        mean = percent(_mean_ratio(verdicts))
-        return f"{arm} takes {mean} time against {baseline}, on average over {comparisons} ({why})"
+        mean = difference(_mean_ratio(verdicts))
+        over = f", on average over {comparisons}" * (len(verdicts) > 1)
+        return f"{arm} is {mean} than {baseline}{over} ({why})"
+    if len(verdicts) == 1 and (ratio := verdicts[0].estimate):
+        relations = {"equivalent": "is equivalent to", "inconclusive": "cannot be told apart from"}
+        relation = relations.get(verdicts[0].verdict, f"is {difference(ratio.value)} than")
+        return f"{arm} {relation} {baseline} ({interval_remark(ratio)})"
     counts = tally(verdicts)
     found = {
         "slower than": counts.slower,
@@ -81,14 +108,14 @@ def _many_arms(by_arms: dict[tuple[str, str], list[Verdict]], findings: Findings
         )
         if ranked:
             quickest, slowest = (
-                f"{percent(ratio)} ({arm_name(arm, findings.caveats)})"
+                f"{difference(ratio)} ({arm_name(arm, findings.caveats)})"
                 for ratio, arm in (ranked[0], ranked[-1])
             )
-            spans.append(f"from {quickest} to {slowest} time for {gerund(access)}")
+            spans.append(f"from {quickest} to {slowest} for {gerund(access)}")
     baselines = listed(dict.fromkeys(baseline for _, baseline in by_arms))
     doubt = _doubt([each for verdicts in by_arms.values() for each in verdicts])
     return (
-        f"Against {baselines}, {len(by_arms)} arms take {listed(spans)}, "
+        f"against {baselines}, {len(by_arms)} arms range {listed(spans)}, "
         f"on average over their points{doubt}"
     )
 
@@ -101,15 +128,45 @@ def _doubt(verdicts: list[Verdict]) -> str:
     return "" if counts.slower or counts.faster else ", but none is shown to differ"
 
 
-def _peaks(findings: Findings) -> list[KeyFigure]:
-    names = naming_parameters(cell.point for cell in findings.cells)
+def _peaks(findings: Findings) -> list[Cell]:
+    """The best cell of each operation and metric."""
     groups: dict[tuple[str, Metric], list[Cell]] = {}
     for cell in findings.measured_cells:
         groups.setdefault((cell.access, cell.metric.shown), []).append(cell)
-    peaks = []
-    for access, metric in sorted(groups, key=lambda key: findings.accesses.index(key[0])):
-        best = min(groups[access, metric], key=lambda cell: metric.cost(cell.median or 1))
-        where = [arm_name(best.arm, best.caveats), point_name(best.point, names)]
-        value = quantity(best.median, metric.unit)
-        peaks.append(KeyFigure(f"best {access}", value, ", ".join(filter(None, where))))
-    return peaks
+    return [
+        min(groups[access, metric], key=lambda cell: cell.metric.shown.cost(cell.median or 1))
+        for access, metric in sorted(groups, key=lambda key: findings.accesses.index(key[0]))
+    ]
+
+
+def _median(cell: Cell) -> str:
+    return quantity(cell.median, cell.metric.shown.unit)
+
+
+def _peak_clause(cell: Cell, *, alone: bool) -> str:
+    if cell.metric.shown_as_rate:
+        return f"the best {cell.access} reached {_median(cell)}"
+    if alone:
+        return f"the median {cell.metric.label} is {_median(cell)}"
+    return f"the best {cell.metric.label} for {gerund(cell.access)} is {_median(cell)}"
+
+
+def _peak_figure(cell: Cell, findings: Findings) -> KeyFigure:
+    names = naming_parameters(each.point for each in findings.cells)
+    where = [arm_name(cell.arm, cell.caveats), point_name(cell.point, names)]
+    return KeyFigure(f"best {cell.access}", _median(cell), ", ".join(filter(None, where)))
+
+
+def _each_arm(findings: Findings) -> list[KeyFigure]:
+    """Where a few arms did one thing at one point, all their figures fit."""
+    cells = findings.measured_cells
+    if len({cell.key[:2] for cell in cells}) > 1 or len(cells) > _MOST_ARMS_LISTED:
+        return []
+    return [
+        KeyFigure(
+            short_arm_name(cell.arm, cell.caveats),
+            _median(cell),
+            f"median of {count(len(cell.figures), 'launch')}",
+        )
+        for cell in cells
+    ]

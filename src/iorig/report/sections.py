@@ -23,6 +23,7 @@ from iorig.report.figures import (
     line_figure,
     parameter_axis,
     ratio_figure,
+    ratio_label,
 )
 from iorig.report.points import naming_parameters, point_name
 from iorig.report.unjudged import no_verdict_table
@@ -74,7 +75,7 @@ def ratio_section(findings: Findings) -> Section:
     baseline = baselines.pop() if len(baselines) == 1 else "the baseline"
     if findings.paired:
         caption = (
-            "The Hodges-Lehmann ratio of times paired by round, with its exact 95% interval. "
+            "The Hodges-Lehmann ratio of launches paired by round, with its exact 95% interval. "
             f"The green band is the margin of ±{findings.margin_percent:g}%."
         )
     else:
@@ -82,10 +83,10 @@ def ratio_section(findings: Findings) -> Section:
             "Unpaired: the ratio of the medians. These runs were not interleaved, so drift of "
             "the machine would look like a difference, and no interval can be given."
         )
-    x_label = f"extra time over {baseline}{'' if findings.paired else ' (unpaired)'}"
+    x_label = ratio_label(baseline if findings.paired else f"{baseline} (unpaired)")
     figure = ratio_figure(ratios, caption, x_label, findings.margin_percent)
     shown = figure and any(each.ratio for each in verdicts)
-    return Section("Overhead", [figure] if figure and shown else [], findings.caveats)
+    return Section("Against the baseline", [figure] if figure and shown else [], findings.caveats)
 
 
 def no_verdict_section(findings: Findings) -> Section:

@@ -9,7 +9,14 @@ from rich.text import Text
 from iorig.analysis.findings import Findings
 from iorig.report.blocks import Answer, Page
 from iorig.report.points import naming_parameters, point_name
-from iorig.report.wording import arm_name, change, count, listed, titled
+from iorig.report.wording import (
+    arm_name,
+    count,
+    difference,
+    interval_remark,
+    listed,
+    titled,
+)
 
 _MOST_DIFFERENCES_LISTED = 3
 JUDGEMENT_COLOURS = {"slower": "red", "faster": "blue"}
@@ -54,7 +61,7 @@ def _flag_lines(answer: Answer, findings: Findings) -> Iterator[Text]:
     for code, rows in flag_counts.items():
         if code not in (*answer.expected_flags, *answer.minor_flags):
             label = f"Flag {code} ({count(rows, 'row')}):"
-            yield Text.assemble((label, "yellow"), f" {answer.advice(flags[code])}")
+            yield Text.assemble((label, "yellow"), f" {flags[code].meaning} {flags[code].advice}")
     if minor := [code for code in flag_counts if code in answer.minor_flags]:
         yield Text(f"Rows are flagged {listed(minor)}, which the report explains.", "dim")
 
@@ -72,6 +79,6 @@ def _largest_differences(answer: Answer, findings: Findings) -> Iterator[Text]:
         place = ", ".join(filter(None, [each.access, point_name(each.point, names)]))
         yield Text.assemble(
             f"  {place}: {arm_name(each.arm, each.caveats)} is ",
-            (each.verdict, JUDGEMENT_COLOURS[each.verdict]),
-            f", time {change(ratio)}",
+            (difference(ratio.value), JUDGEMENT_COLOURS[each.verdict]),
+            f" ({interval_remark(ratio)})",
         )

@@ -9,9 +9,13 @@ from iorig.model.doubts import STAND_IN_SUFFIX
 from iorig.model.metric import Metric
 
 UNKNOWN = "n/a"
-BY_RATE = (
-    "Launches that were limited by time are judged by their rate: time means the time for a byte."
+BY_RATE = "Launches that were limited by time are judged by their rate."
+WHAT_SLOWER_MEANS = (
+    "25% slower means that the same work takes 1.25 times as long, and 25% faster that it is done "
+    "at 1.25 times the rate."
 )
+_DOUBLE = 1.95
+"""To two digits. From here a factor reads better than a percentage."""
 _GERUNDS = {"write": "writing", "read": "reading"}
 
 
@@ -42,23 +46,41 @@ def decimals_for(value: float, *, digits: int) -> int:
     return max(digits - 1 - math.floor(math.log10(abs(value))), 0)
 
 
-def percent(ratio: float | None) -> str:
-    """The change that a ratio amounts to."""
-    if ratio is None:
-        return UNKNOWN
-    change = 100 * (ratio - 1)
-    return f"{change:+,.{0 if abs(change) >= 99.95 else 1}f}%"
+def difference(ratio: float | None) -> str:
+    """A ratio of cost in words: "12.0% slower", "20 times faster"."""
+    return UNKNOWN if ratio is None else span([ratio])
 
 
-def percent_interval(ratio: Estimate | None) -> str:
-    if ratio is None or ratio.low is None:
+def span(ratios: Sequence[float]) -> str:
+    """From the least to the greatest, as in "15 to 26 times slower"."""
+    low, high = min(ratios), max(ratios)
+    if low < 1 < high:
+        return f"{difference(low)} to {difference(high)}"
+    direction, factors = ("faster", (1 / high, 1 / low)) if low < 1 else ("slower", (low, high))
+    if factors[1] >= _DOUBLE:
+        ends = dict.fromkeys(number(each, digits=2 if each >= _DOUBLE else 3) for each in factors)
+        return f"{' to '.join(ends)} times {direction}"
+    return f"{' to '.join(dict.fromkeys(f'{each - 1:.1%}' for each in factors))} {direction}"
+
+
+def interval(ratio: Estimate | None) -> str:
+    if ratio is None or ratio.low is None or ratio.high is None:
         return "none"
-    return f"{percent(ratio.low)} to {percent(ratio.high)}"
+    return span([ratio.low, ratio.high])
+
+
+def interval_remark(ratio: Estimate) -> str:
+    return "no interval" if ratio.low is None else f"95% interval {interval(ratio)}"
 
 
 def change(ratio: Estimate) -> str:
-    interval = "no interval" if ratio.low is None else f"95% interval {percent_interval(ratio)}"
-    return f"{percent(ratio.value)} ({interval})"
+    return f"{difference(ratio.value)} ({interval_remark(ratio)})"
+
+
+def by_metric(metrics: Iterable[Metric]) -> str:
+    """The opening of a sentence. "Slower" alone is taken to mean a time or its bandwidth."""
+    labels = dict.fromkeys(each.label for each in metrics if not each.shown_as_rate)
+    return f"By {listed(labels)}, " if labels else ""
 
 
 def gerund(operation: str) -> str:
@@ -113,7 +135,4 @@ def tally_sentence(tally: Tally, margin_percent: float) -> str:
     counts = {names.get(name, name): n for name, n in tally.judged.items()}
     counts["with no verdict"] = tally.no_verdict
     found = ", ".join(f"{n:,} {name}" for name, n in counts.items() if n)
-    sentence = f"{count(tally.total, 'comparison')}: {found}."
-    if tally.by_chance:
-        sentence += f" Chance alone would show a difference in about {tally.by_chance:g}."
-    return sentence
+    return f"{count(tally.total, 'comparison')}: {found}."

@@ -13,12 +13,12 @@ NOISY_SPREAD = 0.10
 SHORT = Flag(
     "short",
     f"The phase took under {SHORT_PHASE_S:g} s, where start-up and jitter weigh heavily.",
-    "Move more data: raise segmentCount, or use a larger --scale.",
+    "Give each launch more work: in a shipped recipe, raise segmentCount or use a larger --scale.",
     order=30,
 )
 NOISY = Flag(
     "noisy",
-    f"Times of one arm at this point vary by more than {NOISY_SPREAD:.0%} "
+    f"The figures of one arm at this point vary by more than {NOISY_SPREAD:.0%} "
     "(standard deviation over mean).",
     "Add rounds, lengthen the phases, or run when the nodes and the storage are quiet.",
     order=40,
@@ -46,7 +46,7 @@ LAYOUT_DIFFERS = Flag(
 MISSING_TASKS = Flag(
     "missing-tasks",
     "Fewer tasks ran than were asked for, or they ran on fewer nodes.",
-    "Start the engine with the launcher of the MPI that it was built with, and check how the "
+    "Start the program with the launcher of the MPI that it was built with, and check how the "
     "site's launcher places tasks.",
     excludes=True,
     order=140,

@@ -17,7 +17,7 @@ from iorig.report.blocks import Block, Figure, LineChart, Sample, Section, Serie
 from iorig.report.figures import TRANSFER_SIZE, line_chart
 from iorig.report.points import naming_parameters, point_name, point_order
 from iorig.report.study import Study
-from iorig.report.wording import count, number, percent, percent_interval, short_arm_name
+from iorig.report.wording import count, difference, interval, number, short_arm_name
 from iorig.studies._ior import OF_BANDWIDTH
 from iorig.system.resources import project_root
 from iorig.system.units import KIB
@@ -96,9 +96,9 @@ def _tables(findings: Findings, published: Published) -> Iterator[Block]:
     for compared in by_arm.values():
         arm, baseline = compared[0][0].arm, compared[0][0].baseline
         numeric = [
-            *(f"Published {name}" for name in (baseline.sample.api, arm.sample.api, "extra time")),
+            *(f"Published {name}" for name in (baseline.sample.api, arm.sample.api, "difference")),
             *(f"Our {short_arm_name(cell.arm, cell.caveats)}" for cell in (baseline, arm)),
-            "Our extra time",
+            "Our difference",
             "95% interval",
         ]
         if rows := _rows(compared, published, names):
@@ -125,9 +125,9 @@ def _rows(
                 [
                     point_name(arm.point, names),
                     arm.access,
-                    *(number(other), number(own), percent(other / own)),
-                    *(number(baseline.median), number(arm.median), percent(verdict.ratio)),
-                    percent_interval(verdict.estimate),
+                    *(number(other), number(own), difference(other / own)),
+                    *(number(baseline.median), number(arm.median), difference(verdict.ratio)),
+                    interval(verdict.estimate),
                 ]
             )
     return rows

@@ -14,10 +14,11 @@ from iorig.report.wording import (
     capitalised,
     change,
     count,
+    difference,
     gerund,
+    interval,
     listed,
-    percent,
-    percent_interval,
+    span,
 )
 from iorig.studies._ior import ACCESSES, api_name
 from iorig.studies.hints.effects import (
@@ -104,23 +105,20 @@ def _library_clause(effects: Sequence[Effect], tasks: int) -> str:
 
 def _claim(effects: Sequence[Effect]) -> str:
     """No more than the intervals support."""
-    lowest, *_, highest = sorted([each.ratio.value for each in effects] * 2)
-    span = " to ".join(dict.fromkeys(map(percent, (lowest, highest))))
+    found = span([each.ratio.value for each in effects])
     verdicts = {each.verdict for each in effects}
     if not _has_intervals(effects):
-        return f"takes {span} time so far"
+        return f"is {found} so far"
     if verdicts == {"equivalent"}:
         return "is equivalent"
-    return f"takes {span} time" if verdicts & {"slower", "faster"} else "cannot be told apart"
+    return f"is {found}" if verdicts & {"slower", "faster"} else "cannot be told apart"
 
 
 def _hint_clause(overall: Sequence[Effect], best: Sequence[Effect]) -> str:
     if best:
         gains: dict[str, list[str]] = {}
         for each in best:
-            gain = (
-                f"{percent(each.ratio.value)} time" + f" for {gerund(each.access)}" * each.of_ompio
-            )
+            gain = difference(each.ratio.value) + f" for {gerund(each.access)}" * each.of_ompio
             gains.setdefault(_settings(each), []).append(gain)
         return f"it pays to set {listed(f'{what} ({listed(own)})' for what, own in gains.items())}"
     if mixed := [each for each in overall if each.verdict == "faster"]:
@@ -144,9 +142,9 @@ def _key_figures(libraries: Sequence[Effect], best: Sequence[Effect]) -> Iterato
         if not label:
             label = f"{api_name(each.api)}, {each.calls} {each.access}"
             label += f", {each.mpi_io}" * _mixes_libraries(libraries)
-        detail = f"{each.verdict}, 95% interval {percent_interval(each.ratio)}"
+        detail = f"{each.verdict}, 95% interval {interval(each.ratio)}"
         known = each.ratio.low is not None
-        yield KeyFigure(label, percent(each.ratio.value), detail if known else "no interval")
+        yield KeyFigure(label, difference(each.ratio.value), detail if known else "no interval")
 
 
 def _mixes_libraries(effects: Sequence[Effect]) -> bool:
@@ -158,7 +156,7 @@ def _hints_file(best: Sequence[Effect], notes: Sequence[str]) -> str:
     lines += [f"# {' '.join(capitalised(note).split())}." for note in notes if note]
     for access in ACCESSES:
         winner = next((each for each in best if each.access == access), None)
-        reason = f"time {change(winner.ratio)}" if winner else "nothing was shown to beat these"
+        reason = change(winner.ratio) if winner else "nothing was shown to beat these"
         hints = default_hints(access) | (winner.hints if winner else {})
         lines += [f"# To {access}: {reason}.", *(f"{key} {value}" for key, value in hints.items())]
     return "\n".join([*lines, ""])
@@ -183,14 +181,14 @@ def _figures(cells: Sequence[Cell]) -> list[Block]:
 
 def _library_blocks(effects: Sequence[Effect], tasks: int) -> list[Block]:
     caption = (
-        f"Time over that of MPI-IO with the same calls, at {count(tasks, 'task')}, with no hints, "
+        f"Against MPI-IO with the same calls, at {count(tasks, 'task')}, with no hints, "
         f"over all transfer sizes. {_POOLED}"
     )
     return [_table(effects, caption)] if effects else []
 
 
 def _hint_blocks(effects: Sequence[Effect], files: dict[str, str]) -> list[Block]:
-    caption = f"Time over that of the same calls with no hints, over all points. {_POOLED}"
+    caption = f"Against the same calls with no hints, over all points. {_POOLED}"
     use = (
         "The hints that did best over all those rows. Give any program that uses ROMIO the "
         "variable ROMIO_HINTS, with the path of this file in the run directory: "
@@ -200,7 +198,7 @@ def _hint_blocks(effects: Sequence[Effect], files: dict[str, str]) -> list[Block
 
 
 def _table(effects: Sequence[Effect], caption: str) -> Table:
-    numeric, several = ["Extra time", "95% interval"], _mixes_libraries(effects)
+    numeric, several = ["Difference", "95% interval"], _mixes_libraries(effects)
     return Table(
         caption=caption,
         headings=["Access", "API", "Calls", "Hints", *numeric, "Verdict"],
@@ -211,8 +209,8 @@ def _table(effects: Sequence[Effect], caption: str) -> Table:
                 api_name(each.api) + f", {each.mpi_io}" * several,
                 each.calls,
                 _settings(each) or "none",
-                percent(each.ratio.value),
-                percent_interval(each.ratio),
+                difference(each.ratio.value),
+                interval(each.ratio),
                 Badge(each.verdict, each.verdict),
             ]
             for each in effects

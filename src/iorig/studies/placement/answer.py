@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from iorig.analysis.estimates import Estimate
 from iorig.analysis.findings import Findings
 from iorig.model.plan import point_label
 from iorig.report import plain
@@ -18,7 +19,7 @@ from iorig.report.blocks import (
     Table,
 )
 from iorig.report.points import Values, naming_parameters, point_name
-from iorig.report.wording import change, count, listed, percent, percent_interval
+from iorig.report.wording import count, listed
 from iorig.studies._ior import api_name
 from iorig.studies.placement.balance import Balance, Improvement, balances, improvements
 
@@ -66,6 +67,18 @@ def answer(findings: Findings) -> Answer:
     )
 
 
+def _percent(ratio: float) -> str:
+    """The study's own measure is the change in bandwidth."""
+    gain = 100 * (ratio - 1)
+    return f"{gain:+,.{0 if abs(gain) >= 99.95 else 1}f}%"
+
+
+def _percent_interval(ratio: Estimate) -> str:
+    if ratio.low is None or ratio.high is None:
+        return "none"
+    return f"{_percent(ratio.low)} to {_percent(ratio.high)}"
+
+
 def _route(gain: Improvement, among: Sequence[Improvement]) -> str:
     """As in "ADIOS2 over MPI-IO", with whatever else tells it from the others."""
     beneath = gain.point.get("interface", "")
@@ -81,14 +94,18 @@ def _gain_clause(gains: Sequence[Improvement]) -> str:
         return ""
     shown = [each for each in gains if each.verdict in ("faster", "slower")]
     if shown:
-        changes = listed(f"{change(each.ratio)} for {_route(each, gains)}" for each in shown)
+        changes = listed(
+            f"{_percent(each.ratio.value)} (95% interval {_percent_interval(each.ratio)}) "
+            f"for {_route(each, gains)}"
+            for each in shown
+        )
         unshown = len(gains) - len(shown)
         rest = f", with no change shown in {count(unshown, 'other case')}" if unshown else ""
         return f"placement changes write bandwidth by {changes}{rest}"
     if all(each.verdict == "equivalent" for each in gains):
         return "write bandwidth is equivalent with and without placement"
     ratios = sorted(each.ratio.value for each in gains)
-    span = " to ".join(dict.fromkeys(map(percent, (ratios[0], ratios[-1]))))
+    span = " to ".join(dict.fromkeys(map(_percent, (ratios[0], ratios[-1]))))
     if all(each.low is None for each in gains):
         return (
             f"placement changes write bandwidth by {span} so far (too few rounds for an interval)"
@@ -113,8 +130,10 @@ def _balance_clause(loads: Sequence[Balance]) -> str:
 
 
 def _key_figure(gain: Improvement, among: Sequence[Improvement]) -> KeyFigure:
-    interval = "no interval" if gain.low is None else f"95% interval {percent_interval(gain.ratio)}"
-    return KeyFigure(_route(gain, among) or gain.arm, percent(gain.ratio.value), interval)
+    interval = (
+        "no interval" if gain.low is None else f"95% interval {_percent_interval(gain.ratio)}"
+    )
+    return KeyFigure(_route(gain, among) or gain.arm, _percent(gain.ratio.value), interval)
 
 
 def _gain_blocks(
@@ -134,8 +153,8 @@ def _gain_blocks(
                 each.arm,
                 each.baseline,
                 f"{each.pairs:,}",
-                percent(each.ratio.value),
-                percent_interval(each.ratio),
+                _percent(each.ratio.value),
+                _percent_interval(each.ratio),
                 Badge(each.verdict, each.verdict),
             ]
             for each in gains

@@ -13,7 +13,7 @@ from iorig.model.plan import CONTROL_ARM, Configuration, Point
 from iorig.programs.ior.reading import open_and_close_s
 from iorig.report.blocks import Answer, Badge, KeyFigure, Listing, Section, Table
 from iorig.report.points import naming_parameters, point_name
-from iorig.report.wording import UNKNOWN, change, count, gerund, number, percent, percent_interval
+from iorig.report.wording import UNKNOWN, change, count, difference, gerund, interval, number
 from iorig.studies.replay import pattern as patterns
 from iorig.studies.replay.description import calls_kind, layout, printable
 from iorig.studies.replay.pattern import Pattern, Phase
@@ -183,11 +183,11 @@ def _sentence(replayed: list[_Replayed], *, all_judged: bool) -> str:
 def _advice(each: _Replayed, verdict: Verdict, ratio: Estimate) -> str:
     sentence = (
         f"The change that helps most is {verdict.arm}, for {gerund(verdict.access)} in "
-        f"{each.name}: time {change(ratio)}"
+        f"{each.name}: {change(ratio)}"
     )
     for other in each.verdicts:
         if other.arm == verdict.arm and other.verdict == "slower":
-            sentence += f", but {percent(other.ratio)} for {gerund(other.access)}"
+            sentence += f", but {difference(other.ratio)} for {gerund(other.access)}"
     return sentence
 
 
@@ -272,15 +272,15 @@ def _alternatives(replayed: list[_Replayed]) -> Section:
             f"{each.name}, {verdict.access}",
             verdict.arm,
             _what_changes(each.configuration(verdict.arm), each.imitation),
-            percent(verdict.ratio),
-            percent_interval(verdict.estimate),
+            difference(verdict.ratio),
+            interval(verdict.estimate),
             Badge(_FIXED_COSTS, "flag") if verdict in each.by_fixed_costs else Badge.of(verdict),
         ]
         for each in replayed
         for verdict in sorted(each.verdicts, key=lambda v: (v.access != "write", v.ratio or 1))
     ]
-    headings = ["Phase", "Arm", "What changes", "Time", "95% interval", "Verdict"]
-    table = Table(headings=headings, rows=rows, numeric=["Time", "95% interval"], prose=True)
+    headings = ["Phase", "Arm", "What changes", "Difference", "95% interval", "Verdict"]
+    table = Table(headings=headings, rows=rows, numeric=["Difference", "95% interval"], prose=True)
     remarks = [_WHY_FIXED_COSTS] * any(each.by_fixed_costs for each in replayed)
     remarks += [
         f"{each.name.capitalize()} was scaled down to {each.reduction}."
