@@ -10,6 +10,7 @@ on:
       - .github/workflows/spack.yml
       - environments/**
       - native/**
+      - recipes/pdi-hdf5.yml
       - scripts/spack-*.sh
       - sites/local/**
       - spack-repo/**
@@ -90,7 +91,7 @@ jobs:
         run: |
           eval "$(spack env activate --sh "$ENVIRONMENT")"
           iorig doctor --selftest
-          for recipe in pdi-overhead storage-efficiency mpiio-vs-hdf5 api-scaling; do
+          for recipe in pdi-overhead pdi-hdf5 storage-efficiency mpiio-vs-hdf5 api-scaling; do
             iorig run "$recipe" --scale quick --engine ior --out "results/$recipe"
           done
 

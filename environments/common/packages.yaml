@@ -10,6 +10,9 @@ packages:
   pdi:
     require:
       - one_of: ["@=0.5.1", "@=1.10.1 ~fortran ~python"]
+  # Its Fortran serves only its own tests.
+  pdiplugin-decl-hdf5:
+    require: [~fortran]
   paraconf:
     require:
       - one_of: ["@=0.4.16", "@=1.0.4"]

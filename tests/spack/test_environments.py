@@ -86,6 +86,18 @@ def test_pins_and_variants_hold_with_one_mpi_and_one_hdf5(solved, environment, s
     )
 
 
+@each_stack
+def test_both_engines_get_the_hdf5_plugin_on_their_own_hdf5(solved, environment):
+    lock = solved(environment, "local")
+    plugin = lock["pdi" if environment == "eocoe2" else "pdiplugin-decl-hdf5"]
+    assert plugin["mpi"]
+    for engine in ("ior", "iorig-native"):
+        needs = lock[engine]["dependencies"]
+        assert needs[plugin["name"]] == plugin["hash"]
+        assert needs["hdf5"] == plugin["dependencies"]["hdf5"]
+        assert ("pdiplugin-mpi" in needs) == (environment != "eocoe2")
+
+
 @each_site
 def test_both_engines_of_current_share_one_plain_adios2(solved, site):
     lock = solved("current", site)
@@ -145,7 +157,7 @@ def test_the_hdf5_environments_differ_in_hdf5_alone(solved, site):
     shared = set.intersection(*({node["hash"] for node in lock.nodes} for lock in locks))
     for lock in locks:
         differing = {node["name"] for node in lock.nodes if node["hash"] not in shared}
-        assert differing == {"hdf5", "ior", "iorig", "iorig-native"}
+        assert differing == {"hdf5", "pdiplugin-decl-hdf5", "ior", "iorig", "iorig-native"}
 
 
 @each_site

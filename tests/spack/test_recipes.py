@@ -26,6 +26,8 @@ spack:
     pdi: {package_attributes: {git: "FOLDER/gone", second_git: "FOLDER/pdi"}}
     adios2: {buildable: false, externals: [{spec: adios2@2.9.2 +mpi +pic +shared, prefix: ADIOS2}]}
     mpi: {buildable: false}
+    hdf5:
+      externals:: [{spec: hdf5@1.10.8 +mpi, prefix: HDF5}]
     openmpi:
       require:: ["@4:"]
     zlib-api: {require: [zlib]}
@@ -96,6 +98,7 @@ def lay_out_stand_ins(checkout):
 
     source = Path(shutil.copytree(STAND_INS / "ior", folder / "ior")) / "src"
     shutil.copytree(native / "bench", source, dirs_exist_ok=True)
+    shutil.copytree(native / "common", source.with_name("common"))
     with (source / "aiori.h").open("a") as header:
         header.write("extern ior_aiori_t dummy_aiori;\n")
     table = (source / "backends.c").read_text()
@@ -109,7 +112,8 @@ def lay_out_stand_ins(checkout):
     git = ["git", "-C", folder / "pdi", "-c", "user.name=test", "-c", "user.email=test@invalid"]
     for step in ("init", "add .", "commit -m stand-in", "tag 0.5.1"):
         checkout.run(*git, *step.split())
-    manifest = STAND_IN_ENVIRONMENT.replace("ADIOS2", str(ADIOS2))
+    hdf5 = next(Path("/usr/lib").glob("*/hdf5/openmpi"))
+    manifest = STAND_IN_ENVIRONMENT.replace("ADIOS2", str(ADIOS2)).replace("HDF5", str(hdf5))
     (folder / "spack.yaml").write_text(manifest.replace("FOLDER", folder.as_uri()))
     return folder
 
@@ -176,11 +180,13 @@ def test_ior_and_pdi_install_from_stand_in_sources_and_follow_the_backends(new_c
     assert "PASS: testlib" in output
     assert "apiVersion          : ADIOS2 2.9.2" in output
     assert "apiVersion          : PDI stand-in" in output
+    assert "apiVersion          : HDF5 1.10.8" in output
     view = folder / ".spack-env/view"
     usage = checkout.run(view / "bin/ior", "-h")
-    assert "ADIOS2|MASTER|PDI" in usage
+    assert "ADIOS2|H5REOPEN|MASTER|PDI" in usage
     assert "use in place of" in usage
 
     activation = checkout.run("spack", "env", "activate", "--sh", folder)
     assert f"export LD_LIBRARY_PATH={view}/lib/pdi-plugins" in activation
-    assert (view / "lib/pdi-plugins/libpdi_user_code_plugin.so").is_file()
+    for plugin in ("user_code", "decl_hdf5", "mpi"):
+        assert (view / f"lib/pdi-plugins/libpdi_{plugin}_plugin.so").is_file()

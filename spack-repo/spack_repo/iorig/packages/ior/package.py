@@ -12,7 +12,7 @@ BACKENDS = "native/ior-backends"
 SOURCES = CheckoutSources(BACKENDS, "spack-repo/spack_repo/iorig/packages/ior")
 
 # Backends that need a library, by the variant that supplies it. The rest are always compiled in.
-BACKEND_VARIANTS = {"ADIOS2": "+adios2", "PDI": "+pdi"}
+BACKEND_VARIANTS = {"ADIOS2": "+adios2", "H5REOPEN": "+hdf5", "PDI": "+pdi"}
 
 # The backends are written against this release's interface, which 4.0 replaced.
 EXTENDED = "@=3.3.0"
@@ -24,6 +24,8 @@ TWO_RANKS_ANYWHERE = {
     "OMPI_MCA_rmaps_base_oversubscribe": "1",
     "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
 }
+
+BLOCK = 1 << 20
 
 
 class Ior(BuiltinIor):
@@ -49,6 +51,12 @@ class Ior(BuiltinIor):
         depends_on("pdi", type=("build", "link", "run"))
         # As a link dependency, the plugin is on the run path and needs no variable to be found.
         depends_on("pdiplugin-user-code", type=("build", "link", "run"), when="^pdi@1:")
+
+    # The plugins that recipes/pdi-hdf5.yml names.
+    with when(f"{EXTENDED} +pdi +hdf5"), default_args(type=("build", "link", "run")):
+        depends_on("pdiplugin-decl-hdf5 +mpi", when="^pdi@1:")
+        depends_on("pdiplugin-mpi", when="^pdi@1:")
+    conflicts("^pdi@:0 ~hdf5", when="+pdi +hdf5", msg="PDI 0.5 has decl_hdf5 only with +hdf5")
 
     conflicts("^hdf5@2:", when="@:3 +hdf5", msg="IOR 3 takes HDF5 2.0 for a release before 1.6")
 
@@ -107,33 +115,39 @@ class Ior(BuiltinIor):
     def check_pdi_backend(self):
         self.test_pdi_backend()
 
+    @run_after("install", when=f"{EXTENDED} +pdi +hdf5")
+    @on_package_attributes(run_tests=True)
+    def check_pdi_hdf5(self):
+        self.test_pdi_hdf5()
+
     @run_after("install", when=f"{EXTENDED} +adios2")
     @on_package_attributes(run_tests=True)
     def check_adios2_backend(self):
         self.test_adios2_backend()
 
-    def write_and_verify(self, api, file, block):
-        """Two segments on two ranks. The file is kept."""
+    def verify(self, api, file, flags, *options):
+        """Two segments of 1 MiB on each of two ranks, checked as they are read. The file stays."""
         mpiexec = which("mpiexec", path=self.spec["mpi"].prefix.bin)
         if not mpiexec:
             raise SkipTest("this MPI has no mpiexec: run `iorig doctor --selftest` in a job")
         for name, value in TWO_RANKS_ANYWHERE.items():
             mpiexec.add_default_env(name, value)
 
-        flags = f"-a {api} -w -W -r -R -l o -e -k -b {block} -t 256k -s 2 -o".split()
-        output = mpiexec("-n", "2", self.prefix.bin.ior, *flags, str(file), output=str, error=str)
+        words = f"-a {api} {flags} -r -R -l o -G 271828 -k -b {BLOCK} -t 256k -s 2".split()
+        words += [*options, "-o", str(file)]
+        output = mpiexec("-n", "2", self.prefix.bin.ior, *words, output=str, error=str)
         print(output)
         # The exit status is no proof: it wraps to 0 at 128 data errors, and ignores warnings.
         if "WARNING" in output:
             raise InstallError("IOR warned of wrong data or of a flag that it dropped")
-        check_outputs([r"Max Write:", r"Max Read:"], output)
+        check_outputs([r"Max Read:"], output)
 
     def test_adios2_backend(self):
         """write a dataset through ADIOS2 on two ranks, read it back, and count its subfiles"""
         if not self.spec.satisfies("+adios2"):
             raise SkipTest("needs +adios2")
         dataset = Path("adios2-check.bp").absolute()
-        self.write_and_verify("ADIOS2", dataset, 1 << 20)
+        self.verify("ADIOS2", dataset, "-w -W -e")
         subfiles = sorted(path.name for path in dataset.glob("data.*"))
         remove_linked_tree(str(dataset))
         if subfiles != ["data.0", "data.1"]:
@@ -143,12 +157,21 @@ class Ior(BuiltinIor):
         """write a file through PDI on two ranks, read it back, and look at it without PDI"""
         if not self.spec.satisfies("+pdi"):
             raise SkipTest("needs +pdi")
-        file, block = Path("pdi-check.dat").absolute(), 1 << 20
-        self.write_and_verify("PDI", file, block)
+        file = Path("pdi-check.dat").absolute()
+        self.verify("PDI", file, "-w -W -e")
 
         # IOR puts the writer's rank in the upper half of a block's first word.
         words = memoryview(file.read_bytes()).cast("Q")
         file.unlink()
-        writers = [word >> 32 for word in words[:: block // words.itemsize]]
+        writers = [word >> 32 for word in words[:: BLOCK // words.itemsize]]
         if writers != [0, 1, 0, 1]:
             raise InstallError(f"the blocks were written by ranks {writers}, not 0, 1, 0, 1")
+
+    def test_pdi_hdf5(self):
+        """write a file through decl_hdf5 on two ranks, and verify it with HDF5 alone"""
+        if not self.spec.satisfies("+pdi +hdf5"):
+            raise SkipTest("needs +pdi +hdf5")
+        file, specification = Path("pdi-check.h5").absolute(), CHECKOUT / "recipes/pdi-hdf5.yml"
+        self.verify("PDI", file, "-w -W -c", f"--pdi.config={specification}")
+        self.verify("H5REOPEN", file, "-c")
+        file.unlink()

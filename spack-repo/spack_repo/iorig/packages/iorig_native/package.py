@@ -17,7 +17,9 @@ class IorigNative(CMakePackage):
 
     version("0.1.0")
 
-    variant("hdf5", default=True, description="Give the built-in engine `-a HDF5`")
+    variant(
+        "hdf5", default=True, description="Give the built-in engine `-a HDF5` and `-a H5REOPEN`"
+    )
     variant("pnetcdf", default=True, description="Give the built-in engine `-a NCMPI`")
     variant("adios2", default=False, description="Give the built-in engine `-a ADIOS2`")
     variant("pdi", default=False, description="Link the real PDI in place of the stand-in")
@@ -38,6 +40,12 @@ class IorigNative(CMakePackage):
         depends_on("paraconf")
         depends_on("pdi", type=("link", "run"))
         depends_on("pdiplugin-user-code", type=("link", "run"), when="^pdi@1:")
+
+    # The plugins that recipes/pdi-hdf5.yml names.
+    with when("+pdi +hdf5"), default_args(type=("link", "run")):
+        depends_on("pdiplugin-decl-hdf5 +mpi", when="^pdi@1:")
+        depends_on("pdiplugin-mpi", when="^pdi@1:")
+    conflicts("^pdi@:0 ~hdf5", when="+pdi +hdf5", msg="PDI 0.5 has decl_hdf5 only with +hdf5")
 
     root_cmakelists_dir = "native"
     sanity_check_is_file = ["bin/iorig-bench", "bin/iorig-mdbench"]

@@ -158,8 +158,9 @@ class Pdi(CMakePackage):
     @run_after("install", when="@:0")
     def link_plugins(self):
         plugins = [path.name for path in Path(self.prefix.lib).glob("libpdi_*_plugin.so")]
-        if "libpdi_user_code_plugin.so" not in plugins:
-            raise InstallError(f"PDI's user_code plugin was not installed in {self.prefix.lib}")
+        for name, when in {"user_code": "@:0", "decl_hdf5": "+hdf5", "mpi": "+mpi"}.items():
+            if self.spec.satisfies(when) and f"libpdi_{name}_plugin.so" not in plugins:
+                raise InstallError(f"PDI's {name} plugin was not installed in {self.prefix.lib}")
         self.plugin_links.mkdir()
         for name in plugins:
             (self.plugin_links / name).symlink_to(Path(os.pardir, name))

@@ -1,5 +1,5 @@
 extraSOURCES = aiori.c aiori-DUMMY.c
-extraLDADD = -lm -lpnetcdf
+extraLDADD = -lm -lpnetcdf -lhdf5
 
 SUBDIRS = . test
 
