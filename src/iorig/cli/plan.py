@@ -37,18 +37,20 @@ def plan(recipe: options.Recipe, given: options.PlanOptions, as_json: JsonFlag =
     from iorig import registry
     from iorig.planning.estimate import estimate, plan_warnings, size_warnings
     from iorig.planning.experiment import plan_experiment
-    from iorig.running.scratch import space_warnings
+    from iorig.running.scratch import inode_warnings, space_warnings
 
     experiment = plan_experiment(given.request(recipe), registry.programs())
     manifest = experiment.manifest
     registry.scheduler(manifest.site.scheduler)  # refuses an unknown one
     cost = estimate(experiment.plan, manifest.site, manifest.settings)
+    files = experiment.plan.peak_files()
     warnings = plan_warnings(experiment.plan, manifest.site)
     warnings += size_warnings(experiment.plan) + space_warnings(manifest, cost.peak_bytes)
+    warnings += inode_warnings(manifest, experiment.plan)
     for warning in warnings:
         warn(warning)
     if as_json:
-        print_json(msgspec.structs.asdict(cost) | {"warnings": warnings})
+        print_json(msgspec.structs.asdict(cost) | {"peak_files": files, "warnings": warnings})
         return
     node_hours = "unknown: the site states no peak_mib_s"
     if cost.node_hours is not None:
@@ -57,6 +59,7 @@ def plan(recipe: options.Recipe, given: options.PlanOptions, as_json: JsonFlag =
         "Written in all": format_size(cost.bytes_total),
         "Written per pass": format_size(cost.bytes_per_pass),
         "Scratch at once": format_size(cost.peak_bytes),
+        **({"Inodes at once": f"{files:,}"} if files else {}),
         "Configurations": f"{cost.configurations:,} at {len(experiment.plan.points):,} points",
         "Launches": f"{cost.launches:,} in {manifest.settings.rounds:,} rounds",
         "Jobs": f"{cost.jobs}, one per node count",

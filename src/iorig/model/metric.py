@@ -15,6 +15,8 @@ class Metric(Struct, frozen=True):
     """For a time, the work done in it. That is judged where the amounts of work differ."""
     shown_as_rate: bool = False
     """Tables and figures show the rate, as people quote a bandwidth and not a total time."""
+    at_limit: "Metric | None" = None
+    """For a rate, what it was at a time limit, before the slower tasks caught up."""
 
     @property
     def label(self) -> str:

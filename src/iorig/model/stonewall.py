@@ -2,12 +2,23 @@
 
 from msgspec import Struct
 
-PARAMETER = "stonewall"
+from iorig.model.doubts import Flag
+
+PARAMETER = "stonewallSeconds"
+STATUS_FILE = "stonewall-count"
+"""The recipes give this name to the file that carries the count from one phase to the next."""
 
 MOST_STEPS_VARIABLE = "IORIG_MOST_STEPS"
 """The command must make no more steps than this, which is what the storage has room for."""
 PILOT_VARIABLE = "IORIG_PILOT_SECONDS"
 """The command is to run one repetition, with this limit in place of its own."""
+
+LIMIT_NOT_REACHED = Flag(
+    "limit-not-reached",
+    "The writing ended before the time limit, at the recipe's ceiling or at the storage's room.",
+    f"Raise maxBytesPerTask or maxFilesPerTask, free some space, or lower {PARAMETER}.",
+    order=95,
+)
 
 
 class Stonewall(Struct, frozen=True, kw_only=True):

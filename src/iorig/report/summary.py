@@ -7,6 +7,7 @@ from iorig.analysis.findings import Findings
 from iorig.analysis.verdicts import tally
 from iorig.model.errors import InputError, unknown_name
 from iorig.report import plain, sections
+from iorig.report.at_limit import at_limit_section
 from iorig.report.blocks import Answer, Page, Section
 from iorig.report.every_point import table_section
 from iorig.report.study import Studies, Study
@@ -43,6 +44,7 @@ def report_page(findings: Findings, studies: Studies) -> Page:
         *answer.sections,
         *(noted(each, note) for each in [*medians, sections.ratio_section(findings)]),
         *answer.details,
+        at_limit_section(findings),
         table_section(findings),
         sections.flag_section(findings, answer),
         *(noted(each, note) for each in appendices),

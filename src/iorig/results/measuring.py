@@ -4,6 +4,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
+from msgspec.structs import replace
+
+from iorig.model.doubts import Flag
 from iorig.model.errors import unknown_name
 from iorig.model.extras import ExtraReader
 from iorig.model.measurement import Failure, Measurement, Results
@@ -111,7 +114,24 @@ class Measurer:
             allocations=list(run.allocations().values()),
             measurements=measurements,
             failures=failures,
-            flags=self.flags,
+            flags=self._in_the_words_of(plan),
             caveats={caveat.name: caveat.meaning for caveat in caveats},
         )
         return flag_noise(results)
+
+    def _in_the_words_of(self, plan: Plan) -> dict[str, Flag]:
+        """Programs may share a code, and each say what it means for them."""
+        used = {each.program for each in plan.configurations()}
+        worded: dict[str, Flag] = {}
+        for flag in chain(*(each.flags for name, each in self.programs.items() if name in used)):
+            known = worded.setdefault(flag.code, flag)
+            worded[flag.code] = replace(
+                known,
+                meaning=_joined(known.meaning, flag.meaning),
+                advice=_joined(known.advice, flag.advice),
+            )
+        return self.flags | worded
+
+
+def _joined(text: str, more: str) -> str:
+    return text if more in text else f"{text} {more}"

@@ -17,6 +17,7 @@ from iorig.running.context import Context
 from iorig.running.journal import Launched, OnLaunch
 from iorig.running.nodecheck import NodeCheck, one_of_each_launcher
 from iorig.running.pacing import Pace
+from iorig.running.pilot import PILOTS_FOLDER, Pilots
 from iorig.running.rounds import Backlog, launches_in
 from iorig.running.worker import StopRun, Worker
 from iorig.system.environment import site_environment
@@ -60,6 +61,8 @@ class RoundLoop:
         worker, allocation = self._worker()
         with worker.started():
             check = self._checked_nodes(worker, allocation, rounds, logs) if logs else None
+            if any(each.stonewall for round_ in rounds for each in round_.point.configurations):
+                self._run_pilots(worker, rounds)
             return self._run_rounds(worker, takes, check)
 
     def job_is_ending(self) -> bool:
@@ -101,6 +104,17 @@ class RoundLoop:
             observed = check.observe(allocation)
         self._run.save_allocation(observed)
         return check
+
+    def _run_pilots(self, worker: Worker, rounds: list[Round]) -> None:
+        assert self._manifest.stack is not None
+        pilots = Pilots(
+            worker=worker,
+            programs=self._context.programs,
+            settings=self._manifest.settings,
+            scratch=Path(self._manifest.stack.scratch),
+            folder=self._run.path / PILOTS_FOLDER,
+        )
+        pilots.check(rounds, self._context.patiently(self._job.status).seconds_left)
 
     def _run_rounds(
         self, worker: Worker, takes: Callable[[int], bool], check: NodeCheck | None

@@ -3,7 +3,7 @@
 from iorig.programs.ior.evidence import DIRECT_IO, Evidence
 from iorig.system.units import GIB, MIB
 
-_IN_MEMORY = frozenset(("tmpfs", "ramfs"))
+IN_MEMORY = frozenset(("tmpfs", "ramfs"))
 # Eviction empties the kernel's page cache. Others, such as GPFS and ZFS, keep a cache of their own.
 _IN_THE_PAGE_CACHE = frozenset(
     ("ext2", "ext3", "ext4", "xfs", "btrfs", "f2fs", "overlay", "lustre", "nfs", "nfs4", "ceph")
@@ -20,7 +20,7 @@ def is_cached(evidence: Evidence) -> bool:
     launch = evidence.launch
     if evidence.phase.access != "read" or evidence.moved_bytes == 0:
         return False
-    if launch.filesystem in _IN_MEMORY:
+    if launch.filesystem in IN_MEMORY:
         return True
     fetched = launch.outcome.storage_read_bytes if launch.outcome else None
     if fetched is not None and launch.bytes_read:

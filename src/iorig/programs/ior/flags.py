@@ -4,10 +4,12 @@ import math
 from collections.abc import Callable
 
 from iorig.model.doubts import Flag
+from iorig.model.stonewall import LIMIT_NOT_REACHED
 from iorig.programs.ior.caching import is_cached
 from iorig.programs.ior.evidence import SYNCING, Evidence
 from iorig.programs.ior.mpi_io import applies_to_calls, library_chosen_by, uses_mpi_io
 from iorig.programs.ior.parsing.records import Notice, Rounding
+from iorig.programs.ior.stonewall import reached_limit
 from iorig.programs.ior.timing import most_bytes
 from iorig.results.flags import IMPOSSIBLE_TIME, MISSING_TASKS, fewer
 
@@ -145,6 +147,12 @@ def _no_wear_out(evidence: Evidence) -> bool:
     return bool(evidence.time_limit_s) and not evidence.is_on("stoneWallingWearOut")
 
 
+@rule(LIMIT_NOT_REACHED)
+def _limit_not_reached(evidence: Evidence) -> bool:
+    is_limited = evidence.launch.configuration.stonewall and evidence.phase.access == "write"
+    return bool(is_limited) and not reached_limit(evidence.run, evidence.phase)
+
+
 @rule(WRONG_MPI_IO)
 def _wrong_mpi_io(evidence: Evidence) -> bool:
     launch = evidence.launch
@@ -177,6 +185,10 @@ def _missing_bytes(evidence: Evidence) -> bool:
     run, moved = evidence.run, evidence.moved_bytes
     if evidence.time_limit_s:
         return False
+    if evidence.launch.configuration.stonewall:
+        return fewer(
+            evidence.phase.moved_bytes, evidence.write.moved_bytes if evidence.write else None
+        )
     planned = None if run.tasks_option else evidence.launch.configuration.bytes_per_pass
     if moved and run.expected_bytes is None and evidence.phase.moved_bytes is None:
         # The amount was worked out from rounded figures.

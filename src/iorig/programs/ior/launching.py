@@ -16,9 +16,10 @@ from iorig.model.plan import (
     Configuration,
     Pattern,
 )
-from iorig.model.program import Program, Shell, World
+from iorig.model.program import LaunchOutput, Program, Shell, World
+from iorig.model.stonewall import Progress
 from iorig.planning.planner import whole_number
-from iorig.programs.ior import engines
+from iorig.programs.ior import engines, stonewall
 from iorig.programs.ior.mpi_io_needs import missing_library, with_mpi_io
 from iorig.programs.ior.parsing import parse_output
 from iorig.system.environment import Environment
@@ -58,6 +59,8 @@ class Launching(Program):
                 f"{_WORD_BYTES} bytes, and blockSize ({parameters.get('blockSize')}) a multiple "
                 "of it"
             )
+        if limit := stonewall.stonewall_of(configuration, parameters):
+            return replace(configuration, stonewall=limit, segments=limit.most_steps)
         return configuration
 
     def observe(
@@ -73,6 +76,9 @@ class Launching(Program):
                 f"the scratch path {stack.scratch!r} holds '@': IOR splits its file name there. "
                 "Give another --scratch."
             )
+        if any(each.stonewall for each in configurations):
+            amounts = ("bytesPerTask", "segmentCount")
+            stonewall.refuse_fixed_amount(settings, amounts, stonewall.CEILING)
         apis = {api for each in configurations for api in engine_apis(each)}
         if image and stack.image:
             stack = replace(stack, image=_with_its_engine(stack.image, image, apis, settings))
@@ -88,7 +94,12 @@ class Launching(Program):
         if lacking := engines.lacking_apis(engine, engine_apis(configuration)):
             how = engines.how_to_get(engine.kind, lacking, in_image=configuration.uses_image)
             return f"{engine.path} lacks {', '.join(lacking)}. To get it: {how}"
+        if configuration.stonewall and (reason := stonewall.obstacle(configuration, engine)):
+            return reason
         return missing_library(configuration, stack)
+
+    def progress(self, launch: LaunchOutput) -> Progress | None:
+        return stonewall.progress_of(launch.stdout)
 
     def environment(
         self, inherited: Environment, configuration: Configuration, stack: Stack

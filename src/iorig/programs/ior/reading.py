@@ -12,10 +12,12 @@ from iorig.model.program import LaunchOutput, Reading
 from iorig.programs.ior.evidence import Circumstances, Evidence, evidence_by_run
 from iorig.programs.ior.flags import RULES, flags_of
 from iorig.programs.ior.parsing import parse_output
+from iorig.programs.ior.stonewall import rate_at_limit
 from iorig.programs.ior.timing import finite, total_seconds, transfer_seconds
 from iorig.system.units import MIB
 
-BANDWIDTH = Metric("bw_mib_s", "MiB/s", "higher", "bandwidth")
+BANDWIDTH_AT_LIMIT = Metric("limit_bw_mib_s", "MiB/s", "higher", "bandwidth at the time limit")
+BANDWIDTH = Metric("bw_mib_s", "MiB/s", "higher", "bandwidth", at_limit=BANDWIDTH_AT_LIMIT)
 IOPS = Metric("iops", "IOPS", "higher", "transfer rate")
 TOTAL_TIME = Metric("total_s", "s", title="time", rate=BANDWIDTH, shown_as_rate=True)
 METRICS = (
@@ -25,6 +27,7 @@ METRICS = (
     Metric("close_s", "s", title="close time"),
     BANDWIDTH,
     IOPS,
+    BANDWIDTH_AT_LIMIT,
     WALL_TIME,
 )
 FLAGS = tuple(flag for flag, _ in RULES)
@@ -58,14 +61,14 @@ def readings_of(evidences: list[Evidence]) -> Iterator[Reading]:
             operation=evidence.phase.access,
             values=_values(evidence),
             seconds=evidence.total_s,
-            time_limited=evidence.time_limit_s is not None,
+            time_limited=bool(evidence.time_limit_s or asked.stonewall),
             api=api,
             nodes=run.nodes,
             tasks=run.tasks,
             tasks_asked=run.tasks_option,
             transfer_bytes=run.transfer_bytes,
             block_bytes=run.block_bytes or asked.block_bytes,
-            segments=asked.segments if run.segments is None else run.segments,
+            segments=asked.segments if run.segments is None or asked.stonewall else run.segments,
             facts=facts,
             flags=flags_of(evidence),
             caveats=caveats,
@@ -109,6 +112,7 @@ def _values(evidence: Evidence) -> dict[str, float]:
         "xfer_s": transfer,
         "close_s": finite(phase.close_s),
         "total_s": total,
+        BANDWIDTH_AT_LIMIT.name: rate_at_limit(run, phase) if phase.wear_out else None,
     }
     return {name: value for name, value in values.items() if value is not None}
 

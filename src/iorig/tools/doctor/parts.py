@@ -6,9 +6,11 @@ from importlib import metadata
 
 from msgspec import Struct
 
-from iorig.model.manifest import STAND_IN, Engine
+from iorig.model.manifest import STAND_IN, Engine, EngineKind
 from iorig.planning import jube
 from iorig.programs.ior.engines import HOW_TO_ADD_ADIOS2, HOW_TO_GET, find_engine
+from iorig.programs.mdtest import executables
+from iorig.running.machines import Host
 from iorig.running.stack import mpi_version
 from iorig.system.environment import output_of
 
@@ -51,6 +53,10 @@ def installed_parts() -> list[Part]:
         ),
         Part("iorig-bench", _described(builtin), "runs without Spack", HOW_TO_GET["builtin"]),
         Part("ior", _described(ior), "numbers worth publishing", HOW_TO_GET["ior"]),
+        Part(
+            "iorig-mdbench", _metadata("builtin"), "metadata without Spack", HOW_TO_GET["builtin"]
+        ),
+        Part("mdtest", _metadata("ior"), "metadata figures worth publishing", HOW_TO_GET["ior"]),
         Part("PDI", real_pdi, "PDI's own overhead, not the stand-in's", HOW_TO_GET["ior"]),
         Part(
             "ADIOS2",
@@ -71,6 +77,11 @@ def _described(engine: Engine | None) -> str | None:
         return None
     apis = [f"PDI ({engine.pdi_runtime})" if api == "PDI" else api for api in engine.apis]
     return f"{engine.path}: {', '.join(apis) or 'does not start'}"
+
+
+def _metadata(kind: EngineKind) -> str | None:
+    found = executables.find(kind, Host(dict(os.environ)))
+    return found.path if found else None
 
 
 def _program(name: str) -> str | None:

@@ -33,6 +33,16 @@ class Rounding(enum.Enum):
         return 5e-7 if value < 1 else 5e-3 if value < 3600 else 0.5
 
 
+class WearOut(Struct, frozen=True, gc=False):
+    """A task's transfers at the time limit."""
+
+    fewest: int
+    most: int
+    mean_gib: float
+    seconds: float
+    """Like the mean, to one decimal."""
+
+
 class Phase(Struct, kw_only=True, gc=False):
     """One repetition of a write or a read, as printed."""
 
@@ -45,6 +55,7 @@ class Phase(Struct, kw_only=True, gc=False):
     total_s: float | None = None
     moved_bytes: int | None = None
     """Stated only when IOR found that sizes disagree."""
+    wear_out: WearOut | None = None
     is_mean: bool = False
     """A table says that it stands for several repetitions."""
 
@@ -55,6 +66,9 @@ class Summary(Struct, kw_only=True, gc=False):
     mean: Phase
     max_mib_s: float | None
     repetitions: int | None
+    limit_s: float | None = None
+    limit_mib_s: float | None = None
+    """The rate at the time limit: of all tasks up to release 3.3, and of one task after that."""
 
 
 class Run(Struct, kw_only=True):

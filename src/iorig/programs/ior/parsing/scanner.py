@@ -9,13 +9,16 @@ from iorig.programs.ior.parsing.json_objects import JsonObjects, has_pair
 from iorig.programs.ior.parsing.notices import is_notice, read_notice
 from iorig.programs.ior.parsing.numbers import integer, real
 from iorig.programs.ior.parsing.prefixes import Line, without_common_prefix
-from iorig.programs.ior.parsing.records import Notice, Output, Phase, Rounding, Summary
+from iorig.programs.ior.parsing.records import Notice, Output, Phase, Rounding, Summary, WearOut
 
 _BANNER = re.compile(r"(IOR|iorig-bench|iorig-hpio)-([^\s:]{1,64}): ")
 _ENGINES = {"IOR": "ior", "iorig-bench": "builtin", "iorig-hpio": "hpio"}
 _ROW = re.compile(r"(?:write|read)\s+-?(?:\d|nan|inf)")
 _ROW_WITHIN = re.compile(r"(?:write|read)(?: +\d[\d.]*){6}", re.ASCII)
 _PADDED_KEY = re.compile(r"[A-Za-z][\w .-]{18} : ")
+_WEAR_OUT = re.compile(
+    r"min: (\d{1,18}) max: (\d{1,18}) -- .* mean data: (\d{1,18}\.\d) GiB time: (\d{1,18}\.\d)s"
+)
 _SUMMARY_SHAPE = ("Test#", "#Tasks", "tPN", "fPP", "reord", "segcnt", "blksiz", "xsize", "API")
 _COMMAND_KEYS = frozenset(("Command line", "Command line used"))
 _JSON_TITLES = {
@@ -65,6 +68,7 @@ class _Scanner:
         self.columns: Columns | None = None
         self.early_notices = Notice.NONE
         self.moved_bytes: int | None = None
+        self.wear_out: WearOut | None = None
         self.partial_row = ""
         self.partial_line = 0
         self.may_continue = ""
@@ -108,6 +112,8 @@ class _Scanner:
             self.may_continue = "command"
         elif key == "Synced afterwards":
             self._draft().sync_s = real(value.strip().removesuffix(" s"))
+        elif key == "stonewalling pairs accessed min" and (found := _WEAR_OUT.search(line)):
+            self.wear_out = WearOut(int(found[1]), int(found[2]), float(found[3]), float(found[4]))
         elif key in KEYS or _PADDED_KEY.match(line):
             self.key(key, value.strip())
         elif line.startswith(("access", "Operation")) and "(MiB" in line:
@@ -193,7 +199,7 @@ class _Scanner:
 
     def _end_table(self) -> None:
         self._drop_partial_row()
-        self.columns = self.moved_bytes = None
+        self.columns = self.moved_bytes = self.wear_out = None
 
     def _drop_partial_row(self) -> None:
         if self.partial_row:
@@ -221,6 +227,7 @@ class _Scanner:
                 close_s=float(cells["close(s)"]),
                 total_s=float(cells["total(s)"]) if "total(s)" in cells else None,
                 moved_bytes=self.moved_bytes,
+                wear_out=self.wear_out,
             )
         except (KeyError, ValueError):
             self.output.skipped.append(f"line {self.line_number}: the result is damaged")
@@ -228,7 +235,7 @@ class _Scanner:
             draft = self._draft()
             draft.row = cells
             draft.phases.append(phase)
-        self.moved_bytes = None
+        self.moved_bytes = self.wear_out = None
 
     def _summary(self, cells: dict[str, str]) -> None:
         mean = real(cells.get("Mean(MiB)"))
@@ -249,6 +256,8 @@ class _Scanner:
                 mean=Phase(access=access, bw_mib_s=mean, total_s=real(cells.get("Mean(s)"))),
                 max_mib_s=real(cells.get("Max(MiB)")),
                 repetitions=integer(cells.get("reps") or draft.keys.get("repetitions")),
+                limit_s=real(cells.get("Stonewall(s)")),
+                limit_mib_s=real(cells.get("Stonewall(MiB)")),
             )
         )
 
