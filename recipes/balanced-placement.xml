@@ -8,7 +8,16 @@
 
     <parameterset name="study" init_with="common/ior.xml:ior">
       <parameter name="answer">placement</parameter>
-      <parameter name="arm" choices="default,BPIO,ADIOS2,ADIOS2+BPIO">default,BPIO,ADIOS2,ADIOS2+BPIO</parameter>
+      <parameter name="arm" choices="default,BPIO,ADIOS2,ADIOS2+BPIO">
+        default,BPIO,ADIOS2,ADIOS2+BPIO
+      </parameter>
+      <!-- What each arm stands for: its API, and who picks the targets of its files. -->
+      <parameter name="armSettings" separator="|||" mode="python">{
+        "default": ("$interface", "filesystem"),
+        "BPIO": ("$interface", "library"),
+        "ADIOS2": ("ADIOS2", "filesystem"),
+        "ADIOS2+BPIO": ("ADIOS2", "library"),
+      }["$arm"]</parameter>
       <parameter name="baseline">default</parameter>
       <parameter name="interface" choices="POSIX,MPIIO">POSIX,MPIIO</parameter>
       <parameter name="point" separator="|||">nodes taskspernode interface</parameter>
@@ -21,7 +30,9 @@
       <parameter name="taskspernode" type="int" tag="testbed">2</parameter>
       <parameter name="repetitions" type="int" tag="testbed">1</parameter>
 
-      <parameter name="nodes" type="int" tag="full">8,16,32,64,128,256,512,1024,2048,4096</parameter>
+      <parameter name="nodes" type="int" tag="full">
+        8,16,32,64,128,256,512,1024,2048,4096
+      </parameter>
       <parameter name="bytesPerTask" tag="full">4g</parameter>
 
       <!-- Processes of another job, each creating files of this size for as long as ours runs. -->
@@ -33,18 +44,29 @@
       <parameter name="placement" separator="|||"/>
       <parameter name="readBack" choices="0,1">0</parameter>
 
-      <parameter name="api" mode="python" fixed="set arm and interface">"ADIOS2" if "ADIOS2" in "$arm" else "$interface"</parameter>
-      <!-- ADIOS2 makes a subfile for each task, or for each node, in one data set. -->
-      <parameter name="filePerProc" mode="python" fixed="each task has a file or a subfile">int("$api" != "ADIOS2")</parameter>
-      <parameter name="options" separator="|||" mode="python">
-        "--adios2.method=%s" % {"POSIX": "posix", "MPIIO": "aggregate"}["$interface"] * ("$api" == "ADIOS2")
+      <parameter name="api" mode="python" fixed="set arm and interface">$armSettings[0]</parameter>
+      <parameter name="placedBy" separator="|||" mode="python" fixed="set arm">
+        $armSettings[1]
       </parameter>
+      <!-- ADIOS2 makes a subfile for each task, or for each node, in one data set. -->
+      <parameter name="filePerProc" mode="python" fixed="each task has a file or a subfile">
+        int("$api" != "ADIOS2")
+      </parameter>
+      <parameter name="options" separator="|||" mode="python">{
+        ("ADIOS2", "POSIX"): "--adios2.method=posix",
+        ("ADIOS2", "MPIIO"): "--adios2.method=aggregate",
+      }.get(("$api", "$interface"), "")</parameter>
       <parameter name="blockSize">$bytesPerTask</parameter>
       <parameter name="fsync">1</parameter>
       <parameter name="coldRead" fixed="set readBack=1, which reads on other nodes">none</parameter>
-      <parameter name="switches" separator="|||" mode="python">
-        "-k" + " -F" * $filePerProc + " -e" * $fsync + " -w" + " -r -R -C" * $readBack
-      </parameter>
+      <!-- The script adds -i. -->
+      <parameter name="switches" separator="|||" mode="python">" ".join(filter(None, [
+        "-k",
+        "-F" if $filePerProc else "",
+        "-e" if $fsync else "",
+        "-w",
+        "-r -R -C" if $readBack else "",
+      ]))</parameter>
 
       <!-- The same layout in every arm, whatever the site's default. Only the targets differ. -->
       <parameter name="stripesPerFile" type="int" min="1">1</parameter>
@@ -52,10 +74,23 @@
       <parameter name="stripeCount" fixed="set stripesPerFile">0</parameter>
       <parameter name="stripeSize" fixed="set stripeBytes">0</parameter>
 
-      <parameter name="preload" separator="|||" mode="python">
-        'iorig-placement run $placement "$$IORIG_DATA/job" --' * ("BPIO" in "$arm")
+      <parameter name="dataFile" separator="|||">job/data</parameter>
+      <parameter name="launchWrapper" separator="|||">
+        bash "$jube_benchmark_home/balanced-placement.sh" \
+        $repetitions \
+        $stripesPerFile \
+        $stripeBytes \
+        $competitors \
+        $competitorBytes \
+        "$directories" \
+        $placement -- \
+        $node_launcher --
       </parameter>
-      <parameter name="command" separator="|||">$environment bash "$jube_benchmark_home/balanced-placement.sh" $repetitions $stripesPerFile $stripeBytes $competitors $competitorBytes "$directories" $placement -- $node_launcher -- $launcher $preload "$$IORIG_ENGINE" -a $api -t $transferSize -b $blockSize -s $segmentCount $switches $options -o "$$IORIG_DATA/job/data"</parameter>
+      <parameter name="rankWrapper" separator="|||">${by_${placedBy}}</parameter>
+      <parameter name="by_filesystem" separator="|||"/>
+      <parameter name="by_library" separator="|||">
+        iorig-placement run $placement "$$IORIG_DATA/job" --
+      </parameter>
     </parameterset>
 
     <include from="common/ior.xml" path="step"/>

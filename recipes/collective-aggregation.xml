@@ -6,12 +6,23 @@
   <benchmark name="collective-aggregation" outpath="../runs/jube/collective-aggregation">
     <comment>Does topology-aware two-phase I/O beat stock MPI-IO?</comment>
 
-    <parameterset name="study">
+    <parameterset name="study" init_with="common/launch.xml:launch">
       <parameter name="answer">aggregation</parameter>
+      <parameter name="programKind" fixed="it names what reads the output">hpio</parameter>
       <!-- ompio, romio-K, or our library as ORDER-K, with K aggregators on each node. -->
-      <parameter name="arm" tag="!testbed+!full">romio-1,romio-4,ompio,nd_rank_shift-1,nd_rank_shift-4</parameter>
-      <parameter name="arm" tag="testbed">romio-1,romio-4,ompio,normal-4,ring-4,nd_shift-4,nd_rank_shift-4,nd_rank_shift-1</parameter>
-      <parameter name="arm" tag="full">romio-1,romio-4,ompio,normal-1,normal-4,normal-12,ring-1,ring-4,ring-12,nd_shift-1,nd_shift-4,nd_shift-12,nd_rank_shift-1,nd_rank_shift-4,nd_rank_shift-12</parameter>
+      <parameter name="arm" tag="!testbed+!full">
+        romio-1,romio-4,ompio,nd_rank_shift-1,nd_rank_shift-4
+      </parameter>
+      <parameter name="arm" tag="testbed">
+        romio-1,romio-4,ompio,normal-4,ring-4,nd_shift-4,nd_rank_shift-4,nd_rank_shift-1
+      </parameter>
+      <parameter name="arm" tag="full">
+        romio-1,romio-4,ompio,
+        normal-1,normal-4,normal-12,
+        ring-1,ring-4,ring-12,
+        nd_shift-1,nd_shift-4,nd_shift-12,
+        nd_rank_shift-1,nd_rank_shift-4,nd_rank_shift-12
+      </parameter>
       <parameter name="baseline">romio-1</parameter>
       <parameter name="point" separator="|||">nodes taskspernode layout</parameter>
 
@@ -28,12 +39,13 @@
       <parameter name="taskspernode" type="int" min="1" tag="full">12</parameter>
       <parameter name="regionCount" type="int" min="1" tag="full">262144</parameter>
 
-      <parameter name="tasks" type="int" mode="python" fixed="set nodes and taskspernode">$nodes * $taskspernode</parameter>
       <parameter name="layout" choices="block,cyclic">block,cyclic</parameter>
       <parameter name="skip" mode="python">$nodes == 1 and "$layout" == "cyclic"</parameter>
 
       <parameter name="regionSize" unit="bytes" min="1">256</parameter>
       <parameter name="regionSpacing" unit="bytes">128</parameter>
+      <!-- Collective calls in each repetition. -->
+      <parameter name="segmentCount" type="int" min="1">1</parameter>
       <parameter name="memorySide" choices="contiguous,strided">contiguous</parameter>
       <parameter name="fileSide" choices="contiguous,strided">strided</parameter>
       <parameter name="repetitions" type="int" min="1">3</parameter>
@@ -46,50 +58,81 @@
       <parameter name="stripeCount" type="int" min="-1">0</parameter>
       <parameter name="stripeSize" unit="bytes">0</parameter>
 
-      <!-- As IOR would call them. From these, iorig plans the volume and checks each launch. -->
-      <parameter name="api" fixed="the benchmark speaks only MPI-IO">MPIIO</parameter>
-      <parameter name="transferSize" type="int" mode="python" fixed="set regionSize and regionCount">
-        $regionCount * int("$regionSize".lower().rstrip("kmgt")) * 1024 ** (1 + "kmgt".find("$regionSize"[-1].lower()))
-      </parameter>
-      <parameter name="blockSize" fixed="set regionSize and regionCount">$transferSize</parameter>
-      <parameter name="segmentCount" type="int" min="1">1</parameter>
-
+      <!-- The settings that an arm's name stands for. Nothing else reads the name. -->
       <parameter name="method" mode="python" fixed="set arm">"$arm".partition("-")[0]</parameter>
-      <parameter name="aggregatorsPerNode" mode="python" fixed="set arm">"$arm".partition("-")[2]</parameter>
+      <parameter name="aggregatorsPerNode" mode="python" fixed="set arm">
+        "$arm".partition("-")[2]
+      </parameter>
       <parameter name="refuse" separator="|||" mode="python">
-        ("" if "$arm" == "ompio" or ("$method" in ("romio", "normal", "ring", "nd_shift", "nd_rank_shift")
-                                     and "$aggregatorsPerNode".isdecimal() and int("$aggregatorsPerNode"))
-         else "the arm $arm is unknown; use ompio, or romio, normal, ring, nd_shift or nd_rank_shift with the aggregators per node, as in ring-4")
+        ("" if "$arm" == "ompio"
+         or ("$method" in ("romio", "normal", "ring", "nd_shift", "nd_rank_shift")
+             and "$aggregatorsPerNode".isdecimal() and int("$aggregatorsPerNode"))
+         else "the arm $arm is unknown; use ompio, or romio, normal, ring, nd_shift or "
+              "nd_rank_shift with the aggregators per node, as in ring-4")
       </parameter>
 
+      <parameter name="environment" separator="|||" mode="python">" ".join({
+        "romio": [
+          "OMPI_MCA_io=^ompio",
+          "IOR_HINT__MPI__cb_config_list='*:$aggregatorsPerNode'",
+          "IOR_HINT__MPI__romio_lustre_co_ratio=$aggregatorsPerNode",
+        ],
+        "ompio": ["OMPI_MCA_io=ompio"],
+      }.get("$method", []))</parameter>
       <!-- For srun, and for the mpirun of Open MPI 4 and of Open MPI 5. -->
-      <parameter name="distribution" separator="|||" mode="python">
-        ("SLURM_DISTRIBUTION=block" if "$layout" == "block" else
-         "SLURM_DISTRIBUTION=cyclic OMPI_MCA_rmaps_base_mapping_policy=node"
-         " OMPI_MCA_rmaps_base_ranking_policy=node PRTE_MCA_rmaps_default_ranking_policy=node")
+      <parameter name="distribution" separator="|||" mode="python">" ".join({
+        "block": ["SLURM_DISTRIBUTION=block"],
+        "cyclic": [
+          "SLURM_DISTRIBUTION=cyclic",
+          "OMPI_MCA_rmaps_base_mapping_policy=node",
+          "OMPI_MCA_rmaps_base_ranking_policy=node",
+          "PRTE_MCA_rmaps_default_ranking_policy=node",
+        ],
+      }["$layout"])</parameter>
+      <parameter name="launchWrapper" separator="|||">
+        ROMIO_PRINT_HINTS=1 $distribution $wrapper hinted
       </parameter>
-      <parameter name="environment" separator="|||" mode="python">
-        {"romio": "OMPI_MCA_io=^ompio IOR_HINT__MPI__cb_config_list='*:$aggregatorsPerNode'"
-                  " IOR_HINT__MPI__romio_lustre_co_ratio=$aggregatorsPerNode",
-         "ompio": "OMPI_MCA_io=ompio"}.get("$method", "")
+      <parameter name="wrapper" separator="|||">
+        bash "$${IORIG_WRAPPER:-$jube_benchmark_home/common/wrapper.sh}"
+      </parameter>
+      <parameter name="prepare" separator="|||" mode="python">
+        ("" if "$stripeCount $stripeSize" == "0 0"
+         else r"""$wrapper stripe $stripeCount $stripeSize""")
+      </parameter>
+
+      <parameter name="programPath" separator="|||">iorig-hpio</parameter>
+      <parameter name="programFlags" separator="|||">
+        --region-size $regionSize \
+        --region-count $regionCount \
+        --region-spacing $regionSpacing \
+        --calls $segmentCount \
+        --memory-side $memorySide \
+        --file-side $fileSide \
+        --repetitions $repetitions \
+        $aggregation \
+        $options \
+        --keep \
+        --output "$$IORIG_DATA/data"
       </parameter>
       <!-- Our arms take every call, so that none of them is stock MPI-IO under another name. -->
       <parameter name="aggregation" separator="|||" mode="python">
-        ("" if "$method" in ("romio", "ompio") or "$refuse" else
-         "--aggregate --hint iorig_aggregation_mode=always --hint iorig_aggregation_summary=1"
-         " --hint iorig_aggregation_sole_writer=$soleWriter"
-         " --hint iorig_aggregation_order=$method --hint iorig_aggregation_target_writers=$targetWriters"
-         " --hint iorig_aggregation_aggregators=%d" % ($nodes * int("$aggregatorsPerNode")))
+        "" if "$method" in ("romio", "ompio") or "$refuse" else " ".join([
+          "--aggregate",
+          "--hint iorig_aggregation_mode=always",
+          "--hint iorig_aggregation_summary=1",
+          "--hint iorig_aggregation_sole_writer=$soleWriter",
+          "--hint iorig_aggregation_order=$method",
+          "--hint iorig_aggregation_target_writers=$targetWriters",
+          "--hint iorig_aggregation_aggregators=%d" % ($nodes * int("$aggregatorsPerNode")),
+        ])
       </parameter>
-      <parameter name="options" separator="|||" mode="python">" --fsync" * $fsync + " --evict" * ("$coldRead" == "evict")</parameter>
-      <parameter name="wrapper" separator="|||">bash "$${IORIG_WRAPPER:-$jube_benchmark_home/common/wrapper.sh}"</parameter>
-      <parameter name="prepare" separator="|||" mode="python">
-        "" if "$stripeCount $stripeSize" == "0 0" else r""" $wrapper stripe $stripeCount $stripeSize """.strip()
-      </parameter>
-      <parameter name="command" separator="|||">ROMIO_PRINT_HINTS=1 $distribution $environment $wrapper hinted $launcher iorig-hpio --region-size $regionSize --region-count $regionCount --region-spacing $regionSpacing --calls $segmentCount --memory-side $memorySide --file-side $fileSide --repetitions $repetitions $aggregation $options --keep --output "$$IORIG_DATA/data"</parameter>
+      <parameter name="options" separator="|||" mode="python">" ".join(filter(None, [
+        "--fsync" if $fsync else "",
+        "--evict" if "$coldRead" == "evict" else "",
+      ]))</parameter>
     </parameterset>
 
-    <include from="common/ior.xml" path="step"/>
+    <include from="common/launch.xml" path="step"/>
     <include from="common/results.xml" path="*"/>
   </benchmark>
 </jube>

@@ -28,14 +28,13 @@
       <parameter name="repetitions" type="int">5</parameter>
       <parameter name="filePerProc">1</parameter>
 
-      <parameter name="container" separator="|||" mode="python">
-        'apptainer exec "$$IORIG_IMAGE"' * ("$arm" == "image")
-      </parameter>
+      <parameter name="container" separator="|||">${container_${arm}}</parameter>
+      <parameter name="container_native" separator="|||"/>
+      <parameter name="container_image" separator="|||">apptainer exec "$$IORIG_IMAGE"</parameter>
       <!-- By name in the image, since under JUBE alone the variable holds the host's path. -->
-      <parameter name="program" separator="|||" mode="python">
-        '"$$(basename "$$IORIG_ENGINE")"' if "$arm" == "image" else '"$$IORIG_ENGINE"'
-      </parameter>
-      <parameter name="command" separator="|||">$listHints $environment $phases $launcher $container :: $program -a $api -t $transferSize -b $blockSize -s $segmentCount $switches $options -o "$$IORIG_DATA/data"</parameter>
+      <parameter name="programPath" separator="|||">${engine_${arm}}</parameter>
+      <parameter name="engine_native" separator="|||">"$$IORIG_ENGINE"</parameter>
+      <parameter name="engine_image" separator="|||">"$$(basename "$$IORIG_ENGINE")"</parameter>
     </parameterset>
 
     <include from="common/ior.xml" path="step"/>

@@ -28,12 +28,16 @@
       <parameter name="directIO" choices="0,1">0</parameter>
       <parameter name="pdiInit" choices="open,once">open</parameter>
       <parameter name="pdiConfig">$jube_benchmark_home/pdi-spec.yml</parameter>
-      <parameter name="collective" fixed="collective I/O means nothing to POSIX and PDI; the recipe mpiio-vs-hdf5 measures it">0</parameter>
-
-      <parameter name="options" separator="|||" mode="python">
-        (" --$api.odirect".lower() * $directIO
-         + ' --pdi.init=$pdiInit --pdi.config="$pdiConfig"' * ("$api" == "PDI"))
+      <parameter name="collective"
+        fixed="collective I/O means nothing to POSIX and PDI; the recipe mpiio-vs-hdf5 measures it">
+        0
       </parameter>
+
+      <parameter name="options" separator="|||" mode="python">" ".join(filter(None, [
+        "--$api.odirect".lower() if $directIO else "",
+        "--pdi.init=$pdiInit" if "$api" == "PDI" else "",
+        '--pdi.config="$pdiConfig"' if "$api" == "PDI" else "",
+      ]))</parameter>
     </parameterset>
 
     <include from="common/ior.xml" path="step"/>

@@ -29,9 +29,10 @@
 
       <parameter name="skip" mode="python">bool($directIO and "$api" != "POSIX")</parameter>
       <!-- With -C a task reads what another node wrote: GPFS, for one, keeps its own cache. -->
-      <parameter name="options" separator="|||" mode="python">
-        " --posix.odirect" * $directIO + " -C" * ($nodes > 1 and "$coldRead" == "evict")
-      </parameter>
+      <parameter name="options" separator="|||" mode="python">" ".join(filter(None, [
+        "--posix.odirect" if $directIO else "",
+        "-C" if $nodes > 1 and "$coldRead" == "evict" else "",
+      ]))</parameter>
     </parameterset>
 
     <include from="common/ior.xml" path="step"/>

@@ -3,20 +3,48 @@
      A cell is the first repetition's; `iorig import` reads every repetition of a JUBE run. -->
 <jube>
   <patternset name="phases">
-    <pattern name="RDbw" type="float" unit="MiB">^read(?: +[\d.]+){0} +([\d.]+)(?: +[\d.]+){9} *$</pattern>
-    <pattern name="RDblock" type="float" unit="KiB">^read(?: +[\d.]+){3} +([\d.]+)(?: +[\d.]+){6} *$</pattern>
-    <pattern name="RDxfer" type="float" unit="KiB">^read(?: +[\d.]+){4} +([\d.]+)(?: +[\d.]+){5} *$</pattern>
-    <pattern name="RDopen" type="float" unit="s">^read(?: +[\d.]+){5} +([\d.]+)(?: +[\d.]+){4} *$</pattern>
-    <pattern name="RDrd" type="float" unit="s">^read(?: +[\d.]+){6} +([\d.]+)(?: +[\d.]+){3} *$</pattern>
-    <pattern name="RDclose" type="float" unit="s">^read(?: +[\d.]+){7} +([\d.]+)(?: +[\d.]+){2} *$</pattern>
-    <pattern name="RDtotal" type="float" unit="s">^read(?: +[\d.]+){8} +([\d.]+)(?: +[\d.]+){1} *$</pattern>
-    <pattern name="WRbw" type="float" unit="MiB">^write(?: +[\d.]+){0} +([\d.]+)(?: +[\d.]+){9} *$</pattern>
-    <pattern name="WRblock" type="float" unit="KiB">^write(?: +[\d.]+){3} +([\d.]+)(?: +[\d.]+){6} *$</pattern>
-    <pattern name="WRxfer" type="float" unit="KiB">^write(?: +[\d.]+){4} +([\d.]+)(?: +[\d.]+){5} *$</pattern>
-    <pattern name="WRopen" type="float" unit="s">^write(?: +[\d.]+){5} +([\d.]+)(?: +[\d.]+){4} *$</pattern>
-    <pattern name="WRwr" type="float" unit="s">^write(?: +[\d.]+){6} +([\d.]+)(?: +[\d.]+){3} *$</pattern>
-    <pattern name="WRclose" type="float" unit="s">^write(?: +[\d.]+){7} +([\d.]+)(?: +[\d.]+){2} *$</pattern>
-    <pattern name="WRtotal" type="float" unit="s">^write(?: +[\d.]+){8} +([\d.]+)(?: +[\d.]+){1} *$</pattern>
+    <pattern name="RDbw" type="float" unit="MiB">
+      ^read(?: +[\d.]+){0} +([\d.]+)(?: +[\d.]+){9} *$
+    </pattern>
+    <pattern name="RDblock" type="float" unit="KiB">
+      ^read(?: +[\d.]+){3} +([\d.]+)(?: +[\d.]+){6} *$
+    </pattern>
+    <pattern name="RDxfer" type="float" unit="KiB">
+      ^read(?: +[\d.]+){4} +([\d.]+)(?: +[\d.]+){5} *$
+    </pattern>
+    <pattern name="RDopen" type="float" unit="s">
+      ^read(?: +[\d.]+){5} +([\d.]+)(?: +[\d.]+){4} *$
+    </pattern>
+    <pattern name="RDrd" type="float" unit="s">
+      ^read(?: +[\d.]+){6} +([\d.]+)(?: +[\d.]+){3} *$
+    </pattern>
+    <pattern name="RDclose" type="float" unit="s">
+      ^read(?: +[\d.]+){7} +([\d.]+)(?: +[\d.]+){2} *$
+    </pattern>
+    <pattern name="RDtotal" type="float" unit="s">
+      ^read(?: +[\d.]+){8} +([\d.]+)(?: +[\d.]+){1} *$
+    </pattern>
+    <pattern name="WRbw" type="float" unit="MiB">
+      ^write(?: +[\d.]+){0} +([\d.]+)(?: +[\d.]+){9} *$
+    </pattern>
+    <pattern name="WRblock" type="float" unit="KiB">
+      ^write(?: +[\d.]+){3} +([\d.]+)(?: +[\d.]+){6} *$
+    </pattern>
+    <pattern name="WRxfer" type="float" unit="KiB">
+      ^write(?: +[\d.]+){4} +([\d.]+)(?: +[\d.]+){5} *$
+    </pattern>
+    <pattern name="WRopen" type="float" unit="s">
+      ^write(?: +[\d.]+){5} +([\d.]+)(?: +[\d.]+){4} *$
+    </pattern>
+    <pattern name="WRwr" type="float" unit="s">
+      ^write(?: +[\d.]+){6} +([\d.]+)(?: +[\d.]+){3} *$
+    </pattern>
+    <pattern name="WRclose" type="float" unit="s">
+      ^write(?: +[\d.]+){7} +([\d.]+)(?: +[\d.]+){2} *$
+    </pattern>
+    <pattern name="WRtotal" type="float" unit="s">
+      ^write(?: +[\d.]+){8} +([\d.]+)(?: +[\d.]+){1} *$
+    </pattern>
   </patternset>
 
   <analyser name="analysis">

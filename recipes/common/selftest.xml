@@ -11,15 +11,29 @@
       <parameter name="blockSize">1m</parameter>
       <parameter name="bytesPerTask">2m</parameter>
       <parameter name="repetitions" type="int">1</parameter>
-      <!-- Without -l o all of a rank's transfers are alike, and two that were swapped would pass. -->
+      <!-- Without -l o a rank's transfers are all alike, and two that were swapped would pass. -->
       <parameter name="pattern">-G 271828 -l o</parameter>
       <parameter name="options">-W -R $pattern</parameter>
       <!-- An API that misplaces its writes and its reads alike passes its own check. Where the file
            is the bare data, it must therefore equal the one that POSIX writes. -->
-      <parameter name="writeOnce" separator="|||">$launcher "$$IORIG_ENGINE" -t $transferSize -b $blockSize -s $segmentCount $pattern -w -k</parameter>
-      <parameter name="compareWithPosix" separator="|||">$writeOnce -a POSIX -o "$$IORIG_DATA/data.POSIX" &amp;&amp; $writeOnce -a $api -o "$$IORIG_DATA/data.$api" &amp;&amp; cmp "$$IORIG_DATA/data.POSIX" "$$IORIG_DATA/data.$api"</parameter>
-      <parameter name="prepare" separator="|||" mode="python">
-        r""" $compareWithPosix """.strip() if "$api" in ("MPIIO", "MMAP", "PDI", "MASTER") else ""
+      <parameter name="layout" separator="|||" mode="python">
+        "bare" if "$api" in ("MPIIO", "MMAP", "PDI", "MASTER") else "other"
+      </parameter>
+      <parameter name="prepare" separator="|||">${prepare_${layout}}</parameter>
+      <parameter name="prepare_other" separator="|||"/>
+      <parameter name="prepare_bare" separator="|||">
+        $writeOnce -a POSIX -o "$$IORIG_DATA/data.POSIX" &amp;&amp; \
+        $writeOnce -a $api -o "$$IORIG_DATA/data.$api" &amp;&amp; \
+        cmp "$$IORIG_DATA/data.POSIX" "$$IORIG_DATA/data.$api"
+      </parameter>
+      <parameter name="writeOnce" separator="|||">
+        $launcher $programPath \
+        -t $transferSize \
+        -b $blockSize \
+        -s $segmentCount \
+        $pattern \
+        -w \
+        -k
       </parameter>
     </parameterset>
     <include from="common/ior.xml" path="step"/>

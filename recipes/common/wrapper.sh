@@ -44,6 +44,7 @@ evict() {
 # Lustre reads a count of 0 as the whole file system's default, not as the folder's own.
 stripe() {
     local count=$1 size=$2
+    [ "$count $size" != "0 0" ] || return 0
     if [ "$count" = 0 ]; then
         if [[ $(lfs getstripe -d "$IORIG_DATA") == *lcm_entry_count* ]]; then
             echo "ERROR: the default layout here is progressive, and stripeSize alone would" \

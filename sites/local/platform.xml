@@ -17,7 +17,7 @@
     <parameter name="launcher" separator="|||">mpirun -np $tasks</parameter>
     <parameter name="node_launcher" separator="|||"/>
     <parameter name="allocate" separator="|||"/>
-    <!-- For runs in an image: whose MPI, and what else of the host it sees (docs/how-to/images.md). -->
+    <!-- For runs in an image: whose MPI, and what else it sees (docs/how-to/images.md). -->
     <parameter name="image_mpi" separator="|||">image</parameter>
     <parameter name="image_libraries" separator="|||"/>
     <parameter name="image_binds" separator="|||"/>

@@ -31,18 +31,45 @@
     <!-- One of the types that srun lists: pmix for Open MPI, pmi2 for MPICH, cray_shasta for
          Cray MPICH. -->
     <parameter name="mpi" separator="|||">pmix</parameter>
-    <parameter name="srun" separator="|||" mode="python">"srun" + (r""" --mpi=$mpi """.rstrip() if r""" $mpi """.strip() else "")</parameter>
-    <parameter name="launcher" separator="|||">$srun --nodes=$nodes --ntasks=$tasks --ntasks-per-node=$taskspernode --cpu-bind=cores --kill-on-bad-exit</parameter>
-    <parameter name="node_launcher" separator="|||">srun --mpi=none --nodes=$nodes --ntasks=$nodes --ntasks-per-node=1</parameter>
+    <parameter name="srun" separator="|||" mode="python">
+      "srun --mpi=$mpi" if "$mpi" else "srun"
+    </parameter>
+    <parameter name="launcher" separator="|||">
+      $srun \
+      --nodes=$nodes \
+      --ntasks=$tasks \
+      --ntasks-per-node=$taskspernode \
+      --cpu-bind=cores \
+      --kill-on-bad-exit
+    </parameter>
+    <parameter name="node_launcher" separator="|||">
+      srun \
+      --mpi=none \
+      --nodes=$nodes \
+      --ntasks=$nodes \
+      --ntasks-per-node=1
+    </parameter>
 
     <!-- How a bare `jube run` gets its nodes. iorig submits jobs of its own. -->
-    <parameter name="allocate" separator="|||" mode="python">
-      ("salloc --exclusive --job-name=iorig --dependency=singleton --nodes=$nodes --ntasks-per-node=$taskspernode "
-       + " ".join(option for option in ("--partition=$partition", "--account=$account", "--reservation=$reservation",
-                                        "--qos=$qos", "--time=$time_limit") if not option.endswith("="))
-       + r""" $submit_arguments """)
+    <parameter name="allocate" separator="|||">
+      salloc \
+      --exclusive \
+      --job-name=iorig \
+      --dependency=singleton \
+      --nodes=$nodes \
+      --ntasks-per-node=$taskspernode \
+      $allocate_options \
+      $submit_arguments
     </parameter>
-    <!-- For runs in an image: whose MPI, and what else of the host it sees (docs/how-to/images.md). -->
+    <parameter name="allocate_options" separator="|||" mode="python">" ".join(option for option in [
+      "--partition=$partition",
+      "--account=$account",
+      "--reservation=$reservation",
+      "--qos=$qos",
+      "--time=$time_limit",
+    ] if not option.endswith("="))</parameter>
+
+    <!-- For runs in an image: whose MPI, and what else it sees (docs/how-to/images.md). -->
     <parameter name="image_mpi" separator="|||">image</parameter>
     <parameter name="image_libraries" separator="|||"/>
     <parameter name="image_binds" separator="|||"/>

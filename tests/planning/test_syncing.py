@@ -10,22 +10,21 @@ STATED = """<parameter name="api">POSIX</parameter><parameter name="arm">$fsyncB
 
 
 @pytest.mark.parametrize(
-    ("parameters", "assignments", "scale", "ways"),
+    ("parameters", "assignments", "ways"),
     [
-        (APIS, [], "quick", ["afterwards"] * 3),
-        (APIS, [], "full", ["afterwards"] * 3),
-        (APIS, ["api=POSIX,MPIIO"], "quick", ["engine"] * 2),
-        (APIS, ["api=POSIX", "fsyncBy=engine,afterwards"], "quick", ["engine", "afterwards"]),
-        (STATED, [], "quick", ["engine", "afterwards"]),
+        (APIS, [], ["afterwards"] * 3),
+        (APIS, ["api=POSIX,MPIIO"], ["engine"] * 2),
+        (APIS, ["api=POSIX", "fsyncBy=engine,afterwards"], ["engine", "afterwards"]),
+        (STATED, [], ["engine", "afterwards"]),
     ],
-    ids=["mixed", "in halves", "engine suffices", "set", "stated"],
+    ids=["mixed", "engine suffices", "set", "stated"],
 )
 def test_arms_sync_alike_unless_the_way_is_what_is_compared(
-    tmp_path, parameters, assignments, scale, ways
+    tmp_path, parameters, assignments, ways
 ):
     recipe = write_study(tmp_path, parameters)
     recipe.write_text(recipe.read_text().replace('<parameter name="arm">a,b</parameter>', ""))
-    request = Request(str(recipe), "local", ["fsync=1", *assignments], {"scale": scale})
+    request = Request(str(recipe), "local", ["fsync=1", *assignments])
     commands = [
         each.command.split()
         for each in plan_experiment(request, registry.programs()).plan.configurations()

@@ -6,6 +6,7 @@ iorig takes only parameters from JUBE. The tables follow the manuals of JUBE 2.5
 import difflib
 import re
 from collections.abc import Iterable
+from pathlib import Path
 from xml.etree.ElementTree import Element
 
 from iorig.model.errors import InputError, unknown_name
@@ -81,14 +82,14 @@ _KNOWN_WHEN_PLANNED |= {"jube_wp_envstr", "jube_wp_envlist"}
 
 
 def check_constructs(sources: Sources) -> None:
-    shipped = read_document(project_root() / "recipes" / "common" / "ior.xml").root
-    # The shipped fileset gives a bare JUBE the scripts that iorig copies by itself.
-    exempt = [_content(each) for each in shipped.findall("fileset")]
+    shipped = [read_document(path).root for path in _shipped_steps()]
+    # These give a bare JUBE the scripts that do what iorig does by itself.
+    exempt = [_content(each) for root in shipped for each in root if each.tag in _IGNORED_ELEMENTS]
     parts = [
         part
         for part in outline(sources)
-        if part.parent != "fileset"
-        if part.element.tag != "fileset" or _content(part.element) not in exempt
+        if part.parent not in _IGNORED_ELEMENTS
+        if part.element.tag not in _IGNORED_ELEMENTS or _content(part.element) not in exempt
     ]
     defined = {part.element.get("name") for part in parts if part.element.tag == "parameter"}
     for part in parts:
@@ -104,6 +105,12 @@ def check_constructs(sources: Sources) -> None:
         for second in [part for part in parts if part.element.tag == name][1:]:
             raise _refused(second, f"a second <{name}>", f"iorig runs only one. {advice}")
     _check_operations([part for part in parts if part.element.tag == "do"], shipped)
+
+
+def _shipped_steps() -> list[Path]:
+    common = project_root() / "recipes" / "common"
+    today = [common / name for name in ("launch.xml", "command.xml", "ior.xml")]
+    return [*today, Path(__file__).with_name("earlier_step.xml")]
 
 
 def _content(element: Element) -> list[tuple[str, dict[str, str], str]]:
@@ -176,9 +183,9 @@ def _check_variables(part: Part, names: Iterable[str]) -> None:
             raise _refused(part, f"${name}", f'{reason}. Write data to "$$IORIG_DATA"')
 
 
-def _check_operations(operations: list[Part], shipped: Element) -> None:
-    """The shipped step does under JUBE what iorig does by itself. A step may only do less."""
-    remaining = iter(_lines(shipped.findtext("step/do")))
+def _check_operations(operations: list[Part], shipped: list[Element]) -> None:
+    """A shipped step does under JUBE what iorig does by itself. A step may only do less."""
+    remaining = (line for root in shipped for line in _lines(root.findtext("step/do")))
     for part in operations:
         for line in _lines(part.element.text):
             if line not in remaining:  # Uses up the iterator, so the order counts too.

@@ -9,7 +9,8 @@ from iorig.model.errors import InputError, unknown_name
 from iorig.planning.sources import Sources
 
 _USED_BY_SITES = {"nodes", "taskspernode", "tasks"}
-_REFERENCE = re.compile(r"\$\$|\$\{?([^\W\d]\w*)")
+# In ${flags_${arm}}, only the inner name is known before JUBE has run.
+_REFERENCE = re.compile(r"\$\$|\$\{\w*(?=\$)|\$\{?([^\W\d]\w*)")
 _SHELL_VARIABLE = re.compile(r"\b(\w+)=|\b(?:for|read(?: -r)?) (\w+)")
 
 

@@ -22,7 +22,9 @@ from iorig.planning.overrides import (
     too_many_configurations,
 )
 from iorig.planning.planner import make_plan, make_site
+from iorig.planning.slots import fill_image_slot
 from iorig.planning.sources import RECIPE_FOLDER, SITE_FOLDER, Sources
+from iorig.planning.sweeps import combinations, swept
 from iorig.system.apptainer.commands import with_image
 from iorig.system.version import VERSION
 
@@ -73,17 +75,19 @@ def plan_experiment(
         name for name, each in definitions_by_name(sources).items() if is_shell_text(each)
     }
 
-    rows, jube_version = jube.expand(sources, settings.scale)
+    in_slot = bool(settings.image) and fill_image_slot(sources)
+    expansion = jube.expand(sources, settings.scale)
+    rows, sweep = expansion.rows, combinations(overrides)
     if not rows:
         raise InputError(f"{recipe}: every combination is skipped, so there is nothing to run")
-    if len(rows) > MAX_CONFIGURATIONS:
-        raise too_many_configurations(len(rows))
+    if len(rows) * len(sweep) > MAX_CONFIGURATIONS:
+        raise too_many_configurations(len(rows) * len(sweep))
     try:
         site = make_site(site_name, rows, site_names)
     except InputError as error:
         raise InputError(f"{sources.site / PLATFORM_FILE}: {error}") from error
     try:
-        rows = with_image(rows, given=bool(settings.image))
+        rows = swept(with_image(rows, given=bool(settings.image), in_slot=in_slot), sweep)
         plan = make_plan(
             rows,
             site,
@@ -102,7 +106,7 @@ def plan_experiment(
         question=sources.question,
         site=site,
         settings=msgspec.structs.replace(settings, overrides=overrides),
-        versions={"jube": jube_version},
+        versions={"jube": expansion.jube_version},
     )
     return Experiment(manifest, plan, sources.files)
 

@@ -1,14 +1,15 @@
-"""Makes `<parameter export="true">` part of the stored commands, so that what ran is on record."""
+"""Makes exported parameters and settings part of the stored commands, to keep them on record."""
 
 import re
 import shlex
 
 from iorig.model.errors import InputError
 from iorig.model.plan import DATA_VARIABLE, ENGINE_VARIABLE, IMAGE_VARIABLE, RECIPE_HOME_VARIABLE
+from iorig.planning.settings import ENV, LIBRARY_VARIABLE, command_with, is_setting, needs_romio
 
 Parameters = dict[str, str]
 
-EXPORT_PREFIX = "env."
+EXPORT_PREFIX = "export."
 """Before the name under which a row holds an exported value. No name in JUBE has a dot."""
 
 _SET_BY_IORIG = {DATA_VARIABLE, ENGINE_VARIABLE, IMAGE_VARIABLE, RECIPE_HOME_VARIABLE}
@@ -22,10 +23,13 @@ _CHANGES_ENVIRONMENT = re.compile(
 def exported_into_commands(row: Parameters) -> Parameters:
     _check_prepare(row.get("prepare", ""))
     rest = {name: text for name, text in row.items() if not name.startswith(EXPORT_PREFIX)}
-    if statement := _statement(_exports(row)):
-        rest |= {
-            name: f"{statement}\n{row[name]}" for name in ("command", "prepare") if row.get(name)
-        }
+    statement = _statement(_exports(row))
+    settings = {name: value for name, value in row.items() if is_setting(name)}
+    # The recipe's choice of MPI-IO library outranks the one that a hint would make.
+    if (library := row.get(EXPORT_PREFIX + LIBRARY_VARIABLE)) and any(map(needs_romio, settings)):
+        settings[ENV + LIBRARY_VARIABLE] = library
+    for name in filter(row.get, ("command", "prepare")):
+        rest[name] = "\n".join(filter(None, [statement, command_with(row[name], settings)]))
     return rest
 
 
@@ -62,12 +66,16 @@ def _exports(row: Parameters) -> Parameters:
     }
 
 
+def check_exportable(name: str) -> None:
+    if name in _SET_BY_IORIG:
+        raise InputError(f"{name} cannot be exported, since iorig sets it for each launch")
+    if name in _READ_ONLY_IN_BASH or not name.isascii():
+        raise InputError(f"{name} cannot be exported, since bash does not allow that name")
+
+
 def _statement(exports: Parameters) -> str:
     for name in exports:
-        if name in _SET_BY_IORIG:
-            raise InputError(f"{name} cannot be exported, since iorig sets it for each launch")
-        if name in _READ_ONLY_IN_BASH or not name.isascii():
-            raise InputError(f"{name} cannot be exported, since bash does not allow that name")
+        check_exportable(name)
     words = [f"{name}={_quoted(value)}" for name, value in exports.items()]
     return " ".join(["export", *words]) if words else ""
 

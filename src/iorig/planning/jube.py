@@ -9,10 +9,10 @@ import subprocess
 import sys
 import sysconfig
 import tempfile
-import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
@@ -20,10 +20,10 @@ from iorig.model.errors import InputError
 from iorig.model.plan import RECIPE_HOME_VARIABLE
 from iorig.planning.catalogue import PLATFORM_FILE
 from iorig.planning.constructs import check_constructs
-from iorig.planning.definitions import definitions_by_name, references
 from iorig.planning.exports import EXPORT_PREFIX
-from iorig.planning.outline import outline
+from iorig.planning.outline import FOR_JUBE_RESULT, outline
 from iorig.planning.sizes import respell_sizes
+from iorig.planning.slots import join_lines
 from iorig.planning.sources import RECIPE_FOLDER, SITE_FOLDER, Sources
 from iorig.planning.syncing import sync_alike
 
@@ -37,7 +37,18 @@ ARCHIVE = (
 )
 HOW_TO_GET = shlex.join([sys.executable, "-m", "pip", "install", ARCHIVE])
 
-_PLAIN_LIST = re.compile(r"[\w.-]+(,[\w.-]+)+")
+_ALLOCATING = ("allocate", "allocate_options")
+
+
+class Expansion(NamedTuple):
+    rows: list[dict[str, str]]
+    """One for each workpackage."""
+    configuration: Element
+    """The recipe as JUBE read it, with tags and includes resolved."""
+
+    @property
+    def jube_version(self) -> str:
+        return self.configuration.get("version", "")
 
 
 def find() -> str | None:
@@ -53,62 +64,34 @@ def executable() -> str:
     )
 
 
-def expand(sources: Sources, scale: str) -> tuple[list[dict[str, str]], str]:
-    """One row per workpackage, and JUBE's version. The trees of `sources` are used up."""
+def expand(sources: Sources, scale: str) -> Expansion:
+    """The trees of `sources` are used up."""
     check_constructs(sources)
     respell_sizes(sources)
+    join_lines(sources)
     _disarm(sources)
-    constants = _take_constants(sources)
-    # JUBE uses one core, and takes seconds over a published matrix.
-    parts = _halves(sources) if scale == "full" else [{}]
-    rows, version = _expand_parts(sources, scale, parts, constants)
-    if sync_alike(sources, rows):
-        rows, version = _expand_parts(sources, scale, parts, constants)
-    return rows, version
+    expansion = _run_jube(sources, scale)
+    return _run_jube(sources, scale) if sync_alike(sources, expansion.rows) else expansion
 
 
-def _expand_parts(
-    sources: Sources, scale: str, parts: list[dict[Element, str]], constants: dict[str, str]
-) -> tuple[list[dict[str, str]], str]:
+def _run_jube(sources: Sources, scale: str) -> Expansion:
     limit_s = _time_limit_s()
-    rows: list[dict[str, str]] = []
-    with ExitStack() as stack:
-        temporary = stack.enter_context(tempfile.TemporaryDirectory(prefix="iorig-plan-"))
-        running = {}
-        for number, texts in enumerate(parts):
-            for element, text in texts.items():
-                element.text = text
-            stage = Path(temporary, str(number)).resolve()
-            _write(sources, stage)
-            running[stage] = stack.enter_context(_started(stage, sources, scale))
-        deadline = time.monotonic() + limit_s
-        for stage, jube in running.items():
+    with tempfile.TemporaryDirectory(prefix="iorig-plan-") as temporary:
+        stage = Path(temporary).resolve()
+        _write(sources, stage)
+        with _started(stage, sources, scale) as jube:
             try:
-                complaint = jube.communicate(timeout=deadline - time.monotonic())[0]
+                complaint = jube.communicate(timeout=limit_s)[0]
             except subprocess.TimeoutExpired:
                 raise InputError(
                     f"{sources.recipe}: JUBE did not expand it in {limit_s} s. Look for a scripted "
                     f"parameter that hangs, sweep less, or raise {TIME_LIMIT_VARIABLE}."
                 ) from None
-            workpackages = stage / "out" / "000000" / "workpackages.xml"
-            if not workpackages.is_file():
-                raise InputError(_explained(complaint, sources, stage))
-            part = [constants | row for row in _rows(workpackages, stage / RECIPE_FOLDER)]
-            # The halves are alike if the list that was cut is not the one in force.
-            rows += part if part != rows else []
-        configuration = ElementTree.parse(workpackages.with_name("configuration.xml"))
-    return rows, configuration.getroot().get("version", "")
-
-
-def _halves(sources: Sources) -> list[dict[Element, str]]:
-    """Two texts for the recipe's first plain list, whose expansions together are the whole."""
-    for _, element in sources.parameters(RECIPE_FOLDER):
-        is_split_at_commas = not element.attrib.keys() & {"mode", "separator", "duplicate"}
-        if is_split_at_commas and _PLAIN_LIST.fullmatch(element.text or ""):
-            values = (element.text or "").split(",")
-            middle = len(values) // 2
-            return [{element: ",".join(half)} for half in (values[:middle], values[middle:])]
-    return [{}]
+        workpackages = stage / "out" / "000000" / "workpackages.xml"
+        if not workpackages.is_file():
+            raise InputError(_explained(complaint, sources, stage))
+        configuration = ElementTree.parse(workpackages.with_name("configuration.xml")).getroot()
+        return Expansion(list(_rows(workpackages, stage / RECIPE_FOLDER)), configuration)
 
 
 def _disarm(sources: Sources) -> None:
@@ -117,6 +100,9 @@ def _disarm(sources: Sources) -> None:
     uses_site = any(
         PLATFORM_FILE in text for part in outline(sources) for text in part.element.attrib.values()
     )
+    # The patterns that are left are then the recipe's own.
+    if shared := sources.documents.get(f"{RECIPE_FOLDER}/common/command.xml"):
+        shared.root[:] = [each for each in shared.root if each.tag not in FOR_JUBE_RESULT]
     for element in elements:
         element[:] = [child for child in element if not _is_for_bare_jube(child)]
         if element.tag == "do":
@@ -128,48 +114,8 @@ def _disarm(sources: Sources) -> None:
 
 
 def _is_for_bare_jube(element: Element) -> bool:
-    is_allocate = element.tag == "parameter" and element.get("name") == "allocate"
-    return is_allocate or element.tag in ("include-path", "copy", "link")
-
-
-def _take_constants(sources: Sources) -> dict[str, str]:
-    """Removes the plain texts that nothing refers to: JUBE's time is quadratic in parameters."""
-    elements = sources.elements()
-    mentioned = {
-        name
-        for element in elements
-        for text in (element.text, *element.attrib.values())
-        for name in references(text)
-    }
-    in_force = _always_in_force(elements)
-    constants = {
-        name: definitions[0]
-        for name, definitions in definitions_by_name(sources).items()
-        if name not in mentioned and len(definitions) == 1 and definitions[0] in in_force
-        if _is_plain_text(definitions[0]) and "export" not in definitions[0].attrib
-    }
-    for parent in elements:
-        parent[:] = [child for child in parent if child not in constants.values()]
-    return {name: (element.text or "").strip() for name, element in constants.items()}
-
-
-def _always_in_force(elements: list[Element]) -> set[Element]:
-    """The parameters that a step uses whatever the tags. JUBE decides about all others."""
-    tagged = {each for element in elements if element.get("tag") for each in element.iter()}
-    untagged = [each for each in elements if each not in tagged]
-    sets = [each for each in untagged if each.tag == "parameterset"]
-    uses = (each.text or "" for each in untagged if each.tag == "use")
-    used = {name.strip() for text in uses for name in text.split(",")}
-    used |= {
-        each.get("init_with", "").partition(":")[2] for each in sets if each.get("name") in used
-    }
-    return {parameter for each in sets if each.get("name") in used for parameter in each} - tagged
-
-
-def _is_plain_text(parameter: Element) -> bool:
-    text = parameter.text or ""
-    is_list = parameter.get("separator", ",") in text
-    return not (is_list or "$" in text or len(parameter) or parameter.get("mode", "text") != "text")
+    allocates = element.tag == "parameter" and element.get("name") in _ALLOCATING
+    return allocates or element.tag in ("include-path", "copy", "link", "iofile", "sub")
 
 
 def _write(sources: Sources, stage: Path) -> None:

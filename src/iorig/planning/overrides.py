@@ -7,8 +7,10 @@ from xml.etree.ElementTree import Element
 
 from iorig.model.errors import InputError, unknown_name
 from iorig.planning.definitions import definitions_by_name, is_shell_text
+from iorig.planning.settings import HINT, HINTS_SCRIPT, is_setting
 from iorig.planning.sizes import checked_size
 from iorig.planning.sources import RECIPE_FOLDER, RECIPE_HOME, Sources, read_input
+from iorig.planning.sweeps import checked_setting, setting_meant
 from iorig.system.paths import typed_path
 from iorig.system.units import short_size
 
@@ -37,9 +39,14 @@ def apply_overrides(sources: Sources, assignments: list[tuple[str, str]]) -> dic
     definitions = definitions_by_name(sources)
     values: dict[str, list[str]] = {}
     for typed_name, text in assignments:
-        name = _parameter_meant(typed_name, definitions)
+        name = setting_meant(typed_name) or _parameter_meant(typed_name, definitions)
         try:
-            values[name] = _checked_values(text, definitions[name], sources)
+            if _UNPRINTABLE.search(text):
+                raise ValueError(f"{text!r} holds a control character, or is not UTF-8")
+            if is_setting(name):
+                values[name] = checked_setting(name, text)
+            else:
+                values[name] = _checked_values(text, definitions[name], sources)
         except ValueError as error:
             raise InputError(f"--set {name}: {error}") from error
     combinations = math.prod(map(len, values.values()))
@@ -47,7 +54,9 @@ def apply_overrides(sources: Sources, assignments: list[tuple[str, str]]) -> dic
         raise too_many_configurations(combinations)
     overrides = {name: ",".join(values[name]) for name in sorted(values)}
     for name, text in overrides.items():
-        for element in definitions[name]:
+        if name.startswith(HINT):
+            sources.attach(HINTS_SCRIPT)
+        for element in definitions.get(name, []):
             element.text = text
             element.attrib.pop("mode", None)
             if not is_shell_text(definitions[name]):
@@ -72,8 +81,6 @@ def _parameter_meant(name: str, definitions: dict[str, list[Element]]) -> str:
 
 
 def _checked_values(text: str, definitions: list[Element], sources: Sources) -> list[str]:
-    if _UNPRINTABLE.search(text):
-        raise ValueError(f"{text!r} holds a control character, or is not UTF-8")
     # The recipe's own attributes come first in the list, and outrank those of its includes.
     rules = {key: value for each in reversed(definitions) for key, value in each.items()}
     default = (definitions[0].text or "").strip()

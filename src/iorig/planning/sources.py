@@ -21,6 +21,7 @@ MAX_DEPTH = 50
 RECIPE_HOME = "$jube_benchmark_home"
 RECIPE_FOLDER = "recipe"
 SITE_FOLDER = "site"
+LAUNCH_FILE = f"{RECIPE_FOLDER}/common/launch.xml"
 USE_JUBE_ALONE = "run it with `jube run`, then read its output with `iorig import`"
 
 _ATTACHMENT = re.compile(r"\$\{?jube_benchmark_home\}?/([\w./-]+)")
@@ -100,10 +101,18 @@ class Sources:
         """Adds each file that a parameter names as `$jube_benchmark_home/FILE`."""
         for _, element in self.parameters():
             for reference in _ATTACHMENT.findall(element.text or ""):
-                name = f"{RECIPE_FOLDER}/{reference}"
-                found = self._search(reference, self._recipe_folders())
-                if name not in self.files and found and _stays_inside(reference):
-                    self.add(name, read_input(found))
+                self.attach(reference)
+        # With these, a bare JUBE can run the copy too.
+        if shared := self.documents.get(LAUNCH_FILE):
+            for script in shared.root.iter("copy"):
+                self.attach(f"common/{script.text}")
+
+    def attach(self, reference: str) -> None:
+        """Adds a file from beside the recipe, its include-path or the shipped ones, if found."""
+        name = f"{RECIPE_FOLDER}/{reference}"
+        found = self._search(reference, self._recipe_folders())
+        if name not in self.files and found and _stays_inside(reference):
+            self.add(name, read_input(found))
 
     def _check_is_recipe(self) -> None:
         names = {element.get("name", "").strip() for _, element in self.parameters()}

@@ -12,6 +12,7 @@ from iorig.model.manifest import Manifest, Stack
 from iorig.model.plan import Plan
 from iorig.model.rundir import RunDirectory
 from iorig.planning.experiment import Experiment
+from iorig.planning.slots import as_one_line
 from iorig.planning.sources import RECIPE_FOLDER
 
 SHELL_FILE = "shell.json"
@@ -93,7 +94,7 @@ def _identity(stack: Stack) -> dict[str, object]:
 def _launch_lines(plan: Plan, with_commands: bool) -> list[str]:
     return [
         f"{point.label} {each.arm}"
-        + (f": {each.directory} {each.prepare} {each.command}" if with_commands else "")
+        + as_one_line(f": {each.directory} {each.prepare} {each.command}" if with_commands else "")
         for point in plan.points
         for each in point.configurations
     ]

@@ -19,9 +19,12 @@ _PROGRAM = re.compile(rf"{_WORD_START}apptainer(?=(?:\s+-\S+)*\s+(?:exec|run)\s)
 _ASSIGNMENT = re.compile(rf"{_WORD_START}APPTAINER(?=(?:ENV)?_\w+=)")
 
 
-def with_image(rows: list[Parameters], *, given: bool) -> list[Parameters]:
-    """A recipe that names the image chooses which arms use it. In any other, they all do."""
-    if any(IMAGE_VARIABLE in row.get("command", "") for row in rows):
+def with_image(rows: list[Parameters], *, given: bool, in_slot: bool = False) -> list[Parameters]:
+    """A recipe that names the image chooses which arms use it. In any other, they all do.
+
+    `in_slot` says that planning has put it into the commands that are made of slots.
+    """
+    if not in_slot and any(IMAGE_VARIABLE in row.get("command", "") for row in rows):
         return [_as_stated(row) for row in rows]
     return [_inside(row) for row in rows] if given else rows
 
@@ -52,13 +55,17 @@ def _as_stated(row: Parameters) -> Parameters:
 def _inside(row: Parameters) -> Parameters:
     launcher = row.get("launcher", "")
     # Options that a recipe adds to the launcher are of the form --name=value.
-    use = re.compile(rf"{_WORD_START}{re.escape(launcher)}(?:\s+-\S+)*(?=\s)")
-    if not (launcher and use.search(row.get("command", ""))):
+    use = re.compile(
+        rf"{_WORD_START}{re.escape(launcher)}(?:\s+-\S+)*(?=\s)(?!\s+{re.escape(EXEC)})"
+    )
+    commands = {
+        name: use.sub(rf"\g<0> {EXEC}", row[name])
+        for name in ("command", "prepare")
+        if name in row and launcher
+    }
+    if EXEC not in (row | commands).get("command", ""):
         raise InputError(
             f"--image would be ignored, as the arm {row.get('arm')!r} does not start its ranks "
             f'with $launcher. Use that, or write: apptainer exec "$${IMAGE_VARIABLE}" PROGRAM'
         )
-    commands = {
-        name: use.sub(rf"\g<0> {EXEC}", row[name]) for name in ("command", "prepare") if name in row
-    }
-    return row | commands | {"launcher": f"{launcher} {EXEC}"}
+    return row | commands | {"launcher": f"{launcher} {EXEC}".strip()}
