@@ -46,7 +46,7 @@ class MpiIoRequest:
     """Open MPI's `io` parameter."""
     wants_romio_list: bool
     by_hints_file: bool
-    """The recipes' wrapper hands the hints to ROMIO in a file."""
+    """A script of the recipes hands the hints to ROMIO in a file."""
     mpi: str
 
     @classmethod
@@ -63,7 +63,7 @@ class MpiIoRequest:
             hints={key: text for key, text in hints.items() if text and key[:6] != "iorig_"},
             selection=option[1] if option else variables.get("OMPI_MCA_io", ""),
             wants_romio_list="ROMIO_PRINT_HINTS" in variables,
-            by_hints_file="wrapper.sh" in command and not option,
+            by_hints_file="hints.sh" in command or ("wrapper.sh" in command and not option),
             mpi=stack.versions.get("mpi", "") if stack else "",
         )
 
