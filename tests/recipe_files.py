@@ -3,7 +3,7 @@
 from support import CHECKOUT
 
 from iorig import registry
-from iorig.planning.experiment import Request, plan_experiment
+from iorig.planning.experiment import ExperimentSpec, plan_experiment
 
 SHIPPED_STEP = '<include from="common/ior.xml" path="step"/>'
 OWN_STEP = '<step name="launch"><use>study</use><do>$command</do></step>'
@@ -34,5 +34,5 @@ def write_site(folder, parameters="", sets=""):
 
 def planned(recipe, *assignments, site="local"):
     return plan_experiment(
-        Request(str(recipe), str(site), list(assignments)), registry.programs()
+        ExperimentSpec(str(recipe), str(site), list(assignments)), registry.programs()
     ).plan

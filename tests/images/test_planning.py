@@ -5,7 +5,7 @@ from support import iorig, write_recipe
 
 from iorig import registry
 from iorig.planning.catalogue import shipped_recipes
-from iorig.planning.experiment import Request, plan_experiment
+from iorig.planning.experiment import ExperimentSpec, plan_experiment
 from iorig.system.apptainer.commands import with_image
 
 EXEC = 'apptainer exec "$IORIG_IMAGE"'
@@ -13,7 +13,7 @@ EXEC = 'apptainer exec "$IORIG_IMAGE"'
 
 @pytest.mark.parametrize("recipe", shipped_recipes())
 def test_every_shipped_recipe_starts_its_ranks_in_the_image(recipe):
-    request = Request(recipe, "slurm", settings={"image": "/some/where.sif"})
+    request = ExperimentSpec(recipe, "slurm", settings={"image": "/some/where.sif"})
     configurations = list(plan_experiment(request, registry.programs()).plan.configurations())
     for each in configurations:
         inside = (recipe, each.arm) != ("container-overhead", "native")

@@ -9,7 +9,7 @@ from support import exported, iorig, iorig_json
 
 from iorig import registry
 from iorig.analysis.findings import analyse
-from iorig.planning.experiment import Request, plan_experiment
+from iorig.planning.experiment import ExperimentSpec, plan_experiment
 from iorig.system.units import GIB, MIB
 from iorig.tools.runs import read_results
 
@@ -87,7 +87,9 @@ def test_ranks_on_two_nodes_agree_under_slurm(testbed, tmp_path):
 
 
 def test_the_full_scale_is_as_published():
-    request = Request(RECIPE, "slurm", ["arm=default,BPIO", "interface=POSIX"], {"scale": "full"})
+    request = ExperimentSpec(
+        RECIPE, "slurm", ["arm=default,BPIO", "interface=POSIX"], {"scale": "full"}
+    )
     found = list(plan_experiment(request, registry.programs()).plan.configurations())
     assert {each.tasks for each in found} == {each.nodes for each in found}
     assert {each.nodes for each in found} == {2**power for power in range(3, 13)}

@@ -9,7 +9,7 @@ from iorig import registry
 from iorig.model.errors import InputError
 from iorig.planning import jube
 from iorig.planning.catalogue import shipped_recipes, shipped_sites
-from iorig.planning.experiment import Request, plan_experiment
+from iorig.planning.experiment import ExperimentSpec, plan_experiment
 
 GIB = 2**30
 
@@ -36,7 +36,7 @@ def test_a_site_with_a_peak_gives_node_hours(tmp_path):
 @pytest.mark.parametrize("site", sorted(shipped_sites().keys() - {"local"}))
 def test_the_main_recipe_expands_for_every_site(site):
     plan = plan_experiment(
-        Request("pdi-overhead", site, settings={"scale": "testbed"}), registry.programs()
+        ExperimentSpec("pdi-overhead", site, settings={"scale": "testbed"}), registry.programs()
     ).plan
     assert [point.nodes for point in plan.points] == [1, 1, 2, 2, 4, 4]
 
@@ -49,7 +49,9 @@ def test_recipes_lists_each_study_with_its_question():
 
 def test_values_are_read_as_people_type_them_and_sweeps_join_the_point():
     typed = ["transferSize= 128KiB, 131072,1M,", "fsync=No,TRUE", "arm=pdi", "taskspernode=02"]
-    experiment = plan_experiment(Request("PDI-Overhead", assignments=typed), registry.programs())
+    experiment = plan_experiment(
+        ExperimentSpec("PDI-Overhead", assignments=typed), registry.programs()
+    )
     assert experiment.manifest.settings.overrides == {
         "api": "PDI",
         "fsync": "0,1",
@@ -65,7 +67,7 @@ def test_values_are_read_as_people_type_them_and_sweeps_join_the_point():
 def test_direct_io_and_striping_reach_both_arms_alike():
     typed = ["directIO=1", "stripeSize=4m", "filePerProc=0", "transferSize=1m", "taskspernode=1"]
     (point,) = plan_experiment(
-        Request("pdi-overhead", assignments=typed), registry.programs()
+        ExperimentSpec("pdi-overhead", assignments=typed), registry.programs()
     ).plan.points
     for each in point.configurations:
         assert f"--{each.arm.lower()}.odirect" in each.command
@@ -149,7 +151,8 @@ def test_a_recipe_saved_by_windows_gives_the_same_plan(tmp_path, encoding):
     saved = tmp_path / "saved.xml"
     saved.write_text(clean.read_text(), encoding=encoding, newline="\r\n")
     plans = [
-        plan_experiment(Request(str(each)), registry.programs()).plan for each in (clean, saved)
+        plan_experiment(ExperimentSpec(str(each)), registry.programs()).plan
+        for each in (clean, saved)
     ]
     assert plans[0] == plans[1]
     assert plans[0].points[0].configurations[1].command == "echo é,\necho b"
@@ -161,7 +164,7 @@ def test_includes_from_above_the_recipe_are_stored_inside_the_run(tmp_path):
     example = (CHECKOUT / "docs/examples/fsync-cost.xml").read_text()
     recipe = tmp_path / "study/mine.xml"
     recipe.write_text(example.replace("common/ior.xml", "../shared.xml"))
-    experiment = plan_experiment(Request(str(recipe)), registry.programs())
+    experiment = plan_experiment(ExperimentSpec(str(recipe)), registry.programs())
     assert "recipe/outside/shared.xml" in experiment.inputs
     assert [" -Y " in each.command for each in experiment.plan.configurations()] == [False, True]
 
@@ -176,13 +179,13 @@ def test_jube_is_found_beside_iorig_or_else_the_way_to_get_it_is_named(tmp_path,
 
 
 @pytest.mark.parametrize("first_list", ['tag="full">a,b,c', 'tag="never">x,y'])
-def test_the_full_scale_is_expanded_in_halves_that_make_the_whole(tmp_path, first_list):
+def test_a_list_holds_only_at_the_scale_that_its_tag_names(tmp_path, first_list):
     recipe = write_recipe(tmp_path / "recipe.xml", arm="a", point="size", size="1,2")
     arm = '<parameter name="arm">a</parameter>'
     listed = f'{arm}<parameter name="arm" {first_list}</parameter>'
     recipe.write_text(recipe.read_text().replace(arm, listed))
     plan = plan_experiment(
-        Request(str(recipe), settings={"scale": "full"}), registry.programs()
+        ExperimentSpec(str(recipe), settings={"scale": "full"}), registry.programs()
     ).plan
     arms = ["a", "b", "c"] if "full" in first_list else ["a"]
     assert [[each.arm for each in point.configurations] for point in plan.points] == [arms] * 2
@@ -215,6 +218,6 @@ def test_a_set_counts_only_where_it_is_used(tmp_path, scale, prepare):
     text = recipe.read_text().replace("<step", f"{more}<step")
     recipe.write_text(text.replace("<do>", '<use tag="testbed">more</use><do>'))
     plan = plan_experiment(
-        Request(str(recipe), settings={"scale": scale}), registry.programs()
+        ExperimentSpec(str(recipe), settings={"scale": scale}), registry.programs()
     ).plan
     assert {each.prepare for each in plan.configurations()} == {prepare}

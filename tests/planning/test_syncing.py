@@ -2,7 +2,7 @@ import pytest
 from recipe_files import write_study
 
 from iorig import registry
-from iorig.planning.experiment import Request, plan_experiment
+from iorig.planning.experiment import ExperimentSpec, plan_experiment
 
 APIS = '<parameter name="api">POSIX,MPIIO,HDF5</parameter><parameter name="arm">$api</parameter>'
 STATED = """<parameter name="api">POSIX</parameter><parameter name="arm">$fsyncBy</parameter>
@@ -24,7 +24,7 @@ def test_arms_sync_alike_unless_the_way_is_what_is_compared(
 ):
     recipe = write_study(tmp_path, parameters)
     recipe.write_text(recipe.read_text().replace('<parameter name="arm">a,b</parameter>', ""))
-    request = Request(str(recipe), "local", ["fsync=1", *assignments])
+    request = ExperimentSpec(str(recipe), "local", ["fsync=1", *assignments])
     commands = [
         each.command.split()
         for each in plan_experiment(request, registry.programs()).plan.configurations()

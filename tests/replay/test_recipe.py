@@ -7,7 +7,7 @@ from support import exported, iorig, iorig_json
 
 from iorig import registry
 from iorig.model.rundir import RunDirectory
-from iorig.planning.experiment import Request, plan_experiment
+from iorig.planning.experiment import ExperimentSpec, plan_experiment
 
 KIB, MIB, GIB = 2**10, 2**20, 2**30
 
@@ -19,7 +19,7 @@ def replay(job, folder):
 
 
 def plan(recipe, scale, *assignments, site="local"):
-    request = Request(str(recipe), str(site), list(assignments), {"scale": scale})
+    request = ExperimentSpec(str(recipe), str(site), list(assignments), {"scale": scale})
     (point,) = plan_experiment(request, registry.programs()).plan.points
     assert not point.skipped
     return {configuration.arm: configuration for configuration in point.configurations}

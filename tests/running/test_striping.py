@@ -8,7 +8,7 @@ from support import CHECKOUT
 
 from iorig import registry
 from iorig.model.errors import InputError
-from iorig.planning.experiment import Request, plan_experiment
+from iorig.planning.experiment import ExperimentSpec, plan_experiment
 from iorig.running import stack
 
 
@@ -50,7 +50,7 @@ def test_a_size_alone_never_replaces_a_progressive_layout(default_layout):
 def test_that_is_refused_before_the_run_starts(default_layout, tmp_path, monkeypatch, size):
     default_layout("getstripe-pfl.txt")
     monkeypatch.setattr(stack, "mount_of", lambda _: ("lustre", "/lustre"))
-    request = Request("pdi-overhead", "local", [size], {"scratch": str(tmp_path)})
+    request = ExperimentSpec("pdi-overhead", "local", [size], {"scratch": str(tmp_path)})
     experiment = plan_experiment(request, registry.programs())
     with pytest.raises(InputError, match=r"is progressive.*Set stripeCount too"):
         stack.observe_stack(experiment.manifest, experiment.plan, 0, None, registry.programs())

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from iorig import registry
 from iorig.model.rundir import RunDirectory
-from iorig.planning.experiment import Request, plan_experiment
+from iorig.planning.experiment import ExperimentSpec, plan_experiment
 from iorig.running import worker
 from iorig.tools.hosts import run_experiment
 
@@ -18,7 +18,7 @@ def test_a_job_can_note_a_launch_that_was_reworded_for_singularity(study, monkey
     monkeypatch.setattr(worker, "for_runtime", reworded)
     settings = {"rounds": 1, "scratch": str(study.scratch)}
     experiment = plan_experiment(
-        Request(str(study.recipe), "local", [], settings), registry.programs()
+        ExperimentSpec(str(study.recipe), "local", [], settings), registry.programs()
     )
     run = RunDirectory(study.out)
     entries = []

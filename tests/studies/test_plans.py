@@ -6,14 +6,14 @@ import pytest
 from support import iorig
 
 from iorig import registry
-from iorig.planning.experiment import Request, plan_experiment
+from iorig.planning.experiment import ExperimentSpec, plan_experiment
 from iorig.system.units import GIB, KIB, MIB
 
 EACH_SYNC = ["fsync=0,1", "fsyncBy=engine,afterwards"]
 
 
 def planned(recipe, *assignments, scale="quick"):
-    request = Request(recipe, "slurm", list(assignments), {"scale": scale})
+    request = ExperimentSpec(recipe, "slurm", list(assignments), {"scale": scale})
     return list(plan_experiment(request, registry.programs()).plan.configurations())
 
 

@@ -15,7 +15,7 @@ from iorig.planning.catalogue import SCALES, shipped_recipes, shipped_sites
 from iorig.system.paths import typed_path
 
 if TYPE_CHECKING:
-    from iorig.planning.experiment import Request
+    from iorig.planning.experiment import ExperimentSpec
 
 MAX_ROUNDS = 10_000
 
@@ -123,11 +123,13 @@ class ResumeOptions:
         """The fields of Settings that the user gave."""
         return _given(rounds=self.rounds, timeout_s=self.timeout)
 
-    def resume_request(self, directory: Path, site: str) -> "Request":
-        from iorig.planning.experiment import Request
+    def resume_request(self, directory: Path, site: str) -> "ExperimentSpec":
+        from iorig.planning.experiment import ExperimentSpec
 
         assignments = self.assignments or []
-        return Request(str(directory.absolute()), site, assignments, self.settings(), resumes=True)
+        return ExperimentSpec(
+            str(directory.absolute()), site, assignments, self.settings(), resumes=True
+        )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -156,10 +158,10 @@ class PlanOptions(ResumeOptions):
             control=self.control or None,
         )
 
-    def request(self, recipe: str) -> "Request":
-        from iorig.planning.experiment import Request
+    def request(self, recipe: str) -> "ExperimentSpec":
+        from iorig.planning.experiment import ExperimentSpec
 
-        return Request(recipe, self.site, self.assignments or [], self.settings())
+        return ExperimentSpec(recipe, self.site, self.assignments or [], self.settings())
 
 
 @dataclass(frozen=True, kw_only=True)

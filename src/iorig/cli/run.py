@@ -15,7 +15,7 @@ from iorig.system.warning import warn
 
 if TYPE_CHECKING:
     from iorig.model.rundir import RunDirectory
-    from iorig.planning.experiment import Experiment, Request
+    from iorig.planning.experiment import Experiment, ExperimentSpec
 
 INTERRUPTED = 130
 
@@ -69,7 +69,7 @@ def _is_typed(context: typer.Context, option: str) -> bool:
     return source is not None and source.name == "COMMANDLINE"
 
 
-def run_and_show(request: "Request", out: Path, output: options.OutputOptions) -> None:
+def run_and_show(request: "ExperimentSpec", out: Path, output: options.OutputOptions) -> None:
     from iorig.cli.progress import launch_progress
     from iorig.cli.report import show_report
     from iorig.cli.status import exit_unless_measured, show_status
@@ -97,7 +97,7 @@ def run_and_show(request: "Request", out: Path, output: options.OutputOptions) -
         exit_unless_measured(directory)
 
 
-def _experiment(request: "Request", directory: "RunDirectory") -> "Experiment":
+def _experiment(request: "ExperimentSpec", directory: "RunDirectory") -> "Experiment":
     from iorig import registry
     from iorig.planning.estimate import plan_warnings
     from iorig.planning.experiment import earlier_run, plan_experiment

@@ -1,4 +1,4 @@
-"""A request, as typed, becomes an experiment: a manifest, a plan and the files behind them."""
+"""What the user typed becomes an experiment: a manifest, a plan and the files behind them."""
 
 import random
 from dataclasses import dataclass, field
@@ -30,7 +30,7 @@ from iorig.system.version import VERSION
 
 
 @dataclass(frozen=True)
-class Request:
+class ExperimentSpec:
     recipe: str
     """A shipped name, a file, or a run directory whose experiment is to be repeated."""
     site: str = "local"
@@ -49,7 +49,7 @@ class Experiment:
 
 
 def plan_experiment(
-    request: Request, programs: Programs, resumed: Settings | None = None
+    request: ExperimentSpec, programs: Programs, resumed: Settings | None = None
 ) -> Experiment:
     """What a request leaves unsaid comes from the run it resumes or repeats, or is the default."""
     recipe, settings = _starting_point(request)
@@ -117,7 +117,7 @@ def earlier_run(recipe: str) -> RunDirectory | None:
     return earlier if recipe not in shipped_recipes() and earlier.exists() else None
 
 
-def _starting_point(request: Request) -> tuple[Path, Settings]:
+def _starting_point(request: ExperimentSpec) -> tuple[Path, Settings]:
     earlier = earlier_run(request.recipe)
     if not earlier:
         return find_recipe(request.recipe), Settings(seed=random.SystemRandom().randrange(10**6))
@@ -135,7 +135,7 @@ def _starting_point(request: Request) -> tuple[Path, Settings]:
     return find_recipe(str(earlier.inputs / RECIPE_FOLDER / f"{manifest.recipe}.xml")), settings
 
 
-def _site_of(request: Request) -> tuple[str, Path]:
+def _site_of(request: ExperimentSpec) -> tuple[str, Path]:
     if request.resumes and not request.site:
         run = RunDirectory(Path(request.recipe))
         return run.manifest().site.name, find_site(str(run.inputs / SITE_FOLDER))

@@ -9,7 +9,7 @@ from iorig import registry
 from iorig.model.manifest import Engine
 from iorig.model.measurement import Results
 from iorig.model.rundir import RunDirectory
-from iorig.planning.experiment import Experiment, Request, plan_experiment
+from iorig.planning.experiment import Experiment, ExperimentSpec, plan_experiment
 from iorig.system.resources import project_root
 from iorig.tools.hosts import host_for, run_experiment
 from iorig.tools.runs import read_results
@@ -32,7 +32,7 @@ def run_selftest(site: str, settings: dict[str, object]) -> Selftest:
         recipe = project_root() / "recipes" / "common" / "selftest.xml"
         once = settings | {"rounds": 1, "timeout_s": _TIMEOUT_S}
         return plan_experiment(
-            Request(str(recipe), site, [f"api={','.join(apis)}"], once), registry.programs()
+            ExperimentSpec(str(recipe), site, [f"api={','.join(apis)}"], once), registry.programs()
         )
 
     probe = experiment_for(["POSIX"])
