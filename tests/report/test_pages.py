@@ -9,7 +9,7 @@ from support import CHECKOUT
 
 from iorig.analysis.findings import analyse
 from iorig.report.blocks import Figure, LineChart, Table
-from iorig.report.page import render
+from iorig.report.formats.html import page_file
 from iorig.tools.runs import read_results
 
 OVERHEAD = {"answer": "overhead"}
@@ -89,7 +89,7 @@ def test_arms_that_always_fail(tmp_path, page_of, failing, sentence):
     page = page_of(run)
     assert page.answer.sentence.startswith(sentence)
     assert page.sections[0].title == "What did not run"
-    assert b"cannot load libpdi" in render(page)
+    assert b"cannot load libpdi" in page_file(page)
 
 
 def test_the_control_is_the_noise_floor_and_no_part_of_the_tally(tmp_path, page_of):

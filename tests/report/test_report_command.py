@@ -152,7 +152,7 @@ def test_without_scipy_report_names_the_cure_and_a_run_still_ends_well(stand_in_
     environment = os.environ | {"PYTHONPATH": str(tmp_path)}
     for command in (["report", stand_in_run.path], ["compare", *[stand_in_run.path] * 2]):
         assert "pip install scipy" in iorig(*command, status=2, env=environment).stderr
-    ending = "from iorig.cli.report import show_report; show_report(None, as_json=False)"
+    ending = "from iorig.cli import report; report.show_report(None, report.FormatOptions())"
     done = subprocess.run(
         [sys.executable, "-c", ending], env=environment, capture_output=True, text=True, check=True
     )

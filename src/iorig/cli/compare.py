@@ -1,26 +1,31 @@
 """`iorig compare`: the change from one run to another, beside what differs between them."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from iorig.cli.option_groups import with_option_groups
 from iorig.cli.options import checked_percentage
-from iorig.cli.output import JsonFlag, note, print_json
+from iorig.cli.output import note
 from iorig.cli.report import MetricOption
 from iorig.cli.runs import open_run
+from iorig.cli.showing import FormatOptions, show
 from iorig.model.errors import InputError
+from iorig.report.formats import Report
 from iorig.system.warning import warn
 
 if TYPE_CHECKING:
     from iorig.analysis.changes import Comparison
-    from iorig.report.blocks import Answer
+    from iorig.report.blocks import Answer, Section
 
 
 def register(app: typer.Typer) -> None:
     app.command()(compare)
 
 
+@with_option_groups
 def compare(
     first: Annotated[Path, typer.Argument(metavar="FIRST", help="The run to compare against.")],
     second: Annotated[Path, typer.Argument(metavar="SECOND", help="The run to judge.")],
@@ -48,13 +53,14 @@ def compare(
     allow_stand_in: Annotated[
         bool, typer.Option("--allow-stand-in", help="Set the PDI stand-in against a real PDI.")
     ] = False,
-    as_json: JsonFlag = False,
+    *,
+    output: FormatOptions,
 ) -> None:
     """Show the change per configuration between two runs, and what differs between them."""
     from iorig.report.libraries import require_libraries
 
     require_libraries()
-    comparison, joint = _compared(first, second, margin, metric)
+    comparison, joint, method = _compared(first, second, margin, metric)
     if not comparison.changes and (joint is None or fail_if_slower is not None):
         raise _nothing_in_common(comparison, first, second)
     if (it := comparison.mixed_stand_in) and not allow_stand_in:
@@ -63,35 +69,36 @@ def compare(
             f"nothing of {it}. Run both with the same kind, or pass --allow-stand-in."
         )
 
+    from rich.text import Text
+
     from iorig.model.files import publish, write_output
     from iorig.report.comparison import comparison_lines, comparison_page
     from iorig.report.document import comparison_document
-    from iorig.report.page import render
-    from iorig.report.terminal import print_lines
+    from iorig.report.formats.html import page_file
 
     page = comparison_page(comparison, first, second, joint)
+    page = replace(page, method=method, sections=[*page.sections, _repeating(first, second)])
     file = (out or second / "comparison.html").absolute()
     try:
-        (write_output if out else publish)(file, render(page))
+        (write_output if out else publish)(file, page_file(page))
     except OSError as error:
         raise InputError(
             f"cannot write {file}: {error.strerror}. Name another with --out."
         ) from error
-    if as_json:
-        print_json(comparison_document(page, comparison, file))
-    else:
-        print_lines(comparison_lines(page, comparison))
-        print(f"Page: {file}")
+    lines = [*comparison_lines(page, comparison), Text(f"Page: {file}")]
+    report = Report(page, lines, comparison_document(page, comparison, file))
+    show(report, output, f"{second.resolve().name}-against-{first.resolve().name}")
     if fail_if_slower is not None and _fails(comparison, fail_if_slower):
         raise typer.Exit(1)
 
 
 def _compared(
     first: Path, second: Path, margin: float | None, metric: str
-) -> tuple["Comparison", "Answer | None"]:
+) -> tuple["Comparison", "Answer | None", str]:
     from iorig import registry
     from iorig.analysis import changes
     from iorig.analysis.findings import analyse
+    from iorig.report.method import comparison_method
     from iorig.report.summary import joint_answer
     from iorig.tools.runs import read_results
 
@@ -100,8 +107,21 @@ def _compared(
     )
     if margin is None:
         margin = after.manifest.settings.margin_percent
-    joint = joint_answer(analyse(before), analyse(after), registry.studies())
-    return changes.compare(before, after, margin), joint
+    both, comparison = (analyse(before), analyse(after)), changes.compare(before, after, margin)
+    return comparison, joint_answer(*both, registry.studies()), comparison_method(*both, comparison)
+
+
+def _repeating(first: Path, second: Path) -> "Section":
+    from iorig.model.rundir import RunDirectory
+    from iorig.report.blocks import Listing, Section
+    from iorig.tools.repeating import repeat_command
+    from iorig.tools.reporting import REPEATING
+
+    listings = [
+        Listing(repeat_command(RunDirectory(path), inside=True), f"In the {side} run's directory:")
+        for side, path in (("first", first), ("second", second))
+    ]
+    return Section(REPEATING, listings)
 
 
 def _nothing_in_common(comparison: "Comparison", first: Path, second: Path) -> InputError:

@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from iorig.cli.output import JsonFlag
+from iorig.cli.showing import FormatOptions
 from iorig.model.errors import InputError
 from iorig.planning.catalogue import SCALES, shipped_recipes, shipped_sites
+from iorig.report.formats import Format
 from iorig.system.paths import typed_path
 
 if TYPE_CHECKING:
@@ -173,12 +174,23 @@ class RunOptions(PlanOptions):
 
 
 @dataclass(frozen=True, kw_only=True)
-class OutputOptions:
+class OutputOptions(FormatOptions):
     """What a command that launches waits for and prints."""
 
     detach: Detach = False
     no_report: NoReport = False
-    as_json: JsonFlag = False
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not self.reports and (self.figures or self.chosen not in (Format.text, Format.json)):
+            raise InputError(
+                "--detach and --no-report end with the status, in text or JSON. "
+                "Give --figures or this --format to `iorig report` afterwards."
+            )
+
+    @property
+    def reports(self) -> bool:
+        return not (self.detach or self.no_report)
 
 
 def _given(**settings: object) -> dict[str, object]:

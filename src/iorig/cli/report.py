@@ -4,10 +4,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from iorig.cli.option_groups import with_option_groups
 from iorig.cli.options import checked_percentage
-from iorig.cli.output import JsonFlag, print_json
+from iorig.cli.output import print_json
 from iorig.cli.runs import RunArgument, open_run
+from iorig.cli.showing import FormatOptions, show
 from iorig.model.errors import InputError
+from iorig.report.formats import Format, Report
 from iorig.system.warning import warn
 
 if TYPE_CHECKING:
@@ -27,6 +30,7 @@ def register(app: typer.Typer) -> None:
     app.command()(report)
 
 
+@with_option_groups
 def report(
     directory: RunArgument,
     margin: Annotated[
@@ -38,50 +42,49 @@ def report(
         ),
     ] = None,
     metric: MetricOption = "",
-    as_json: JsonFlag = False,
+    *,
+    output: FormatOptions,
 ) -> None:
     """Print a run's answer, and write DIR/report.html."""
     from iorig.report.libraries import require_libraries
 
     require_libraries()
-    show_report(open_run(directory), as_json=as_json, margin_percent=margin, metric=metric)
+    show_report(open_run(directory), output, margin_percent=margin, metric=metric)
 
 
 def show_report(
-    run: "RunDirectory", *, as_json: bool, margin_percent: float | None = None, metric: str = ""
+    run: "RunDirectory",
+    output: FormatOptions,
+    *,
+    margin_percent: float | None = None,
+    metric: str = "",
 ) -> None:
     """Without the libraries that a report needs it only warns, since the run itself succeeded."""
     from iorig.report.libraries import missing_libraries
 
     if message := missing_libraries():
         warn(message)
-        if as_json:
+        if output.chosen is Format.json:
             print_json({"report": None, "verdicts": None})
         return
 
-    from iorig import registry
     from iorig.analysis.findings import analyse
-    from iorig.model.files import publish
     from iorig.report.document import report_document
-    from iorig.report.page import render
-    from iorig.report.summary import report_page
-    from iorig.report.terminal import print_lines, report_lines
+    from iorig.report.terminal import report_lines
+    from iorig.tools.repeating import repeat_command
+    from iorig.tools.reporting import run_page, write_page
     from iorig.tools.runs import read_results
 
     findings = analyse(read_results(run, summaries=True, metric=metric), margin_percent)
-    page = report_page(findings, registry.studies())
-    html, unwritten = render(page), None
+    page, unwritten = run_page(run, findings), None
     try:
-        publish(run.report_file, html)
-        for name, text in page.answer.files.items():
-            publish(run.report_file.with_name(name), text.encode())
+        write_page(run, page)
     except OSError as error:
         unwritten = error
-    file = None if unwritten else run.report_file
-    if as_json:
-        print_json(report_document(page, findings, file))
-    else:
-        print_lines(report_lines(page, findings, file))
+    file, repeat = None if unwritten else run.report_file, repeat_command(run)
+    document = report_document(page, findings, file) | {"repeat": repeat}
+    lines = report_lines(page, findings, file, repeat)
+    show(Report(page, lines, document), output, run.path.resolve().name)
     if unwritten:
         raise InputError(
             f"cannot write {run.report_file}: {unwritten.strerror}. "

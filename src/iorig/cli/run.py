@@ -11,6 +11,7 @@ from iorig.cli import options
 from iorig.cli.option_groups import with_option_groups
 from iorig.cli.output import note
 from iorig.cli.runs import RunArgument
+from iorig.report.formats import Format
 from iorig.system.warning import warn
 
 if TYPE_CHECKING:
@@ -86,8 +87,10 @@ def run_and_show(request: "ExperimentSpec", out: Path, output: options.OutputOpt
     except KeyboardInterrupt:
         note("Interrupted. Finished rounds are kept, and the same command resumes.")
         raise typer.Exit(INTERRUPTED) from None
-    show = show_status if output.detach or output.no_report else show_report
-    show(directory, as_json=output.as_json)
+    if output.reports:
+        show_report(directory, output)
+    else:
+        show_status(directory, as_json=output.chosen is Format.json)
     if not had_work:
         note(
             f"Nothing new was measured: {out}, begun on {directory.manifest().created[:10]}, was "

@@ -175,3 +175,5 @@ class Page:
     """What makes the answer incomplete."""
     flags: Sequence[str]
     sections: Sequence[Section]
+    method: str = ""
+    """A paragraph for a paper, on how the results were measured and judged."""

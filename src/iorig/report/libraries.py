@@ -4,7 +4,7 @@ from importlib.util import find_spec
 
 from iorig.model.errors import InputError
 
-_LIBRARIES = {"numpy": "NumPy", "scipy": "SciPy", "matplotlib": "Matplotlib"}
+_LIBRARIES = {"numpy": "NumPy", "scipy": "SciPy"}
 
 
 def missing_libraries() -> str:
@@ -22,3 +22,15 @@ def missing_libraries() -> str:
 def require_libraries() -> None:
     if message := missing_libraries():
         raise InputError(message)
+
+
+def can_draw() -> bool:
+    return find_spec("matplotlib") is not None
+
+
+def require_drawing() -> None:
+    if not can_draw():
+        raise InputError(
+            "figures need Matplotlib, which this Python lacks. Run `pip install matplotlib`, or "
+            "copy the run directory to a machine whose iorig has it."
+        )

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from rich.console import Console
 from rich.text import Text
 
 from iorig.analysis.findings import Findings
@@ -20,13 +19,6 @@ from iorig.report.wording import (
 
 _MOST_DIFFERENCES_LISTED = 3
 JUDGEMENT_COLOURS = {"slower": "red", "faster": "blue"}
-
-
-def print_lines(lines: list[Text]) -> None:
-    # Unwrapped, so that a path or a command can be copied and searched for.
-    console = Console(soft_wrap=True, highlight=False)
-    for line in lines:
-        console.print(line)
 
 
 def answer_lines(page: Page) -> Iterator[Text]:
@@ -47,9 +39,10 @@ def trust_lines(page: Page) -> Iterator[Text]:
     yield from (Text(problem, "yellow") for problem in page.problems)
 
 
-def report_lines(page: Page, findings: Findings, file: Path | None) -> list[Text]:
+def report_lines(page: Page, findings: Findings, file: Path | None, repeat: str = "") -> list[Text]:
     lines = [*answer_lines(page), *_largest_differences(page.answer, findings), *trust_lines(page)]
     lines += _flag_lines(page.answer, findings)
+    lines += [Text(f"Repeat: {repeat}", "dim")] * bool(repeat)
     if file:
         lines += [Text(f"File: {file.with_name(name)}") for name in page.answer.files]
         lines.append(Text(f"Report: {file}"))

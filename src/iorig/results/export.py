@@ -2,8 +2,9 @@
 
 import csv
 import hashlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from itertools import chain
 from operator import attrgetter
 from typing import TextIO
 
@@ -104,9 +105,12 @@ class _UnixLines:
 
 
 def write_csv(results: Results, file: TextIO) -> None:
-    writer = csv.writer(_UnixLines(file))
-    writer.writerow(map(_as_text, columns(results)))
-    writer.writerows(map(_as_text, record.values()) for record in records(results))
+    write_rows(chain([columns(results)], (each.values() for each in records(results))), file)
+
+
+def write_rows(rows: Iterable[Iterable[Value]], file: TextIO) -> None:
+    """No spreadsheet takes a cell for a formula."""
+    csv.writer(_UnixLines(file)).writerows(map(_as_text, row) for row in rows)
 
 
 def _as_text(value: Value) -> Value:

@@ -7,14 +7,19 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from iorig.analysis.caveats import MEANINGS
-from iorig.report.blocks import Page
-from iorig.report.draw import draw
+from iorig.report.blocks import Figure, Page
+from iorig.report.formats import Report
+from iorig.report.libraries import can_draw
 from iorig.report.wording import titled
 
 _OPTION = re.compile(r"(?<!\S)--[a-z][a-z-]*(?: (?:\w+=\w+|\d+))?")
 
 
-def render(page: Page) -> bytes:
+def render(report: Report) -> str:
+    return page_file(report.page).decode()
+
+
+def page_file(page: Page) -> bytes:
     environment = Environment(
         loader=PackageLoader("iorig.report"),
         autoescape=True,
@@ -24,12 +29,18 @@ def render(page: Page) -> bytes:
     )
     environment.filters["prose"] = _prose
     figure_numbers = count(1)
+
+    def drawing(figure: Figure) -> object:
+        from iorig.report.draw import draw
+
+        return draw(figure, f"figure-{next(figure_numbers)}")
+
     html = environment.get_template("page.html").render(
         page=page,
         meanings={**page.caveat_meanings, **MEANINGS},
         titled=titled,
         kind=lambda block: type(block).__name__,
-        draw=lambda figure: draw(figure, f"figure-{next(figure_numbers)}"),
+        draw=drawing if can_draw() else None,
     )
     return html.encode(errors="backslashreplace")
 

@@ -1,0 +1,203 @@
+"""The paragraph of method, for a paper. It says only what the run recorded."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+
+from iorig.analysis.changes import Comparison
+from iorig.analysis.findings import Findings
+from iorig.model.manifest import STAND_IN, Stack
+from iorig.model.measurement import EXPORTED_FACTS, Results
+from iorig.model.plan import CONTROL_ARM, Configuration, point_label
+from iorig.report.points import naming_parameters, point_order, value_name
+from iorig.report.statistics import comparison_statistics, run_statistics
+from iorig.report.wording import count, listed, short_arm_name
+from iorig.system.units import format_size
+
+_MOST_VALUES_NAMED = 8
+_PARAMETER_TITLES = {"taskspernode": "tasks per node", "transferSize": "transfer size"}
+_DIGITS_OF_A_DIGEST = 12
+
+
+def run_method(findings: Findings) -> str:
+    return " ".join([*_measuring(findings), run_statistics(findings), *_caches(findings)])
+
+
+def comparison_method(first: Findings, second: Findings, comparison: Comparison) -> str:
+    """What holds for both runs is said once."""
+    one, other = ([*_measuring(each), *_caches(each)] for each in (first, second))
+    groups = {
+        "Both runs:": [each for each in one if each in other],
+        "The first run:": [each for each in one if each not in other],
+        "The second run:": [each for each in other if each not in one],
+    }
+    parts = [" ".join([whose, *sentences]) for whose, sentences in groups.items() if sentences]
+    return " ".join([*parts, comparison_statistics(comparison)])
+
+
+def _measuring(findings: Findings) -> Iterator[str]:
+    results, manifest = findings.results, findings.results.manifest
+    if manifest.imported_from:
+        programs = _some(f"{name} {version}" for name, version in manifest.versions.items())
+        yield (
+            f"The results were imported from {count(len(manifest.imported_from), 'source')} by "
+            f"iorig {manifest.iorig_version}{f', and are those of {programs}' if programs else ''}."
+        )
+        yield "Their machine and the rest of their stack were not recorded."
+    else:
+        yield (
+            f"The recipe {manifest.recipe} was run at its {manifest.settings.scale} scale by "
+            f"iorig {manifest.iorig_version}, starting on {manifest.created[:10]}."
+        )
+        if manifest.stack:
+            yield from _stack(manifest.stack, results)
+            yield from _machine(manifest.stack, results)
+    yield from _matrix(findings)
+    if findings.paired:
+        yield from _rounds(findings)
+    if findings.metrics:
+        yield f"The metric is {_some(each.label for each in findings.metrics)}."
+
+
+def _stack(stack: Stack, results: Results) -> Iterator[str]:
+    programs = [each.name for each in stack.executables]
+    if engine := stack.engine:
+        upstream = f"IOR {stack.versions.get('ior') or engine.release}"
+        programs.insert(
+            0, upstream if engine.kind == "ior" else "iorig's built-in engine (not IOR)"
+        )
+    apis = {each.api.lower() for each in results.plan.configurations()}
+    versions = {name: text for name, text in stack.versions.items() if name in apis}
+    for fact in ("pdi_runtime", "mpi_io"):
+        if seen := _some(each.facts.get(fact, "") for each in results.measurements):
+            versions.pop(EXPORTED_FACTS[fact].lower(), None)
+            versions[EXPORTED_FACTS[fact]] = seen
+    libraries = [
+        f"a stand-in for {name}" if version == STAND_IN else f"{name} {version}"
+        for name, version in versions.items()
+    ]
+    if software := _some([*programs, stack.versions.get("mpi", ""), *libraries]):
+        yield f"The stack was {software}."
+    if lock := stack.spack_lock_sha256:
+        yield f"Spack built it from the lock whose SHA-256 begins {lock[:_DIGITS_OF_A_DIGEST]}."
+    if image := stack.image:
+        arms = _some(each.arm for each in results.plan.configurations() if each.uses_image)
+        yield (
+            f"The ranks of {arms} ran in the Apptainer image whose SHA-256 begins "
+            f"{image.sha256[:_DIGITS_OF_A_DIGEST]}."
+        )
+
+
+def _machine(stack: Stack, results: Results) -> Iterator[str]:
+    if allocations := results.allocations:
+        kinds = _some(
+            f"{count(each.cpus_per_node, 'CPU')}{f' ({each.cpu_model})' if each.cpu_model else ''} "
+            f"with {format_size(each.memory_bytes)} of memory"
+            for each in allocations
+        )
+        sizes = {len(each.nodes) for each in allocations}
+        kernel = f", under {stack.versions['kernel']}" if stack.versions.get("kernel") else ""
+        if any(each.shared_host for each in allocations):
+            nodes = f"{_span(sizes, 'node')}, as containers that shared"
+        else:
+            nodes = f"{_span(sizes, 'node')}{', each' * (max(sizes) > 1)} of"
+        yield f"It ran at the site {results.manifest.site.name} on {nodes} {kinds}{kernel}."
+    limit = (
+        stack.ost_bytes_per_s and f", each OST limited to {format_size(stack.ost_bytes_per_s)}/s"
+    )
+    filesystems = _some(each.filesystem for each in results.allocations) or stack.filesystem
+    caveats = ", emulated" * any(each.emulated for each in results.allocations)
+    yield f"The file system was {filesystems}{caveats}{limit or ''}."
+
+
+def _matrix(findings: Findings) -> Iterator[str]:
+    points = [each for each in findings.results.plan.points if not each.skipped]
+    if not points:
+        return
+    swept = []
+    for name in naming_parameters(findings.points):
+        ordered = sorted(findings.points, key=lambda point: point_order(point, [name]))
+        values = _some(value_name(name, point.get(name, "")) for point in ordered)
+        swept.append(f"{_PARAMETER_TITLES.get(name, name)} {values}")
+    arms = [each.arm for point in points for each in point.configurations]
+    baselines = dict.fromkeys(point.baseline for point in points)
+    others = [arm for arm in arms if arm not in baselines and arm != CONTROL_ARM]
+
+    def named(names: Iterable[str]) -> str:
+        return _some(short_arm_name(each, findings.caveats) for each in names)
+
+    where = f"at {count(len(points), 'point')}" + f" ({'; '.join(swept)})" * bool(swept)
+    if others:
+        yield f"It set {named(others)} against the baseline {named(baselines)} {where}."
+    else:
+        yield f"It measured {named(baselines)} {where}."
+    if CONTROL_ARM in arms and findings.paired:
+        yield "The baseline was run a second time, as a control."
+
+
+def _rounds(findings: Findings) -> Iterator[str]:
+    results = findings.results
+    rounds: dict[str, set[int]] = defaultdict(set)
+    for each in results.measurements:
+        if "unpaired" not in each.flags:
+            rounds[point_label(each.point)].add(each.round)
+    if not rounds:
+        yield "No round has finished."
+        return
+    repetitions = {each.repetitions for each in results.plan.configurations(runnable_only=True)}
+    yield (
+        f"Each point had {_span(set(map(len, rounds.values())), 'round')}. A round launches the "
+        f"arms in a shuffled order (seed {results.manifest.settings.seed}), and a launch holds "
+        f"{_span(repetitions, 'repetition')}."
+    )
+    if failed := results.status.failed:
+        yield f"{count(failed, 'launch')} failed."
+
+
+def _caches(findings: Findings) -> Iterator[str]:
+    """What the recipe asked for, and then what was seen."""
+    results = findings.results
+    configurations = list(results.plan.configurations(runnable_only=True))
+    controls = {
+        "writes were synced within their time": ("fsync", "1"),
+        "files were dropped from the nodes' page caches before they were read": (
+            "coldRead",
+            "evict",
+        ),
+        "I/O was direct": ("directIO", "1"),
+    }
+    asked = [
+        text + extent
+        for text, (name, value) in controls.items()
+        if (extent := _extent(configurations, name, value)) is not None
+    ]
+    if asked:
+        yield f"To control caching, {listed(asked)}."
+    elif findings.paired:
+        yield "The recipe sets no control of caching."
+    for code, access, state in (
+        ("unsynced", "write", "were not shown to reach the storage"),
+        ("cached", "read", "probably came from a cache"),
+    ):
+        own = [each for each in results.measurements if each.operation == access]
+        if flagged := sum(code in each.flags for each in own):
+            share = "The" if flagged == len(own) else f"{flagged:,} of the {len(own):,}"
+            yield f"{share} {access}s {state}."
+
+
+def _extent(configurations: list[Configuration], name: str, value: str) -> str | None:
+    having = sum(each.parameters.get(name, "").strip() == value for each in configurations)
+    if not having:
+        return None
+    part = f" (in {having:,} of {count(len(configurations), 'configuration')})"
+    return part * (having < len(configurations))
+
+
+def _span(numbers: Collection[int], noun: str) -> str:
+    return f"{min(numbers):,} to " * (len(numbers) > 1) + count(max(numbers), noun)
+
+
+def _some(values: Iterable[str]) -> str:
+    distinct = list(dict.fromkeys(filter(None, values)))
+    if (more := len(distinct) - _MOST_VALUES_NAMED) > 1:
+        distinct[_MOST_VALUES_NAMED:] = [f"{more:,} more"]
+    return listed(distinct) if distinct else ""
