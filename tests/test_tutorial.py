@@ -3,7 +3,6 @@
 import os
 import re
 import subprocess
-from xml.etree import ElementTree
 
 import pytest
 from support import CHECKOUT, exported
@@ -77,11 +76,12 @@ def test_the_testbed_runs_on_one_two_and_four_nodes(testbed, tmp_path):
     assert {row["nodes"] for row in exported(tmp_path / "runs/cluster")} == {"1", "2", "4"}
 
 
-def test_the_recipe_judges_one_of_its_patterns():
-    (text,) = blocks("Write a recipe", "xml")
-    recipe = ElementTree.fromstring(text)
-    metric = recipe.findtext(".//parameter[@name='metric']")
-    assert metric in [pattern.get("name") for pattern in recipe.iter("pattern")]
+def test_the_recipe_judges_dd_by_its_own_time(tmp_path):
+    (tmp_path / "blocks.xml").write_text(*blocks("Write a recipe", "xml"))
+    follow(tmp_path, "Write a recipe")
+    rows = exported(tmp_path / "runs/blocks")
+    assert {(row["arm"], row["metric"]) for row in rows} == {("4k", "write_s"), ("1M", "write_s")}
+    assert all(float(row["value"]) > 0 for row in rows)
 
 
 def test_the_full_scale_is_planned_for_a_real_cluster(tmp_path, monkeypatch):

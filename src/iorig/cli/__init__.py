@@ -26,6 +26,7 @@ from iorig.cli import (
     site,
     status,
     testbed,
+    versus,
 )
 from iorig.model.errors import InputError
 
@@ -58,7 +59,7 @@ def _root(
 
 
 for _commands in (
-    *(doctor, plan, run, status, cancel, report, export),
+    *(doctor, plan, run, versus, status, cancel, report, export),
     *(import_, compare, replay),
     *(site, testbed, image, login_node),
 ):

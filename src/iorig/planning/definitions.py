@@ -23,7 +23,7 @@ def definitions_by_name(sources: Sources, folder: str = "") -> dict[str, list[El
 
 def is_shell_text(definitions: list[Element]) -> bool:
     """A separator that is not the comma marks a parameter as one piece of text, not a list."""
-    return any(element.get("separator", ",") == "|||" for element in definitions)
+    return any(element.get("separator", ",").startswith("|||") for element in definitions)
 
 
 def references(text: str | None) -> set[str]:

@@ -21,6 +21,7 @@ from iorig.planning.overrides import (
     split_assignments,
     too_many_configurations,
 )
+from iorig.planning.patterns import read_patterns
 from iorig.planning.planner import make_plan, make_site
 from iorig.planning.slots import fill_image_slot
 from iorig.planning.sources import RECIPE_FOLDER, SITE_FOLDER, Sources
@@ -92,6 +93,7 @@ def plan_experiment(
             rows,
             site,
             programs,
+            patterns=read_patterns(expansion.configuration),
             hidden=shell_texts | site_names,
             swept=overrides,
             control=settings.control,

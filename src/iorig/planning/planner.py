@@ -20,12 +20,23 @@ from iorig.model.plan import (
 from iorig.model.program import Programs, check_metric, program_of
 from iorig.planning.exports import exported_into_commands, prologue_with_exports
 from iorig.system.units import parse_size
+from iorig.system.warning import warn
 
 Parameters = dict[str, str]
 
+DOLLAR_STAND_IN = "\N{FULLWIDTH DOLLAR SIGN}"
+"""Is read as $ in a label or a folder, since JUBE cannot keep every $ as it is."""
+
+_LABELS = ("arm", "baseline", "directory")
 _REQUIRED = ("command", "arm", "baseline", "point")
-_INSTRUCTIONS = {"command", "prepare", "baseline", "point", "skip", "refuse", "programKind"}
+_INSTRUCTIONS = {"command", "prepare", "baseline", "point", "skip", "refuse"}
+_INSTRUCTIONS |= {"programKind", "directory", "executables"}
 _FIXED_COLUMNS = {"arm", "api", "nodes", "tasks", "transferSize", "blockSize", "segmentCount"}
+_FIXED_COLUMNS |= {"metric", "better"}
+_UNREAD = (
+    "iorig reads patterns only in a recipe whose parameters start with "
+    'init_with="common/command.xml:command" (docs/how-to/own-program.md).'
+)
 _FOR_THE_REPORT = ("answer", "published")
 
 
@@ -63,7 +74,7 @@ def make_plan(
                 f"--set {name} would change nothing: iorig does not use that parameter "
                 "in this recipe at this scale"
             )
-    rows = [exported_into_commands(row) for row in _wanted(rows)]
+    rows = [exported_into_commands(_with_dollars(row)) for row in _wanted(rows)]
     names = _point_names(rows, swept)
     groups: dict[tuple[str, ...], list[Parameters]] = defaultdict(list)
     for row in rows:
@@ -76,6 +87,7 @@ def make_plan(
         _point(dict(zip(names, values, strict=True)), group, site, configure, unlisted, control)
         for values, group in groups.items()
     ]
+    _warn_of_unjudged(patterns, points[0].configurations[0], rows[0])
     own = rows[0].keys() - unlisted - _FIXED_COLUMNS
     columns = (name for name in own if not name.startswith(_FOR_THE_REPORT))
     return Plan(points=sorted(points, key=lambda point: point.nodes), columns=sorted(columns))
@@ -94,8 +106,14 @@ def _wanted(rows: list[Parameters]) -> list[Parameters]:
             raise InputError(row["refuse"])
         for name in _REQUIRED:
             if name not in row or (name != "point" and not row[name]):
-                raise InputError(f"the parameter {name!r} is missing or empty (docs/recipes.md)")
+                raise InputError(
+                    f"the parameter {name!r} is missing or empty (docs/reference/recipes.md)"
+                )
     return rows
+
+
+def _with_dollars(row: Parameters) -> Parameters:
+    return row | {name: row[name].replace(DOLLAR_STAND_IN, "$") for name in _LABELS if name in row}
 
 
 def _point_names(rows: list[Parameters], swept: Collection[str]) -> list[str]:
@@ -165,6 +183,7 @@ def _configuration(
         command=row["command"],
         prepare=row.get("prepare", ""),
         launcher=row.get("launcher", ""),
+        node_launcher=row.get("node_launcher", ""),
         nodes=nodes,
         tasks=whole_number(row, "tasks") or (per_node and per_node * (nodes or 1)),
         repetitions=whole_number(row, "repetitions") or 1,
@@ -173,22 +192,23 @@ def _configuration(
     stated = msgspec.structs.replace(stated, program=row.get("programKind") or stated.program)
     program = program_of(stated, programs)
     configuration = program.configure(stated, row, patterns)
-    if patterns and not configuration.patterns:
-        _refuse_ignored_patterns(configuration, patterns)
+    if not configuration.patterns and configuration.metric in {each.name for each in patterns}:
+        raise InputError(f"`metric` names the pattern {configuration.metric!r}, but {_UNREAD}")
     check_metric(configuration, program)
     return configuration
 
 
-def _refuse_ignored_patterns(configuration: Configuration, patterns: list[Pattern]) -> None:
-    """Patterns that feed an analyser are there for a bare `jube result`, unless one is judged."""
-    for pattern in patterns:
-        if not pattern.files or pattern.name == configuration.metric:
-            raise InputError(
-                f"the pattern {pattern.name!r} would be ignored, as iorig reads the output of the "
-                f"program {configuration.program!r} by itself. To judge patterns, start the "
-                'parameters with init_with="common/command.xml:command". To keep it for '
-                "`jube result` alone, use it in an <analyser>."
-            )
+def _warn_of_unjudged(patterns: Sequence[Pattern], first: Configuration, row: Parameters) -> None:
+    if first.patterns and not first.metric:
+        warn(
+            "wall time is judged, and the patterns are only exported. To judge one, name it in "
+            f"the parameter `metric`, as with --set metric={first.patterns[0].name}."
+        )
+    # Beside a program that iorig reads, those of an analyser are there for a bare `jube result`.
+    names_a_program = "programKind" in row or first.uses_engine
+    unread = [each.name for each in patterns if not (each.files and names_a_program)]
+    if unread and not first.patterns:
+        warn(f"the pattern {unread[0]!r} is ignored: {_UNREAD}")
 
 
 def whole_number(row: Mapping[str, str], name: str) -> int | None:

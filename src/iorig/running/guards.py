@@ -10,6 +10,9 @@ from iorig.model.manifest import Stack
 
 # Each node has its own copy of these, which need not equal the login node's.
 _OF_THE_NODE = ("/usr/", "/bin/", "/sbin/")
+_IF_REWRITTEN = (
+    " If the command itself rewrites this file, list the others in the parameter `executables`."
+)
 
 
 @dataclass
@@ -19,6 +22,7 @@ class Guard:
     kind: str
     path: Path
     sha256: str
+    advice: str = ""
     _verified: tuple[int, int, int] | None = None
 
     def check(self) -> None:
@@ -32,21 +36,25 @@ class Guard:
         if state != self._verified and file_sha256(self.path) != self.sha256:
             raise InputError(
                 f"the {self.kind} {self.path} has changed since this run began. Restore the one "
-                f"with the SHA-256 {self.sha256}, or start a new run."
+                f"with the SHA-256 {self.sha256}, or start a new run.{self.advice}"
             )
         self._verified = state
 
 
 def guards_of(stack: Stack) -> list[Guard]:
     guards = [Guard("image", Path(stack.image.path), stack.image.sha256)] if stack.image else []
-    programs = [(each.path, each.sha256, each.in_image) for each in stack.executables]
+    programs = [
+        (each.path, each.sha256, each.in_image, _IF_REWRITTEN) for each in stack.executables
+    ]
     if engine := stack.engine:
         programs.append(
-            (engine.path, engine.sha256, bool(stack.image and stack.image.engine == engine))
+            (engine.path, engine.sha256, bool(stack.image and stack.image.engine == engine), "")
         )
-    for name, sha256, in_image in programs:
+    for name, sha256, in_image, advice in programs:
         path = Path(name)
         if not in_image:
             is_own_copy = name.startswith(_OF_THE_NODE) and os.access(path, os.R_OK)
-            guards.append(Guard("program", path, file_sha256(path) if is_own_copy else sha256))
+            guards.append(
+                Guard("program", path, file_sha256(path) if is_own_copy else sha256, advice)
+            )
     return guards

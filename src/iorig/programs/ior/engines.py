@@ -15,13 +15,13 @@ from iorig.system.environment import Environment, output_of
 
 PROGRAMS: dict[EngineKind, str] = {"ior": "ior", "builtin": "iorig-bench"}
 HOW_TO_GET: dict[EngineKind, str] = {
-    "ior": "spack env activate environments/current && spack install (docs/spack.md)",
+    "ior": "spack env activate environments/current && spack install (docs/how-to/spack.md)",
     "builtin": "install a C compiler, MPI and libyaml's headers, then install iorig again "
     "(in a checkout: make -B setup)",
 }
-HOW_TO_ADD_ADIOS2 = "in a checkout: make adios2 (docs/adios2-backend.md)"
+HOW_TO_ADD_ADIOS2 = "in a checkout: make adios2 (docs/reference/adios2-backend.md)"
 _HOW_TO_BUILD: dict[EngineKind, str] = {
-    "ior": "iorig image build current --out FILE (docs/images.md)",
+    "ior": "iorig image build current --out FILE (docs/how-to/images.md)",
     "builtin": "iorig image build builtin --out FILE",
 }
 _API_LIST = re.compile(r"API for I/O \[(\w+(?:\|\w+)*)\]", re.ASCII)

@@ -1,0 +1,182 @@
+"""Finds a recipe's patterns in a launch's output, with the results that JUBE's analyser gives."""
+
+import math
+import re
+import statistics
+import string
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+
+from iorig.model.errors import InputError
+from iorig.model.metric import WALL_TIME
+from iorig.model.plan import Configuration, Pattern
+from iorig.model.program import LaunchOutput
+from iorig.programs.command import units
+
+STREAMS = ("stdout", "stderr")
+
+_INTEGER = r"[+-]?\d+"
+_FLOAT = r"[+-]?(?:\d*\.?\d+(?:[eE][-+]?\d+)?|\d+\.)"
+MACROS = {"jube_pat_bl": r"(?:\s+)"} | {
+    f"jube_pat_{prefix}{name}": f"({opening}{regex})"
+    for name, regex in (("int", _INTEGER), ("fp", _FLOAT), ("wrd", r"\S+"))
+    for prefix, opening in (("", ""), ("n", "?:"))
+}
+_NUMERIC = ("int", "float")
+_SUFFIXES: dict[str, Callable[[list[float]], float]] = {
+    "first": lambda found: found[0],
+    "last": lambda found: found[-1],
+    "min": min,
+    "max": max,
+    "sum": sum,
+    "sum2": lambda found: sum(each * each for each in found),
+    "avg": lambda found: sum(found) / len(found),
+    "std": lambda found: statistics.stdev(found) if len(found) > 1 else 0.0,
+    "cnt": len,
+}
+
+
+@dataclass(frozen=True)
+class Figure:
+    """One number that is made of all the matches of a pattern."""
+
+    name: str
+    pattern: Pattern
+    suffix: str = "first"
+
+    @property
+    def unit(self) -> str:
+        return "" if self.suffix in ("cnt", "sum2") else self.pattern.unit
+
+    def value(self, launch: LaunchOutput) -> float:
+        """NaN if there is none."""
+        found = [number for number, _ in _numbers(self.pattern, launch)]
+        if self.suffix == "cnt":
+            return len(found)
+        if not found and self.pattern.default is not None:
+            found = [_number(self.pattern, self.pattern.default)]
+        if self.suffix == "std" and not all(map(math.isfinite, found)):
+            return math.nan
+        return _SUFFIXES[self.suffix](found) if found else math.nan
+
+
+def prepared(pattern: Pattern, parameters: Mapping[str, str]) -> Pattern:
+    """With JUBE's macros and the parameters filled in. What iorig cannot match is refused."""
+    what = f"the pattern {pattern.name!r}"
+    if pattern.mode != "pattern":
+        raise InputError(
+            f'{what} is a derived pattern (mode="{pattern.mode}"), which iorig does not evaluate. '
+            "Have the command print the figure, and match that."
+        )
+    for file in sorted(set(pattern.files) - set(STREAMS)):
+        raise InputError(
+            f"{what} is searched in the file {file!r}, and iorig keeps only stdout and stderr. "
+            "Have the command print that file."
+        )
+    if pattern.name == WALL_TIME.name or pattern.name in parameters:
+        raise InputError(f"{what} has the name of a parameter or of the wall time. Rename it.")
+    if pattern.type not in (*_NUMERIC, "string"):
+        raise InputError(f"{what} has the type {pattern.type!r}. Write int, float or string.")
+    regex = string.Template(pattern.regex).safe_substitute({**parameters, **MACROS})
+    if unknown := re.search(r"\$\{?jube_pat\w*", regex):
+        raise InputError(f"{what} uses {unknown[0]}. JUBE has {', '.join(sorted(MACROS))}.")
+    try:
+        re.compile(regex)
+        if pattern.type in _NUMERIC and pattern.default is not None:
+            _number(pattern, pattern.default)
+    except re.error as error:
+        raise InputError(f"{what} is not a regular expression: {error}") from error
+    except (ValueError, OverflowError) as error:
+        raise InputError(f"the default of {what}, {pattern.default!r}, is no number") from error
+    return replace(pattern, regex=regex)
+
+
+def check_judged(configuration: Configuration) -> None:
+    judged = _judged(configuration)
+    if judged and judged.pattern.type not in _NUMERIC and judged.suffix != "cnt":
+        raise InputError(
+            f'the pattern {judged.pattern.name!r} is judged, so it needs type="float" or "int"'
+        )
+
+
+def figures_of(configuration: Configuration) -> list[Figure]:
+    """The first match of each numeric pattern, and the figure that is judged if it is another."""
+    figures = [Figure(each.name, each) for each in configuration.patterns if each.type in _NUMERIC]
+    judged = _judged(configuration)
+    return [*figures, judged] if judged and judged not in figures else figures
+
+
+def read(launch: LaunchOutput) -> tuple[dict[str, float], dict[str, str]]:
+    """The numbers and the texts, by name."""
+    values = {each.name: each.value(launch) for each in figures_of(launch.configuration)}
+    texts = {
+        each.name: next((text for text, _ in _matches(each, launch)), each.default or "")
+        for each in launch.configuration.patterns
+        if each.type not in _NUMERIC
+    }
+    return {name: value for name, value in values.items() if math.isfinite(value)}, texts
+
+
+def misreading(launch: LaunchOutput, earlier: LaunchOutput | None) -> str:
+    for pattern in launch.configuration.patterns:
+        what = f"The pattern {pattern.name}, `{pattern.regex}`,"
+        first = next((text for text, _ in _matches(pattern, launch)), None)
+        if first is None and pattern.default is None:
+            return f"{what} matches nothing in {' or '.join(pattern.files or STREAMS)}."
+        if first and pattern.type in _NUMERIC and not any(_numbers(pattern, launch)):
+            return f"{what} matches {first[:40]!r}, which is not a number."
+    judged = _judged(launch.configuration)
+    if judged and not judged.pattern.unit:
+        launches = [launch, earlier] if earlier else [launch]
+        printed = {unit for each in launches for unit in _units_used(judged, each)}
+        if units.differ_in_scale(printed):
+            named = " and ".join(sorted(unit or "no unit" for unit in printed))
+            return (
+                f"The pattern {judged.pattern.name} matches numbers in {named}. State the unit to "
+                "convert them to: `unit` in the pattern, or --unit."
+            )
+    return ""
+
+
+def _judged(configuration: Configuration) -> Figure | None:
+    by_name = {each.name: each for each in configuration.patterns}
+    name = configuration.metric
+    if name in by_name:
+        return Figure(name, by_name[name])
+    stem, _, suffix = name.rpartition("_")
+    return Figure(name, by_name[stem], suffix) if stem in by_name and suffix in _SUFFIXES else None
+
+
+def _units_used(figure: Figure, launch: LaunchOutput) -> list[str]:
+    printed = [unit for _, unit in _numbers(figure.pattern, launch)]
+    return {"first": printed[:1], "last": printed[-1:], "cnt": []}.get(figure.suffix, printed)
+
+
+def _matches(pattern: Pattern, launch: LaunchOutput) -> Iterator[tuple[str, str]]:
+    """Each group of each match that is not empty, with the unit that is printed after it."""
+    regex = re.compile(pattern.regex, re.MULTILINE | (re.DOTALL if pattern.dotall else 0))
+    for stream in pattern.files or STREAMS:
+        # JUBE reads its files as text, in which every kind of line ending is a newline.
+        text = re.sub(r"\r\n?", "\n", launch.stdout if stream == "stdout" else launch.stderr)
+        for match in regex.finditer(text):
+            for group in range(1, regex.groups + 1) or [0]:
+                if match[group]:
+                    yield match[group], units.printed_at(text, match.end(group))
+
+
+def _numbers(pattern: Pattern, launch: LaunchOutput) -> Iterator[tuple[float, str]]:
+    for text, unit in _matches(pattern, launch):
+        with suppress(ValueError, OverflowError):
+            number = 0.0 if pattern.type not in _NUMERIC else _number(pattern, text)
+            # A unit that the pattern spells out is always the same, and the recipe's to name.
+            if unit and re.search(rf"\)(?:(?: |\\s)[*+?]?)*{re.escape(unit)}", pattern.regex):
+                yield number, unit
+            else:
+                yield number * units.factor(unit, pattern.unit), unit
+
+
+def _number(pattern: Pattern, text: str) -> float:
+    return int(float(text)) if pattern.type == "int" and text != "nan" else float(text)
