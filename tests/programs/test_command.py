@@ -53,9 +53,9 @@ def test_two_builds_are_judged_by_their_own_figure(tmp_path):
     run(recipe(tmp_path, f'$launcher {tmp_path}/app-$arm "$$IORIG_DATA"', TOOK + builder), rounds=6)
 
     assert {
-        (row["arm"], row["access"], row["metric"], float(row["value"]), row["unit"])
+        (row["arm"], row["access"], row["metric"], float(row["value"]), row["unit"], row["builder"])
         for row in exported(tmp_path / "run")
-    } == {("old", "run", "took", 2, "s"), ("new", "run", "took", 3, "s")}
+    } == {("old", "run", "took", 2, "s", "old"), ("new", "run", "took", 3, "s", "new")}
     (verdict,) = iorig_json("report", tmp_path / "run")["verdicts"]
     assert (verdict["verdict"], verdict["ratio"]) == ("slower", pytest.approx(1.5))
     stack = json.loads((tmp_path / "run/manifest.json").read_text())["stack"]

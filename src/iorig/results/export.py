@@ -74,6 +74,9 @@ def _later_columns(results: Results) -> Iterator[tuple[str, Column]]:
         # A metric named as one of the last columns shows there when it is judged.
         if name not in (*_FIGURES, *_OPERATION_RATES, *judged):
             yield name, _value(name)
+    patterns = (pattern for each in results.plan.configurations() for pattern in each.patterns)
+    for name in dict.fromkeys(each.name for each in patterns if each.type == "string"):
+        yield name, _fact(name)
     yield from judged.items()
 
 

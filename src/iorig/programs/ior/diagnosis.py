@@ -4,7 +4,7 @@ import re
 
 from iorig.programs.ior.parsing import parse_output
 from iorig.programs.ior.parsing.records import Notice
-from iorig.running.failures import crashed_in_mpi_init, explain_failure, quote
+from iorig.running.failures import explain_failure, quote
 
 _DATA_ERRORS = (
     "The data read back differed from the data written. Check the storage, and that writer and "
@@ -30,8 +30,6 @@ def failure_reason(stdout: str, stderr: str, exit_code: int) -> str:
     complete = [run.has_results for run in output.runs]
     if exit_code == 0 and complete and all(complete) and not _has_aborted(stdout, stderr):
         return ""
-    if output.fault and not crashed_in_mpi_init(stderr):
-        return f"The output could not be read: {output.fault}"
     is_unaligned = "odirect" in stdout and "Invalid argument" in f"{stdout}{stderr}"
     return explain_failure(
         re.sub(r"(?m)^\s*Command line.*", "", stdout),
