@@ -146,7 +146,7 @@ def test_an_engine_without_adios2_says_where_to_get_it(tmp_path):
     (tmp_path / "ior").chmod(0o755)
     without = os.environ | {"PATH": f"{tmp_path}:{os.environ['PATH']}"}
     run = ["run", CHECKOUT / "recipes/common/selftest.xml", "--out", tmp_path / "run"]
-    done = iorig(*run, "--set", "api=POSIX,ADIOS2", "--engine", "ior", status=2, env=without)
+    done = iorig(*run, "--set", "arm=POSIX,ADIOS2", "--engine", "ior", status=2, env=without)
     assert "lacks ADIOS2" in done.stderr
     assert "environments/current" in done.stderr
 

@@ -62,6 +62,8 @@ def _selftest(site: str, settings: dict[str, object], as_json: bool) -> None:
             print(
                 f"{api:<8} {f'FAILED: {fault}' if fault else 'wrote, read and verified on 2 ranks'}"
             )
+        for api, reason in result.untested.items():
+            print(f"{api:<8} not tested: {reason}")
         loaded = {None: "none", STAND_IN: "the stand-in, which is not PDI"}
         print(f"PDI loaded: {loaded.get(result.pdi_runtime, result.pdi_runtime)}")
     if any(result.faults.values()):

@@ -1,5 +1,6 @@
 """Proves a stack by an ordinary run: every API of its engine writes, reads and verifies."""
 
+import re
 import tempfile
 from pathlib import Path
 
@@ -15,8 +16,11 @@ from iorig.tools.hosts import host_for, run_experiment
 from iorig.tools.runs import read_results
 
 # A site's IOR may also have backends for object stores, which need a server.
-_ON_FILES = {"POSIX", "MMAP", "MPIIO", "HDF5", "NCMPI", "ADIOS2", "PDI", "MASTER"}
+_ON_FILES = {"POSIX", "MMAP", "MPIIO", "HDF5", "H5REOPEN", "NCMPI", "ADIOS2", "PDI", "MASTER"}
 _TIMEOUT_S = 50.0
+_PLUGIN = "PDI-HDF5"
+# In the words of PDI 0.5 and 1.x, and of the stand-in.
+_NO_PLUGIN = re.compile(r"Unable to load.*plugin|the plugin `\w+' needs the real PDI")
 
 
 class Selftest(Struct, frozen=True):
@@ -25,14 +29,18 @@ class Selftest(Struct, frozen=True):
     """As the ranks named it while they ran."""
     faults: dict[str, str | None]
     """By API; None where all went well."""
+    untested: dict[str, str]
+    """What is not installed, and how that showed."""
 
 
 def run_selftest(site: str, settings: dict[str, object]) -> Selftest:
     def experiment_for(apis: list[str]) -> Experiment:
-        recipe = project_root() / "recipes" / "common" / "selftest.xml"
+        recipes = project_root() / "recipes"
+        recipe = recipes / "common" / "selftest.xml"
+        assignments = [f"arm={','.join(apis)}", f"pdiConfig={recipes / 'pdi-hdf5.yml'}"]
         once = settings | {"rounds": 1, "timeout_s": _TIMEOUT_S}
         return plan_experiment(
-            ExperimentSpec(str(recipe), site, [f"api={','.join(apis)}"], once), registry.programs()
+            ExperimentSpec(str(recipe), site, assignments, once), registry.programs()
         )
 
     probe = experiment_for(["POSIX"])
@@ -44,12 +52,20 @@ def run_selftest(site: str, settings: dict[str, object]) -> Selftest:
         engine = host.observe(probe.manifest, probe.plan, 0, run.path).engine
         assert engine is not None
         apis = [api for api in engine.apis if api in _ON_FILES]
+        if {"PDI", "HDF5"} <= set(apis):
+            apis.append(_PLUGIN)
         run_experiment(run, experiment_for(apis))
         results = read_results(run)
     loaded = next(
         (row.facts["pdi_runtime"] for row in results.measurements if row.arm == "PDI"), None
     )
-    return Selftest(engine, loaded, {api: _fault(api, results) for api in apis})
+    faults = {api: _fault(api, results) for api in apis}
+    untested = {}
+    if _PLUGIN not in faults:
+        untested[_PLUGIN] = "it needs an engine with both PDI and HDF5"
+    elif _NO_PLUGIN.search(faults[_PLUGIN] or ""):
+        untested[_PLUGIN] = f"this PDI lacks decl_hdf5 or mpi ({faults.pop(_PLUGIN)})"
+    return Selftest(engine, loaded, faults, untested)
 
 
 def _fault(api: str, results: Results) -> str | None:
