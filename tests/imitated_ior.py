@@ -10,6 +10,7 @@ import os
 import re
 import subprocess
 import sys
+from pathlib import Path
 
 RELEASE, GIVEN = sys.argv[1], sys.argv[2:]
 APIS = ["POSIX", "DUMMY", "MPIIO", "MMAP", *os.environ.get("IMITATED_APIS", "HDF5 NCMPI").split()]
@@ -65,6 +66,8 @@ def flags_for_the_engine(api):
             flags += [word] * (RELEASE == "3" or word != accepted_to_no_effect)
         else:
             invalid.append(word)
+    if "-z" in flags and RELEASE == "3":
+        flags += ["-G", str(os.getppid())]  # No two starts have the same order.
     if invalid:
         print(*(f"Error invalid argument: {word}" for word in invalid), "Invalid options", sep="\n")
         if RELEASE == "4":
@@ -80,6 +83,15 @@ def with_clock_offset(row, offset):
     return " ".join(cells)
 
 
+def of_one_task(summary):
+    """Release 4 gives one task's rate at the time limit."""
+    cells = summary.split()
+    if cells[11] == "NA":
+        return summary
+    cells[11] = f"{float(cells[11]) / int(cells[13]):.2f}"
+    return " ".join(cells)
+
+
 def as_printed(output):
     banner = f"IOR-{'4.0.0' if RELEASE == '4' else '3.3.0'}: MPI Coordinated Test of Parallel I/O"
     output = re.sub(r"(?m)^iorig-bench-.*", banner, output)
@@ -87,6 +99,7 @@ def as_printed(output):
     if RELEASE == "3":
         return output
     output = re.sub(r"(?m)^(Max (Write|Read):|remove ).*\n", "", output).replace("ior WARN", "WARN")
+    output = re.sub(r"(?m)^(write|read)( +\S+){26} *$", lambda m: of_one_task(m[0]), output)
     output = output.replace("WARNING: incorrect data", "WARNING: Incorrect data")
     offset = float(os.environ.get("IMITATED_CLOCK_OFFSET", "0"))
     if offset and not re.search(r"nodes +: 1\n", output):
@@ -109,6 +122,9 @@ def main():
         ["iorig-bench", *flags], stdout=subprocess.PIPE, text=True, close_fds=False, check=False
     )
     print(as_printed(re.sub(r"(?m)^(api +: ).*", rf"\g<1>{api}", done.stdout)), end="")
+    status_files = [word.partition("=")[2] for word in GIVEN if "StatusFile=" in word]
+    if status_files and "stoneWallingWearOut=1" in GIVEN and "-w" not in GIVEN:
+        Path(status_files[0]).write_text("0")  # It stores what it wrote, even if it only read.
     # The status is a count of wrong words, which can wrap.
     sys.exit(0 if "ncorrect data" in done.stdout else done.returncode)
 

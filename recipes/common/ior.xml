@@ -16,6 +16,10 @@
     <parameter name="inBytes" separator="|||">
       (lambda size: int(size.lower().rstrip("kmgt")) * 1024 ** (1 + "kmgt".find(size[-1].lower())))
     </parameter>
+    <!-- Above 0, writing ends after this time and not at bytesPerTask; slower tasks catch up. -->
+    <parameter name="stonewallSeconds" type="int" min="0">0</parameter>
+    <!-- Where it ends at the latest. 0 is 2**22 transfers, whose offsets IOR 3.3 holds in memory. -->
+    <parameter name="maxBytesPerTask" unit="bytes">0</parameter>
     <parameter name="repetitions" type="int" min="1">3</parameter>
 
     <parameter name="filePerProc" choices="0,1">0</parameter>
@@ -30,14 +34,27 @@
     <parameter name="stripeSize" unit="bytes">0</parameter>
 
     <parameter name="programPath" separator="|||">"$$IORIG_ENGINE"</parameter>
-    <parameter name="programFlags" separator="|||">
+    <parameter name="programFlags" separator="|||">$iorFlags</parameter>
+    <parameter name="iorFlags" separator="|||">
       -a $api \
       -t $transferSize \
       -b $blockSize \
-      -s $segmentCount \
+      $iorAmount \
       $switches \
       $options \
       -o "$$IORIG_DATA/$dataFile"
+    </parameter>
+    <parameter name="iorAmount" separator="|||" mode="python">" ".join([
+      "-s $mostSegments",
+      "-D $stonewallSeconds",
+      "-O stoneWallingWearOut=1",
+      "-O stoneWallingStatusFile=stonewall-count",
+    ] if $stonewallSeconds else [
+      "-s $segmentCount",
+    ])</parameter>
+    <parameter name="mostSegments" separator="|||" mode="python">
+      max(1, ($inBytes("$maxBytesPerTask") or 2**22 * $inBytes("$transferSize"))
+             // $inBytes("$blockSize"))
     </parameter>
     <parameter name="dataFile" separator="|||">data</parameter>
     <parameter name="switches" separator="|||" mode="python">" ".join(filter(None, [
@@ -67,11 +84,8 @@
        if "$api".upper() in ("MPIIO", "HDF5", "NCMPI") and not $filePerProc else "")
     </parameter>
 
-    <!-- A bare `jube run` finds no script beside a recipe of your own, so its step copies it. -->
-    <parameter name="wrapper" separator="|||">
-      bash "$${IORIG_WRAPPER:-$jube_benchmark_home/common/wrapper.sh}"
-    </parameter>
-    <parameter name="phases" separator="|||">
+    <parameter name="phases" separator="|||">$iorPhases</parameter>
+    <parameter name="iorPhases" separator="|||">
       $wrapper ior $repetitions $coldRead $fsyncBy $node_launcher ::
     </parameter>
     <parameter name="evict" separator="|||">$wrapper evict $node_launcher</parameter>

@@ -1,6 +1,6 @@
 #!/bin/bash
 # One launch of a bare `jube run`, as iorig would make it. JUBE fills in the marked places.
-#   launch.sh ior|any [DIRECTORY]
+#   launch.sh ior|mdtest|any [DIRECTORY]
 # Our own variables begin with _, since the prologue and the commands share this shell.
 set -e
 _program=$1 _directory=${2:-.} _folder=$PWD
@@ -22,6 +22,10 @@ _exported=$(for _name in $(tr , ' ' <<<"@exported@"); do declare -p "$_name"; do
 eval "$_exported"
 
 [ "$_program" != ior ] || _find_engine
+if [ "$_program" = mdtest ]; then
+    IORIG_MDTEST=${IORIG_MDTEST:-$(command -v mdtest || command -v iorig-mdbench)}
+    export IORIG_MDTEST
+fi
 _scratch="@scratch@"
 IORIG_DATA=$(mktemp -d "${_scratch:-$PWD}/data.XXXXXX")
 export IORIG_DATA
@@ -42,7 +46,9 @@ _began=$(date +%s%N)
 _ns=$(($(date +%s%N) - _began))
 printf '%d.%09d\n' $((_ns / 10 ** 9)) $((_ns % 10 ** 9)) >"$_folder/wall_s"
 
-# After an unknown flag, IOR may run on without it, or exit with 0.
-if [ "$_program" = ior ] && grep -s 'Error invalid argument' "$_folder/stdout" >&2; then
+# After an unknown flag, IOR and mdtest may run on without it, or exit with 0. mdtest 4 only warns
+# of a call that failed.
+_faults='Error invalid argument|WARNING: [Uu]nable to (stat|create|remove) (file|dir)[a-z]* /'
+if [ "$_program" != any ] && grep -sE "$_faults" "$_folder/stdout" >&2; then
     exit 1
 fi

@@ -28,6 +28,10 @@
       $programPath \
       $programFlags
     </parameter>
+    <!-- A bare `jube run` finds no script beside a recipe of your own, so its step copies it. -->
+    <parameter name="wrapper" separator="|||">
+      bash "$${IORIG_WRAPPER:-$jube_benchmark_home/common/wrapper.sh}"
+    </parameter>
   </parameterset>
 
   <!-- The rest serves a bare `jube run`. iorig runs the commands itself. -->

@@ -1,11 +1,15 @@
 #!/bin/bash
 # What the recipes put around a benchmark's command line.
 #   wrapper.sh ior REPETITIONS COLD_READ FSYNC_BY [NODE_LAUNCHER...] :: [LAUNCHER...] :: IOR FLAG...
+#   wrapper.sh mdtest REPETITIONS [LAUNCHER...] :: MDTEST FLAG...
 #   wrapper.sh hinted COMMAND...
 #   wrapper.sh evict [NODE_LAUNCHER...]
 #   wrapper.sh stripe COUNT SIZE
 # Not -u, under which an empty array is an error before bash 4.4.
 set -eo pipefail
+
+# Under stonewallSeconds, this file tells the later phases how much was written.
+COUNT_FILE=stonewall-count
 
 romio_is_chosen() {
     [[ ${OMPI_MCA_io:-} == romio* || $OMPI_MCA_io == ^ompio ]]
@@ -85,7 +89,7 @@ keep_effective_flags() {
     while [ $# -gt 0 ]; do
         case $1 in
         # IOR counts a switch, and then often tests it for 1: with -e -e it does not sync.
-        -[cCeEFgHkrRVwWY]) [[ " ${flags[*]} " == *" $1 "* ]] || flags+=("$1") ;;
+        -[cCeEFgHkrRVwWY]) has_flag "$1" || flags+=("$1") ;;
         -U)
             if romio_is_chosen; then export_hints "$2"; else flags+=(-U "$2"); fi
             shift
@@ -120,8 +124,57 @@ translate_for_ior_4() {
     done
 }
 
+has_flag() {
+    [[ " ${flags[*]} " == *" $1 "* ]]
+}
+
+# Gives a flag in `flags` another value.
+change_flag() {
+    local place
+    for place in "${!flags[@]}"; do
+        [ "${flags[place]}" != "$1" ] || flags[place + 1]=$2
+    done
+}
+
+# Prints the value of a flag in `flags`, in bytes.
+size_of_flag() {
+    local place
+    for place in "${!flags[@]}"; do
+        [ "${flags[place]}" != "$1" ] || numfmt --from=iec "${flags[place + 1]^^}"
+    done
+}
+
+# iorig says how much the storage has room for, and may want a pilot. Takes the flags for the
+# amount and for the time limit.
+keep_within_bounds() {
+    [ -z "$IORIG_MOST_STEPS" ] || change_flag "$1" "$IORIG_MOST_STEPS"
+    [ -n "$IORIG_PILOT_SECONDS" ] || return 0
+    change_flag "$2" "$IORIG_PILOT_SECONDS"
+    change_flag -i 1
+    repetitions=1
+}
+
+# Random writes that end at a time limit leave holes, which IOR 3.3 would read, as it never repeats
+# an order. So each file is first written whole, untimed, at the size that was reached.
+read_at_random_what_was_written() {
+    local flags=("${flags[@]}") block segments said
+    block=$(size_of_flag -b)
+    segments=$((($(<"$COUNT_FILE") * $(size_of_flag -t) + block - 1) / block))
+    said=$(env "${launcher[@]}" "$engine" -a POSIX -w -k -F -e -t 1m -b 1m \
+        -s $(((segments * block - 1) / 2 ** 20 + 1)) -o "${flags[${#flags[@]} - 1]}") ||
+        { echo "$said" >&2 && return 1; }
+    change_flag -s "$segments"
+    run_read -G 1
+}
+
+run_read() {
+    [ "$cold_read" = none ] || evict "${node_launcher[@]}"
+    env "${launcher[@]}" "$engine" "${reading[@]}" -i 1 "$@" "${flags[@]}"
+}
+
 # Sets `writing` and `reading` to the flags of each phase, and `flags` to those of both.
 split_phases() {
+    local limit=()
     flags=() writing=() reading=()
     while [ $# -gt 0 ]; do
         case $1 in
@@ -129,6 +182,15 @@ split_phases() {
         -r | -R) reading+=("$1") ;;
         -e) [ "$fsync_by" = afterwards ] || flags+=("$1") ;;
         -i) repetitions=$2 && shift ;;
+        # The read has no limit, and with wear-out it would overwrite the count.
+        -D | -O)
+            if $limited && [[ $1 == -D || $2 == stoneWallingWearOut=1 ]]; then
+                limit+=("$1" "$2")
+            else
+                flags+=("$1" "$2")
+            fi
+            shift
+            ;;
         *) flags+=("$1") ;;
         esac
         shift
@@ -136,7 +198,10 @@ split_phases() {
     [ -n "${writing[*]}${reading[*]}" ] || writing=(-w) reading=(-r)
     [ -n "${writing[*]}" ] || return 0
     # The sync and the read need the file, and -R its signature. A later -G of the user's holds.
-    [[ " ${flags[*]} " == *" -k "* ]] || writing+=(-k)
+    writing+=("${limit[@]}")
+    # IOR 4 takes a status file only with -k.
+    ! $limited || has_flag -k || flags=(-k "${flags[@]}")
+    has_flag -k || writing+=(-k)
     [[ ${reading[*]} != *-R* ]] || flags=(-G "$((RANDOM + 1))" "${flags[@]}")
 }
 
@@ -150,8 +215,15 @@ run_ior() {
     keep_effective_flags "${@:3}"
     move_hints_to_romios_file
     [ "$IORIG_IOR_RELEASE" != 4 ] || translate_for_ior_4 "${flags[@]}"
-    [[ " ${flags[*]} " == *" -e "* ]] || fsync_by=engine
-    if [ "$cold_read $fsync_by" = "none engine" ]; then
+    local limited=false
+    if has_flag "stoneWallingStatusFile=$COUNT_FILE"; then
+        limited=true
+        keep_within_bounds -s -D
+        # A pilot is to see the storage's rate, and not that of the cache.
+        [ -z "$IORIG_PILOT_SECONDS" ] || has_flag -e || flags=(-e "${flags[@]}")
+    fi
+    has_flag -e || fsync_by=engine
+    if [ "$cold_read $fsync_by $limited" = "none engine false" ]; then
         exec env "${launcher[@]}" "$engine" "${flags[@]}"
     fi
 
@@ -164,13 +236,42 @@ run_ior() {
             env "${launcher[@]}" "$engine" "${writing[@]}" -i 1 "${flags[@]}"
         fi
         [ -n "${reading[*]}" ] || continue
-        [ "$cold_read" = none ] || evict "${node_launcher[@]}"
-        env "${launcher[@]}" "$engine" "${reading[@]}" -i 1 "${flags[@]}"
+        if $limited && has_flag -z; then read_at_random_what_was_written; else run_read; fi
+    done
+}
+
+# mdtest prints only a summary of its iterations, so each repetition is a start of its own.
+run_mdtest() {
+    local repetitions=$1 launcher=() mdtest flags creating=() later=() both=()
+    shift
+    while [ "$1" != :: ]; do launcher+=("$1") && shift; done
+    mdtest=$2 flags=("${@:3}")
+    if has_flag "$COUNT_FILE"; then
+        keep_within_bounds -n -W
+        set -- "${flags[@]}"
+        while [ $# -gt 0 ]; do
+            case $1 in
+            -W) creating=(-C -W "$2") && shift ;;
+            -[TEr]) later+=("$1") ;;
+            -C) ;;
+            *) both+=("$1") ;;
+            esac
+            shift
+        done
+    fi
+    for ((; repetitions > 0; repetitions--)); do
+        if [ -n "${creating[*]}" ]; then
+            env "${launcher[@]}" "$mdtest" "${creating[@]}" "${both[@]}"
+            env "${launcher[@]}" "$mdtest" "${later[@]}" "${both[@]}"
+        else
+            env "${launcher[@]}" "$mdtest" "${flags[@]}"
+        fi
     done
 }
 
 case $1 in
 ior) run_ior "${@:2}" ;;
+mdtest) run_mdtest "${@:2}" ;;
 hinted)
     move_hints_to_romios_file
     exec env "${@:2}"

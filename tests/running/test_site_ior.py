@@ -4,10 +4,10 @@ import csv
 import json
 import os
 import subprocess
-import sys
 from collections import Counter
 
 import pytest
+from imitations import install
 from support import CHECKOUT, exported, iorig, iorig_json
 
 from iorig.programs.ior.engines import find_engine
@@ -18,21 +18,7 @@ HARMLESS_FLAGS = {"", "cached", "unsynced", "short", "noisy", "oversubscribed"}
 
 @pytest.fixture
 def install_ior(tmp_path, monkeypatch):
-    def install(release):
-        (tmp_path / "bin").mkdir()
-        source = (CHECKOUT / "tests/imitated_ior.py").read_text()
-        if release == 3:
-            # iorig may search the program's file for this.
-            source = source.replace("warningAsErrors", "")
-        program = tmp_path / "bin/ior"
-        program.write_text(
-            f"#!{sys.executable} -S\nimport sys; sys.argv.insert(1, '{release}')\n{source}"
-        )
-        program.chmod(0o755)
-        monkeypatch.setenv("PATH", f"{program.parent}{os.pathsep}{os.environ['PATH']}")
-        return program
-
-    return install
+    return lambda release: install("ior", release, tmp_path, monkeypatch)
 
 
 def run(folder, recipe, *more, **options):

@@ -108,8 +108,7 @@ def check_constructs(sources: Sources) -> None:
 
 
 def _shipped_steps() -> list[Path]:
-    common = project_root() / "recipes" / "common"
-    today = [common / name for name in ("launch.xml", "command.xml", "ior.xml")]
+    today = sorted((project_root() / "recipes" / "common").glob("*.xml"))
     return [*today, Path(__file__).with_name("earlier_step.xml")]
 
 
