@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 from imitations import install
+from recipe_files import planned
 from support import CHECKOUT, exported, iorig, iorig_json
 
 METADATA = """<jube><benchmark name="metadata" outpath="out">
@@ -119,6 +120,12 @@ def test_one_recipe_runs_both_programs_also_under_jube_alone(tmp_path):
     printed = "".join(each.read_text() for each in tmp_path.glob("out/*/*/work/stdout"))
     assert "Max Write" in printed
     assert "File removal" in printed
+
+
+def test_the_example_of_the_manual_compares_two_layouts():
+    [point] = planned(CHECKOUT / "docs/examples/directories.xml").points
+    layouts = {each.arm: " -u " in each.command for each in point.configurations}
+    assert layouts == {"own": True, "shared": False}
 
 
 def test_jube_alone_gives_a_table(tmp_path):

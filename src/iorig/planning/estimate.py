@@ -48,12 +48,14 @@ def peak_bytes(launches: list[Configuration], *, keep: bool) -> int:
 
 
 def size_warnings(plan: Plan) -> list[str]:
-    unsized = sum(each.bytes_per_pass is None for each in plan.configurations())
-    warning = (
-        f"the sizes leave out {unsized} configuration(s) whose recipe does not state "
-        "how much they write"
+    unsized = Counter(
+        "that write until a time limit; a pilot forecasts those when the run starts"
+        if each.stonewall
+        else "whose recipe does not state how much they write"
+        for each in plan.configurations()
+        if each.bytes_per_pass is None
     )
-    return [warning] if unsized else []
+    return [f"the sizes leave out {count} configuration(s) {why}" for why, count in unsized.items()]
 
 
 def plan_warnings(plan: Plan, site: Site) -> list[str]:
