@@ -8,13 +8,17 @@ import shutil
 import signal
 import subprocess
 from contextlib import closing, suppress
+from pathlib import Path
 
 import psutil
 import pytest
 from support import iorig, iorig_json, wait_until, write_recipe
 
 from iorig.model.errors import InputError
+from iorig.model.manifest import Site
 from iorig.remote.connection import Connection, Unreachable
+from iorig.system.apptainer import sif
+from iorig.tools.hosts import host_for
 
 LIKE_SSH = """#!/bin/sh
 echo $$ >>{folder}/connections
@@ -170,6 +174,19 @@ def test_any_bytes_pass_and_unread_input_is_never_executed(cluster):
             connection.output("exit 3", io.BytesIO(b"\nrm file\n" * 50000))
         assert connection.run("cat file", lines.append) == 0
     assert b"".join(lines) == content + b"\n"
+
+
+def test_an_image_is_sent_again_only_if_its_copy_is_damaged(cluster, monkeypatch, capsys):
+    monkeypatch.setattr(sif, "check_whole", lambda _: None)
+    (image := cluster.folder / "a.sif").write_bytes(bytes(range(256)) * 5000)
+    host = host_for(Site(name="far", scheduler="slurm", prefix=f"{cluster.folder}/ssh"))
+    home = str(cluster.copies.parent)
+    copy = Path(host._send_image(str(image), home))
+    assert host._send_image(str(image), home) == str(copy)
+    copy.write_bytes(b"")
+    host._send_image(str(image), home)
+    assert copy.read_bytes() == image.read_bytes()
+    assert capsys.readouterr().err.count("Copying a.sif") == 2
 
 
 def test_a_prefix_that_leads_nowhere_is_named():
