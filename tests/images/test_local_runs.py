@@ -159,3 +159,12 @@ def test_an_image_that_is_replaced_during_a_run_is_noticed(tmp_path):
     (tmp_path / "b.sif").replace(path)
     with pytest.raises(InputError, match="has changed since this run began"):
         guard.check()
+
+
+def test_metadata_is_measured_by_the_images_own_program(image, tmp_path):
+    out = tmp_path / "run"
+    small = ("--set=filesPerTask=20", "--set=fsync=0", "--rounds=1")
+    run(CHECKOUT / "docs/examples/directories.xml", image, out, *small)
+    assert {row["access"] for row in exported(out)} == {"create", "stat", "remove"}
+    [program] = stack_of(out)["executables"]
+    assert (program["path"], program["in_image"]) == ("/opt/view/bin/iorig-mdbench", True)

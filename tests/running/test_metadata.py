@@ -6,7 +6,7 @@ import subprocess
 import pytest
 from imitations import install
 from recipe_files import planned
-from support import CHECKOUT, exported, iorig, iorig_json
+from support import CHECKOUT, exported, iorig, iorig_json, wait_until
 
 METADATA = """<jube><benchmark name="metadata" outpath="out">
 <parameterset name="study" init_with="common/mdtest.xml:mdtest">
@@ -85,6 +85,20 @@ def test_a_lost_file_fails_the_launch(run, tmp_path, monkeypatch, release, said)
         "--set=repetitions=1", "--no-report", status=1, env=os.environ | {"IMITATED_LOST_FILE": "1"}
     )
     assert said in done.stdout + done.stderr
+
+
+def test_the_files_go_when_iorig_is_killed_while_they_are_made(tmp_path):
+    (recipe := tmp_path / "metadata.xml").write_text(METADATA)
+    scratch = tmp_path / "scratch"
+    places = ["--out", tmp_path / "run", "--scratch", scratch]
+    with subprocess.Popen(
+        ["iorig", "run", recipe, *places, "--set=filesPerTask=100000"]
+    ) as process:
+        try:
+            wait_until(lambda: any(scratch.glob("*/*/files/*/*/file.mdtest.1.500")))
+        finally:
+            process.kill()
+    wait_until(lambda: not any(scratch.iterdir()))
 
 
 def test_an_engine_that_is_asked_for_and_missing_is_refused(run):

@@ -13,6 +13,7 @@ import psutil
 
 from iorig.model.errors import InputError
 from iorig.model.outcome import Allocation
+from iorig.model.plan import Configuration, Plan
 from iorig.system.process import run_tool
 from iorig.system.removal import remove_tree
 
@@ -31,6 +32,18 @@ class Nodes(NamedTuple):
     launcher: str = ""
     """Shell text that starts one task on each."""
     environment: dict[str, str] | None = None
+
+    @classmethod
+    def of(cls, configuration: Configuration, environment: dict[str, str]) -> "Nodes":
+        return cls(configuration.nodes or 1, configuration.node_launcher, environment)
+
+    @classmethod
+    def all_of(cls, allocated: int, plan: Plan, environment: dict[str, str]) -> "Nodes":
+        """As many as the plan has a launcher for."""
+        configurations = plan.configurations(runnable_only=True)
+        fitting = (each for each in configurations if (each.nodes or 1) <= allocated)
+        widest = max(fitting, key=lambda each: each.nodes or 1, default=None)
+        return cls.of(widest, environment) if widest else cls()
 
     def remove(self, folder: Path) -> None:
         remove_tree(folder, self._run if self.launcher else None, self.number)

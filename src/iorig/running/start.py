@@ -1,5 +1,6 @@
 """Starts or resumes a run: checks everything first, then writes, then has the rounds done."""
 
+import os
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 
@@ -9,15 +10,18 @@ from iorig.model.errors import InputError
 from iorig.model.files import publish
 from iorig.model.manifest import Settings, Stack
 from iorig.model.rundir import Round, RunDirectory
+from iorig.model.scheduler import CurrentJob
 from iorig.planning.estimate import peak_bytes, plan_warnings
 from iorig.planning.experiment import Experiment
 from iorig.running.availability import describe, runnable_part, without_unavailable
+from iorig.running.cleanup import Nodes, sweep
 from iorig.running.dispatch import check_allocation, dispatch
 from iorig.running.host import Host
 from iorig.running.journal import OnLaunch
 from iorig.running.ownership import OWNERS_FOLDER, own
 from iorig.running.resume import refuse_other_experiment, refuse_other_stack
 from iorig.running.rounds import Backlog, launches_in
+from iorig.system.environment import site_environment
 from iorig.system.warning import warn
 
 Progress = Callable[[int], AbstractContextManager[OnLaunch]]
@@ -60,7 +64,7 @@ def start_or_resume(
         if stack and not run.exists():
             _store(run, experiment, stack)
         else:
-            _take_over(run, earlier_host(run))
+            _take_over(run, earlier_host(run), host.allocation)
             _resume(run, experiment, host)
         backlog = Backlog(run, host.context.source_for(run))
         if launches := launches_in(backlog.due()):
@@ -69,13 +73,17 @@ def start_or_resume(
         return launches > 0
 
 
-def _take_over(run: RunDirectory, host: Host) -> None:
+def _take_over(run: RunDirectory, host: Host, here: CurrentJob | None) -> None:
     """Refuses a run that still has jobs; else brings in what they did and cleans up after them."""
     if live := [job.id for job in host.jobs(run) or [] if job.live]:
         raise InputError(
             f"{run.path} is in use by job {', '.join(live)}. Wait for it with `iorig status "
             "--wait`, or end it with `iorig cancel`."
         )
+    left = [each for each in run.allocations().values() if os.path.lexists(each.data_root)]
+    if left and here and here.id:
+        environment = here.environment(site_environment(run.manifest().site))
+        sweep(left, Nodes.all_of(len(here.nodes()), run.plan(), environment))
     host.clean_up(run)
 
 

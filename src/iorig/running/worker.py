@@ -90,7 +90,7 @@ class Worker:
         """Rounds are run inside this. It leaves no rank and, unless asked to, no data."""
         # The record comes first, so that whatever is made next can be found after a kill.
         self._run.save_allocation(self._allocation)
-        nodes = self._all_nodes()
+        nodes = Nodes.all_of(len(self._allocation.nodes), self._run.plan(), self._unmarked)
         with janitor(self._allocation, nodes):
             # A job that met its time limit had only seconds in which to remove its files.
             earlier = (each for each in self._run.allocations().values() if each.job)
@@ -108,18 +108,6 @@ class Worker:
     def pilot(self, configuration: Configuration, folder: Path) -> Outcome:
         """Runs an arm that has a time limit for a moment, and keeps none of its data."""
         return self._launch_until_mpi_starts(configuration, folder, pilot=True)
-
-    def _all_nodes(self) -> Nodes:
-        fitting = (
-            each
-            for each in self._run.plan().configurations(runnable_only=True)
-            if (each.nodes or 1) <= len(self._allocation.nodes)
-        )
-        widest = max(fitting, key=lambda each: each.nodes or 1, default=None)
-        return self._nodes_of(widest) if widest else Nodes()
-
-    def _nodes_of(self, configuration: Configuration) -> Nodes:
-        return Nodes(configuration.nodes or 1, configuration.node_launcher, self._unmarked)
 
     def _check_files(self) -> None:
         for guard in self._guards:
@@ -164,7 +152,7 @@ class Worker:
             )
         finally:
             if pilot or not self._allocation.keep:
-                self._nodes_of(launch.configuration).remove(data)
+                Nodes.of(launch.configuration, self._unmarked).remove(data)
 
     def _prepare(self, launch: Launch, environment: Environment) -> None:
         if command := launch.configuration.prepare:
