@@ -2,7 +2,7 @@
 
 import pytest
 from recipe_files import write_study
-from support import CHECKOUT, exported, iorig, write_recipe
+from support import CHECKOUT, exported, iorig
 
 pytestmark = pytest.mark.cluster
 
@@ -35,13 +35,16 @@ def test_a_round_that_would_outlast_the_job_is_refused(testbed, tmp_path):
     assert not list(tmp_path.glob("run/launches/*/*"))
 
 
-def test_every_node_helps_to_remove_what_a_killed_launch_left(testbed, tmp_path):
-    testbed.shell("rm -f ~/helped")
-    command = '$launcher iorig-mdbench -F -C -u -n 200000 -d "$$IORIG_DATA"; kill -9 $$$$'
-    sizes = {"nodes": 3, "tasks": 3, "taskspernode": 1}
-    recipe = write_recipe(tmp_path / "killed.xml", arm="a", command=command, **sizes)
-    noting = """srun --mpi=none -N3 -n3 sh -c 'hostname >>~/helped; exec "$0" "$@"'"""
-    options = ["--site=testbed", "--rounds=1", f"--set=node_launcher={noting.replace('$', '$$')}"]
-    iorig("run", recipe, *options, "--out", tmp_path / "run", "--no-report", status=1)
-    assert len(set(testbed.shell("cat ~/helped").split())) == 3
-    assert testbed.shell("ls /scratch") == ""
+def test_the_nodes_of_a_job_share_the_removal_of_one_directory(testbed):
+    remove = (
+        "from pathlib import Path; from iorig.running import cleanup; "
+        "from iorig.system import removal; removal._ALONE_S = 0; removal._PASSES = 0; "
+        "cleanup.Nodes(3, 'srun --mpi=none -N3 -n3').remove(Path('/scratch/many'))"
+    )
+    # With no pass of its own, the first node leaves only what the three tasks did not take.
+    left = testbed.shell(
+        "mkdir /scratch/many; touch /scratch/many/{1..300}; "
+        f'salloc --quiet -N3 /opt/iorig/.venv/bin/python -c "{remove}"; '
+        "ls /scratch/many; rm -r /scratch/many"
+    )
+    assert left == ""

@@ -9,11 +9,10 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from iorig.running.image import ImageGuard
 from support import CHECKOUT, exported, iorig, write_recipe
 
 from iorig.model.errors import InputError
-from iorig.model.manifest import Image
+from iorig.running.guards import Guard
 
 TINY = ("--set=taskspernode=2", "--set=transferSize=4k", "--set=bytesPerTask=8k", "--rounds=1")
 ARCHITECTURE_AT = 45
@@ -153,7 +152,7 @@ def test_what_the_image_cannot_do_is_refused(image, tmp_path, option, message):
 
 def test_an_image_that_is_replaced_during_a_run_is_noticed(tmp_path):
     (path := tmp_path / "a.sif").write_bytes(b"first")
-    guard = ImageGuard(Image(path=str(path), sha256=hashlib.sha256(b"first").hexdigest()))
+    guard = Guard("image", path, hashlib.sha256(b"first").hexdigest())
     guard.check()
     (tmp_path / "b.sif").write_bytes(b"other")
     (tmp_path / "b.sif").replace(path)

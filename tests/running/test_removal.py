@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import threading
 
 import pytest
 
@@ -34,6 +35,20 @@ def test_links_go_and_what_they_lead_to_stays(tmp_path):
         removal.remove_tree(root)
     assert not ours.exists()
     assert len(files_in(theirs)) == 3
+
+
+def test_directories_are_emptied_at_the_same_time(tmp_path, monkeypatch):
+    fill(data := tmp_path / "data", 4, 1)
+    all_there, unlink = threading.Barrier(4, timeout=60), os.unlink
+
+    def unlink_together(name, dir_fd):
+        all_there.wait()
+        unlink(name, dir_fd=dir_fd)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "unlink", unlink_together)
+        removal.remove_tree(data)
+    assert not data.exists()
 
 
 def test_a_folder_that_becomes_a_link_is_not_entered(tmp_path):
