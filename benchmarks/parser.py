@@ -12,8 +12,8 @@ from pathlib import Path
 
 from iorig import registry
 from iorig.results.measuring import Measurer
-from iorig.tools.importing.arranging import Source, arrange
-from iorig.tools.importing.tables import parse_file
+from iorig.tools.importing.arranging import arrange
+from iorig.tools.importing.contents import Contents, Source
 from iorig.tools.runs import read_results
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "tests"))
@@ -48,7 +48,9 @@ def cpu_seconds(work, tries):
 
 
 def import_text(text):
-    arrange([(Source(name="sample", stdout=""), parse_file(text))], Measurer(registry.programs()))
+    arrange(
+        [(Source(name="sample", stdout=""), Contents.of(text, ""))], Measurer(registry.programs())
+    )
 
 
 def loading(folder, points):

@@ -27,7 +27,9 @@ def test_every_file_gives_its_expected_values(corpus, tmp_path):
         }
         for access in ("write", "read"):
             rates = [
-                row["bw_mib_s"] for row in iorig.read_rows(run.path) if row["access"] == access
+                row["bw_mib_s"]
+                for row in iorig.read_rows(run.path)
+                if row["access"] == access and row["engine"] != "mdtest"
             ]
             found[f"n_{access}_rows"] = str(len(rates))
             key = f"max_{access}_mib_s"

@@ -103,8 +103,8 @@ def test_the_export_of_an_import_gives_the_same_rows(tmp_path, imported, spell):
     ("file", "message"),
     [
         (CASES / "per-rank-write.csv", "is IOR's per-rank CSV. Import IOR's text output"),
-        (CASES / "io500-summary.txt", r"is IO500's summary.*ior-\*.txt"),
-        (MDTEST, "is mdtest's output"),
+        (MDTEST, "mdtest's output has no rate"),
+        ("rank,items,rate-File creation\nall,10,5.0\n", "is mdtest's per-rank CSV"),
         (CASES / "ordinary-jube.xml", "is a JUBE file.*`jube run`.*`iorig import`"),
         (CASES / "two-apis.yaml", "in YAML.*`jube run`.*`iorig import`"),
         ("IOR START\n api=POSIX\n RUN\nIOR STOP\n", "is an IOR script"),
@@ -120,10 +120,10 @@ def test_a_refusal_says_what_to_do(imported, file, message):
 
 
 def test_what_lies_beside_iors_output_is_named_as_left_out(imported):
-    beside = (CASES / "per-rank-write.csv", CASES / "io500-summary.txt", MDTEST)
-    rows, warnings = imported(*beside, ior_text() + MDTEST)
+    rows, warnings = imported(CASES / "per-rank-write.csv", ior_text() + MDTEST)
     assert [row["bw_mib_s"] for row in rows] == [256, 512]
-    assert ["left out" in warning for warning in warnings] == [True] * 4
+    assert "left out" in warnings[0]
+    assert "mdtest ends before its first result" in warnings[1]
 
 
 def test_an_earlier_import_keeps_a_table_without_units_and_names_one_in_bits(tmp_path, imported):

@@ -12,7 +12,8 @@ from iorig.programs.ior.parsing import parse_output
 from iorig.programs.ior.parsing.records import Notice
 from iorig.results.measuring import Measurer
 from iorig.system.units import GIB, MIB
-from iorig.tools.importing.arranging import Source, arrange
+from iorig.tools.importing.arranging import arrange
+from iorig.tools.importing.contents import Contents, Source
 from iorig.tools.importing.tables import parse_file
 
 RESET = "ior WARNING: fsync() not supported in selected backend.  Using value of 0.\n"
@@ -263,9 +264,9 @@ FRAGMENTS = [
 @example(f"{HEADER}\nwrite {'nan ' * 10}\nread {'-inf ' * 10}")
 def test_any_text_gives_only_writes_and_reads_with_finite_figures(text):
     outputs = [
-        (Source(name="any", stdout=""), parse_file(text, text)),
-        (Source(name="live", stdout=""), parse_output(text, text)),
+        (Source(name="any", stdout=""), Contents(parse_file(text, text), [], [])),
+        (Source(name="live", stdout=""), Contents(parse_output(text, text), [], [])),
     ]
-    for row in arrange(outputs, Measurer(registry.programs()), summaries=True)[1]:
+    for row in arrange(outputs, Measurer(registry.programs()), summaries=True).measurements:
         assert row.operation in ("write", "read")
         assert all(map(math.isfinite, row.values.values()))

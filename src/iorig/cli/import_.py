@@ -19,13 +19,14 @@ def register(app: typer.Typer) -> None:
             list[Path],
             typer.Argument(
                 metavar="FILE...",
-                help="IOR's output (text, JSON or CSV), a JUBE run directory or result table.",
+                help="The output of IOR (text, JSON or CSV) or mdtest, a file or folder of IO500's "
+                "results, or a JUBE run directory or result table.",
             ),
         ],
         out: Annotated[Path, typer.Option(metavar="DIR", help="The run directory to make.")],
         as_json: JsonFlag = False,
     ) -> None:
-        """Make a run directory of results from IOR or JUBE."""
+        """Make a run directory of results from IOR, mdtest, IO500 or JUBE."""
         from iorig.model.rundir import RunDirectory
         from iorig.tools.importing.importer import import_results
 
@@ -37,6 +38,10 @@ def register(app: typer.Typer) -> None:
         if as_json:
             print_json(imported)
             return
+        for each in imported.io500:
+            agrees = each.scores and all(score.agrees is not False for score in each.scores)
+            check = ", which agrees with its phases" if agrees else ""
+            print(f"{each.source}: IO500 printed {each.printed}{check}.")
         directory = shlex.quote(typer.format_filename(out))
         print(
             f"Imported {_count(imported.runs, 'run')} from {_count(imported.files, 'file')}: "

@@ -35,6 +35,12 @@ EMULATED = Flag(
     "Take timings on real hardware, or in a guest that has hardware virtualisation.",
     order=60,
 )
+MARKED_INVALID = Flag(
+    "marked-invalid",
+    "The benchmark that printed the row marked it as invalid by its own rules.",
+    "Its own output gives the reason, which is most often too short a time limit.",
+    order=95,
+)
 LAYOUT_DIFFERS = Flag(
     "layout-differs",
     "The data files were not striped as stripeCount and stripeSize ask.",

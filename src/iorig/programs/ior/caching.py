@@ -11,9 +11,9 @@ _IN_THE_PAGE_CACHE = frozenset(
 _FROM_STORAGE_SHARE = 0.9
 # The kernel's count includes the programs and libraries that a launch pages in.
 _START_UP_BYTES = 256 * MIB
-_LARGE_NODE_MEMORY = 512 * GIB
+LARGE_NODE_MEMORY = 512 * GIB
 _MEMORY_SPEED_MIB_S = 10 * 1024
-_READ_TO_WRITE_RATIO = 3
+READ_TO_WRITE_RATIO = 3
 
 
 def is_cached(evidence: Evidence) -> bool:
@@ -43,13 +43,13 @@ def _could_be_in_memory(evidence: Evidence) -> bool:
     if run.reads_elsewhere and not one_cache and not same_readers:
         return False
     caches = 1 if one_cache else run.nodes or 1
-    memory = allocation.memory_bytes if allocation else _LARGE_NODE_MEMORY
+    memory = allocation.memory_bytes if allocation else LARGE_NODE_MEMORY
     if (evidence.moved_bytes or 0) > memory * caches:
         return False
     # A launch starts with an empty data folder, so whatever it reads is newly written.
     if evidence.launch.outcome or (write and run.reads_elsewhere is False):
         return True
     bandwidth = evidence.phase.bw_mib_s
-    if write and bandwidth > _READ_TO_WRITE_RATIO * write.bw_mib_s:
+    if write and bandwidth > READ_TO_WRITE_RATIO * write.bw_mib_s:
         return True
     return run.nodes is not None and bandwidth > _MEMORY_SPEED_MIB_S * run.nodes

@@ -2,8 +2,8 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from dataclasses import dataclass
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from iorig.model.errors import InputError
@@ -18,7 +18,12 @@ from iorig.programs.ior.parsing import read_text
 from iorig.programs.ior.parsing.records import Output
 from iorig.programs.ior.reading import METRICS, readings_of
 from iorig.results.measuring import Measurer
+from iorig.tools.importing import mdtest
+from iorig.tools.importing.contents import Contents, Source
 from iorig.tools.importing.exports import ExportedPhase, as_exported
+from iorig.tools.importing.io500 import phases
+from iorig.tools.importing.io500.gathering import Gathered, gather
+from iorig.tools.importing.launches import measurements_of, points_of
 from iorig.tools.importing.points import (
     SOURCE_COLUMN,
     Entry,
@@ -27,22 +32,19 @@ from iorig.tools.importing.points import (
     pass_on_layouts,
     tell_apart,
 )
-from iorig.tools.importing.tables import parse_file
 
 INDEX_NAME = "imported.json"
 MOST_COLUMNS = 500
 _BASELINE = "POSIX"
 
 
-class Source(Struct, frozen=True, kw_only=True):
-    """One imported file. Its copies are named relative to the run directory."""
-
-    name: str
-    """As the user knew it."""
-    stdout: str
-    stderr: str = ""
-    parameters: dict[str, str] = {}
-    """Of the JUBE workpackage that wrote the file: those swept, and those that flags need."""
+@dataclass(frozen=True)
+class Arranged:
+    plan: Plan
+    measurements: list[Measurement]
+    failures: list[Failure]
+    runs: int
+    io500: list[Gathered]
 
 
 def load_imported(run: RunDirectory, measurer: Measurer, *, summaries: bool = False) -> Results:
@@ -50,13 +52,48 @@ def load_imported(run: RunDirectory, measurer: Measurer, *, summaries: bool = Fa
         return read_text(run.path / name) if name else ""
 
     sources = read_record(run.inputs / INDEX_NAME, list[Source])
-    outputs = [(source, parse_file(text(source.stdout), text(source.stderr))) for source in sources]
-    plan, measurements, failures = arrange(outputs, measurer, summaries=summaries)
-    return measurer.results(run, plan, Status.of(run.rounds()), measurements, failures)
+    files = [
+        (each, Contents.of(text(each.stdout), text(each.stderr), with_io500=each.has_io500))
+        for each in sources
+    ]
+    found, status = arrange(files, measurer, summaries=summaries), Status.of(run.rounds())
+    return measurer.results(run, found.plan, status, found.measurements, found.failures)
 
 
 def arrange(
-    outputs: list[tuple[Source, Output]], measurer: Measurer, *, summaries: bool = False
+    files: list[tuple[Source, Contents]], measurer: Measurer, *, summaries: bool = False
+) -> Arranged:
+    """IOR's rows, points and columns come first, where earlier releases had them."""
+    io500, logs = gather(files)
+    outputs = [
+        (source, replace(own.ior, runs=[run for run in own.ior.runs if id(run) not in logs]))
+        for source, own in files
+    ]
+    mdtests = [(source, run) for source, own in files for run in own.mdtest if id(run) not in logs]
+    metadata = mdtest.launches_of(mdtests)
+    launches = metadata + phases.launches_of(io500)
+    more_columns = names_in(each.options for each in launches)
+    plan, measurements, failures = _arrange_ior(outputs, measurer, more_columns, summaries)
+    failures += [
+        _failure(source, "a run of mdtest ends before its first result.", {}, "")
+        for source, run in mdtests
+        if not mdtest.readings(run)
+    ]
+    iors = sum(run.has_results for _, output in outputs for run in output.runs)
+    return Arranged(
+        plan=replace(plan, points=[*plan.points, *points_of(launches)]),
+        measurements=[*measurements, *measurements_of(launches, measurer, plan.columns)],
+        failures=failures,
+        runs=iors + len(metadata) + len(io500),
+        io500=io500,
+    )
+
+
+def _arrange_ior(
+    outputs: list[tuple[Source, Output]],
+    measurer: Measurer,
+    more_columns: list[str],
+    summaries: bool,
 ) -> tuple[Plan, list[Measurement], list[Failure]]:
     by_source = [
         (source, [Entry.of(run, source.parameters) for run in output.runs])
@@ -66,13 +103,14 @@ def arrange(
         pass_on_layouts(group)
     entries = [entry for _, group in by_source for entry in group if entry.accesses]
     labels = names_in(entry.labels for entry in entries)
-    if len(names_in([[SOURCE_COLUMN], labels, *(each.options for each in entries)])) > MOST_COLUMNS:
+    every = names_in([[SOURCE_COLUMN], labels, more_columns, *(each.options for each in entries)])
+    if len(every) > MOST_COLUMNS:
         raise InputError(
             f"the files have more than {MOST_COLUMNS} different columns between them. "
             "Remove some, or import the files separately."
         )
     tell_apart(entries)
-    columns = names_in([[SOURCE_COLUMN], option_columns(entries), labels])
+    columns = names_in([[SOURCE_COLUMN], option_columns(entries), labels, more_columns])
     rounds: Counter[object] = Counter()
     measurements = [
         each

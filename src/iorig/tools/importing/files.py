@@ -10,10 +10,12 @@ from iorig.model.errors import InputError
 from iorig.programs.ior.parsing import decode
 from iorig.programs.ior.parsing.records import Output, Run
 from iorig.system.units import MIB, format_size
-from iorig.tools.importing.other_kinds import MDTEST, Kind, is_of_kind, kind_of
-from iorig.tools.importing.tables import parse_file
+from iorig.tools.importing import mdtest
+from iorig.tools.importing.contents import Contents
+from iorig.tools.importing.other_kinds import Kind, kind_of
 
 LARGEST_FILE_BYTES = 256 * MIB
+_HEAD_BYTES = 4096
 
 _OTHER_FORMATS = (
     ((b"\xff\xfe", b"\xfe\xff"), "it is UTF-16 text. Save it as UTF-8."),
@@ -36,17 +38,22 @@ class Offered:
         return display_name(self.path)
 
     @cached_property
+    def contents(self) -> Contents:
+        return Contents.of(decode(self.stdout), decode(self.stderr))
+
+    @property
     def output(self) -> Output:
-        return parse_file(decode(self.stdout), decode(self.stderr))
+        return self.contents.ior
 
     @property
     def has_results(self) -> bool:
-        return any(run.has_results for run in self.output.runs)
+        return self.contents.has_results
 
     @cached_property
     def other_kind(self) -> Kind | None:
-        is_iors = self.has_results or any(run.version for run in self.output.runs)
-        return None if is_iors else kind_of(decode(self.stdout))
+        is_read = self.has_results or self.contents.mdtest or self.contents.io500
+        is_iors = any(run.version for run in self.output.runs)
+        return None if is_read or is_iors else kind_of(decode(self.stdout))
 
     def refusal(self) -> str:
         """Empty when the file can be imported."""
@@ -61,8 +68,9 @@ class Offered:
             yield f"{self.name}: {skipped}. It was left out."
         if titles := ", ".join(map(repr, dict.fromkeys(self.output.unused_columns))):
             yield f"{self.name}: these columns were left out: {titles}."
-        if is_of_kind(decode(self.stdout), MDTEST):
-            yield f"{self.name}: {MDTEST.name} in it was left out."
+        for number, other in enumerate(self.contents.mdtest, start=1):
+            for shortfall in mdtest.shortfalls(other):
+                yield f"{self.name}: run {number} of mdtest {shortfall}"
         for number, run in enumerate(self.output.runs, start=1):
             if shortfall := _shortfall(run):
                 yield f"{self.name}: run {number} {shortfall}"
@@ -75,13 +83,18 @@ class Offered:
                 return reason
         if b"\0" in self.stdout:
             return "it is binary or UTF-16. Name IOR's output, saved as UTF-8 text."
+        if self.contents.io500:
+            return "no phase of IO500 ended with a figure above zero. See why the run stopped."
+        if self.contents.mdtest:
+            return "mdtest's output has no rate of files or directories. See why the run stopped."
         if self.output.skipped:
             return f"{self.output.skipped[0]}. Import a complete copy."
         if self.output.runs or b"MPI Coordinated Test" in self.stdout:
             return "IOR's output ends before its first result. See why the run stopped."
         return (
             "it has neither a table of IOR's nor a column of write or read bandwidth. Name IOR's "
-            "output (text, JSON or CSV), a JUBE run directory or a JUBE result table."
+            "output (text, JSON or CSV), mdtest's output, a result of IO500, a JUBE run directory "
+            "or a JUBE result table."
         )
 
 
@@ -106,6 +119,14 @@ def _shortfall(run: Run) -> str:
 
 def display_name(path: Path) -> str:
     return os.fsencode(path).decode(errors="replace")
+
+
+def is_text(file: Path) -> bool:
+    """IOR's data files often lie beside its output, and links lead to other workpackages."""
+    if file.is_symlink() or not file.is_file() or file.stat().st_size > LARGEST_FILE_BYTES:
+        return False
+    with file.open("rb") as opened:
+        return b"\0" not in opened.read(_HEAD_BYTES)
 
 
 def read_bytes(path: Path) -> bytes:

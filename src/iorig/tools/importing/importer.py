@@ -2,8 +2,9 @@
 
 import re
 import shutil
-from dataclasses import dataclass
 from pathlib import Path
+
+from msgspec import Struct
 
 from iorig import registry
 from iorig.model.errors import InputError
@@ -13,22 +14,25 @@ from iorig.model.outcome import Outcome
 from iorig.model.plan import Plan
 from iorig.model.rundir import RunDirectory
 from iorig.results.measuring import Measurer
+from iorig.studies.io500 import Outcome as Io500Outcome
 from iorig.system.version import VERSION
 from iorig.tools.importing import jube
-from iorig.tools.importing.arranging import INDEX_NAME, Source, arrange
+from iorig.tools.importing.arranging import INDEX_NAME, arrange
+from iorig.tools.importing.contents import Contents, Source
 from iorig.tools.importing.files import Offered, display_name, read_bytes
+from iorig.tools.importing.io500 import folders, phases
 
 _NAME = "imported"
 _LONGEST_FILE_NAME = 60
 
 
-@dataclass(frozen=True)
-class Imported:
+class Imported(Struct, frozen=True, omit_defaults=True):
     files: int
     runs: int
     points: int
     rows: int
     warnings: list[str]
+    io500: list[Io500Outcome] = []
 
 
 def import_results(paths: list[Path], run: RunDirectory) -> Imported:
@@ -38,46 +42,86 @@ def import_results(paths: list[Path], run: RunDirectory) -> Imported:
     files = _gather(paths, warnings)
     jube.note_edited_constants(files)
     sources = [_source(number, file) for number, file in enumerate(files, start=1)]
-    outputs = [file.output for file in files]
-    plan, rows, _ = arrange(list(zip(sources, outputs, strict=True)), Measurer(registry.programs()))
-    runs = [each for output in outputs for each in output.runs if each.has_results]
-    versions = sorted({each.version for each in runs if each.engine == "ior" and each.version})
+    contents = [file.contents for file in files]
+    found = arrange(list(zip(sources, contents, strict=True)), Measurer(registry.programs()))
     manifest = Manifest(
         iorig_version=VERSION,
         created=timestamp(),
         recipe=_NAME,
         site=Site(name=_NAME),
         settings=Settings(scale="", rounds=1),
-        versions={"ior": ", ".join(versions)} if versions else {},
+        versions=_versions(contents),
         imported_from=[display_name(path) for path in paths],
     )
-    _write(run, manifest, plan, list(zip(sources, files, strict=True)))
+    _write(run, manifest, found.plan, list(zip(sources, files, strict=True)))
     warnings += [warning for file in files for warning in file.warnings()]
-    return Imported(len(files), len(runs), len(plan.points), len(rows), warnings)
+    warnings += [warning for each in found.io500 for warning in phases.warnings_of(each)]
+    return Imported(
+        files=len(files),
+        runs=found.runs,
+        points=len(found.plan.points),
+        rows=len(found.measurements),
+        warnings=warnings,
+        io500=list(map(phases.outcome_of, found.io500)),
+    )
+
+
+def _versions(files: list[Contents]) -> dict[str, str]:
+    iors = (run for each in files for run in each.ior.runs if run.has_results)
+    found = {
+        "ior": {run.version for run in iors if run.engine == "ior"},
+        "mdtest": {run.version for each in files for run in each.mdtest if run.engine == "mdtest"},
+        "io500": {result.version for each in files for result in each.io500},
+    }
+    return {name: ", ".join(sorted(own - {""})) for name, own in found.items() if any(own)}
 
 
 def _gather(paths: list[Path], warnings: list[str]) -> list[Offered]:
+    named = {path: Offered(path, read_bytes(path)) for path in paths if not path.is_dir()}
+    # A glob over a result of IO500 catches its configuration, status files and the like.
+    results = {
+        path.absolute().parent
+        for path, file in named.items()
+        if file.contents.io500 and file.has_results
+    }
     files: dict[Path, Offered] = {}
     refusals: list[str] = []
     companions: list[str] = []
     for path in paths:
-        if path.is_dir():
-            found = jube.read_directory(path, warnings)
+        in_result = path.absolute().parent in results
+        if path not in named:
+            found = _read_directory(path, warnings, may_be_empty=in_result)
+        elif (kind := named[path].other_kind) and kind.is_companion:
+            companions.append(named[path].refusal())
+            warnings.append(f"{named[path].name} is {kind.name}. It was left out.")
+            continue
+        elif in_result and not named[path].has_results and folders.is_io500s(path):
+            warnings.append(f"{named[path].name} holds no results. It was left out.")
+            continue
         else:
-            named = Offered(path, read_bytes(path))
-            if named.other_kind and named.other_kind.is_companion:
-                companions.append(named.refusal())
-                warnings.append(f"{named.name} is {named.other_kind.name}. It was left out.")
-                continue
-            found = [named]
-            refusals += filter(None, [named.refusal()])
-        # By file, since a JUBE run may be named both by itself and through its `outpath`.
+            found = [named[path]]
+            refusals += filter(None, [named[path].refusal()])
+        # By file, since a run may be named both by itself and through the folder around it.
         for file in found:
-            if files.setdefault(file.path.resolve(), file) is not file:
+            if (place := file.path.resolve()) in files:
                 warnings.append(f"{file.name} is named twice, and was imported once.")
+            files.setdefault(place, file)
     if refusals := refusals or (companions if not files else []):
         raise InputError("\n".join(dict.fromkeys(refusals)) + " Nothing was imported.")
     return list(files.values())
+
+
+def _read_directory(directory: Path, warnings: list[str], *, may_be_empty: bool) -> list[Offered]:
+    if not jube.runs_in(directory):
+        found = folders.read_folders(directory)
+        if found and not any(each.has_results for each in found):
+            raise InputError(f"{found[0].refusal()} Nothing was imported.")
+        if found:
+            return found
+        if may_be_empty:
+            warnings.append(f"{display_name(directory)} holds no results. It was left out.")
+            return []
+    return jube.read_directory(directory, warnings)
 
 
 def _source(number: int, file: Offered) -> Source:
@@ -88,6 +132,7 @@ def _source(number: int, file: Offered) -> Source:
         stdout=copy,
         stderr=f"{copy}.stderr" if file.stderr else "",
         parameters=file.parameters,
+        has_io500=bool(file.contents.io500),
     )
 
 

@@ -1,4 +1,4 @@
-"""Finds IOR's output in a JUBE run directory, with the parameters that JUBE swept."""
+"""Finds the benchmarks' output in a JUBE run directory, with the parameters that JUBE swept."""
 
 import re
 from collections import defaultdict
@@ -9,29 +9,32 @@ from xml.etree import ElementTree
 from iorig.model.errors import InputError
 from iorig.programs.ior.evidence import TELLING_PARAMETERS
 from iorig.programs.ior.parsing.directives import is_seed_or_secret
-from iorig.tools.importing.files import LARGEST_FILE_BYTES, Offered, display_name, read_bytes
+from iorig.tools.importing.files import Offered, display_name, is_text, read_bytes
 
 _WORKPACKAGE = re.compile(r"(\d{6,})_.+")
-_HEAD_BYTES = 4096
 _Parameters = tuple[dict[str, str], dict[str, str]]
 """Those that were swept or that flags need, and the constants."""
 
 
 def read_directory(directory: Path, warnings: list[str]) -> list[Offered]:
     """`directory` is one run, or the `outpath` that holds several."""
-    runs = [each for each in (directory, *sorted(directory.iterdir())) if _workpackages(each)]
-    if not runs:
+    if not (runs := runs_in(directory)):
         raise InputError(
             f"{directory} is not a JUBE run directory: it has no workpackage folder such as "
-            f"000000_execute. To import the files in it, name them: {directory}/*"
+            f"000000_execute. Nor has it a result.txt or result_summary.txt of IO500's. "
+            f"To import the files in it, name them: {directory}/*"
         )
     found = [offered for run in runs for offered in _read_run(run, warnings)]
     if not any(offered.has_results for offered in found):
         raise InputError(
-            f"{directory} holds no results: no workpackage has IOR's output in its work folder. "
-            "If the jobs wrote it elsewhere, name those files."
+            f"{directory} holds no results: no workpackage has IOR's output in its work folder, "
+            "nor mdtest's or IO500's. If the jobs wrote it elsewhere, name those files."
         )
     return found
+
+
+def runs_in(directory: Path) -> list[Path]:
+    return [each for each in (directory, *sorted(directory.iterdir())) if _workpackages(each)]
 
 
 def _workpackages(run: Path) -> list[tuple[int, Path]]:
@@ -50,22 +53,14 @@ def _read_run(run: Path, warnings: list[str]) -> Iterator[Offered]:
         elif not (folder / "done").exists():
             warnings.append(f"{display_name(folder)}: JUBE has not seen this workpackage finish.")
         seen: set[bytes] = set()
-        for file in filter(_is_text, sorted((folder / "work").iterdir())):
+        for file in filter(is_text, sorted((folder / "work").iterdir())):
             errors = file.with_name("stderr" if file.name == "stdout" else f"{file.stem}.err")
-            stderr = read_bytes(errors) if errors != file and _is_text(errors) else b""
+            stderr = read_bytes(errors) if errors != file and is_text(errors) else b""
             offered = Offered(file, read_bytes(file), stderr, *parameters.get(str(number), ()))
             # `tee` leaves the same output twice.
-            if offered.stdout not in seen and any(each.engine for each in offered.output.runs):
+            if offered.stdout not in seen and offered.contents.is_a_programs:
                 seen.add(offered.stdout)
                 yield offered
-
-
-def _is_text(file: Path) -> bool:
-    """IOR's data files often lie beside its output, and links lead to other workpackages."""
-    if file.is_symlink() or not file.is_file() or file.stat().st_size > LARGEST_FILE_BYTES:
-        return False
-    with file.open("rb") as opened:
-        return b"\0" not in opened.read(_HEAD_BYTES)
 
 
 def _parameters(file: Path, warnings: list[str]) -> dict[str, _Parameters]:

@@ -2,8 +2,9 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Protocol
 
 from iorig.model.measurement import EXPORTED_FACTS
 from iorig.programs.ior.parsing.directives import DEFAULTS, HINT, is_of_one_api
@@ -13,10 +14,23 @@ from iorig.tools.importing.exports import ExportedPhase
 
 SOURCE_COLUMN = "source"
 _UNKNOWN_ARM = "unknown"
-_NOT_GIVEN = "default"
+NOT_GIVEN = "default"
 # They say nothing of what differs, so they name a point only if nothing else can.
 _LAST_RESORT = ("script", "test")
 _OF_THE_FILE = re.compile(r"lustre|beegfs|strip|chunk|oclass|setAlignment|dataPacketType")
+
+
+class Placed(Protocol):
+    point: dict[str, str]
+
+    @property
+    def arm(self) -> str: ...
+
+    @property
+    def accesses(self) -> set[str]: ...
+
+    @property
+    def key(self) -> tuple[tuple[str, str], ...]: ...
 
 
 @dataclass
@@ -91,13 +105,13 @@ def tell_apart(entries: list[Entry]) -> None:
         _state_default(entries, name)
     for name in sorted(set(options) - set(_LAST_RESORT), key=options.index):
         # Arms are compared under equal options only, save those that one API alone has.
-        _split(entries, name, "options", across_arms=not is_of_one_api(name))
+        split(entries, name, "options", across_arms=not is_of_one_api(name))
     # A label may be what names the arm.
     for kind in ("labels", "facts"):
         for name in names_in(getattr(entry, kind) for entry in entries):
-            _split(entries, name, kind, across_arms=False)
+            split(entries, name, kind, across_arms=False)
     for name in _LAST_RESORT:
-        _split(entries, name, "options", across_arms=False)
+        split(entries, name, "options", across_arms=False)
 
 
 def _state_default(entries: list[Entry], name: str) -> None:
@@ -108,10 +122,10 @@ def _state_default(entries: list[Entry], name: str) -> None:
     for entry in entries:
         is_known = name == "test" or (entry.run.command and "script" not in entry.options)
         if is_known and (entry.arm in arms or not is_of_one_api(name)):
-            entry.options.setdefault(name, DEFAULTS.get(name, _NOT_GIVEN))
+            entry.options.setdefault(name, DEFAULTS.get(name, NOT_GIVEN))
 
 
-def _split(entries: list[Entry], name: str, kind: str, *, across_arms: bool) -> None:
+def split(entries: Sequence[Placed], name: str, kind: str, *, across_arms: bool) -> None:
     """A run that does not state the setting counts as having its default."""
     values = [getattr(entry, kind).get(name, "") for entry in entries]
     seen: dict[object, set[str]] = defaultdict(set)
@@ -124,15 +138,18 @@ def _split(entries: list[Entry], name: str, kind: str, *, across_arms: bool) -> 
                 entry.point[name] = value
 
 
+def task_shape(nodes: int | None, tasks: int | None) -> dict[str, str]:
+    if nodes and tasks and tasks % nodes == 0:
+        return _stated(nodes=nodes, taskspernode=tasks // nodes)
+    return _stated(nodes=nodes, tasks=tasks)
+
+
 def _shape(run: Run) -> dict[str, str]:
     """The values that always identify a point, under the recipes' names for them."""
-    evenly = run.nodes and run.tasks and run.tasks % run.nodes == 0
-    values = {
-        "nodes": run.nodes,
-        "taskspernode": run.tasks // run.nodes if evenly and run.tasks and run.nodes else None,
-        "tasks": None if evenly else run.tasks,
-        "transferSize": run.transfer_bytes,
-        "blockSize": run.block_bytes,
-        "segmentCount": run.segments,
-    }
+    return task_shape(run.nodes, run.tasks) | _stated(
+        transferSize=run.transfer_bytes, blockSize=run.block_bytes, segmentCount=run.segments
+    )
+
+
+def _stated(**values: int | None) -> dict[str, str]:
     return {name: str(value) for name, value in values.items() if value is not None}

@@ -1,0 +1,1 @@
+"""IO500's results, from the shell script of 2017 to today's program."""
