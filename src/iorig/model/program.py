@@ -89,6 +89,10 @@ class Program(Protocol):
     def metrics(self, configuration: Configuration) -> Sequence[Metric]:
         """The first is judged, unless the recipe's `metric` names another."""
 
+    def operations(self, configuration: Configuration) -> Sequence[str]:
+        """Those that a launch will measure. A target can name no other."""
+        return ()
+
     def configure(
         self, configuration: Configuration, parameters: Mapping[str, str], patterns: list[Pattern]
     ) -> Configuration:

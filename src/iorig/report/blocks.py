@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Literal
 
 from iorig.analysis.estimates import Estimate
 from iorig.analysis.verdicts import Judgement, Tally, Verdict
@@ -25,6 +26,7 @@ class Series:
     """Series of one name have one colour and marker throughout a figure."""
     samples: Sequence[Sample]
     dashed: bool = False
+    drawn: Literal["both", "line", "markers"] = "both"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,6 +40,8 @@ class LineChart:
     log_x: bool = True
     y_reach: float = 0
     """The axis goes at least this high."""
+    wide: bool = False
+    """It takes the room of two charts."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -86,7 +90,7 @@ class Figure:
 class Badge:
     text: str
     style: str
-    """A judgement, or `flag`."""
+    """A judgement, a target's verdict, or `flag`."""
 
     @classmethod
     def of(cls, verdict: Verdict) -> "Badge":
@@ -136,7 +140,11 @@ class Answer:
     """What a study makes of a run."""
 
     sentence: str
+    table: Table | None = None
+    """It stands right under the sentence, in the terminal too."""
     key_figures: Sequence[KeyFigure] = ()
+    notices: Sequence[str] = ()
+    """What the answer must not be read without."""
     method: str = ""
     """A sentence on what the study measures on purpose, shown under the key figures."""
     expected_flags: Sequence[str] = ()
@@ -151,6 +159,8 @@ class Answer:
     """They follow the figures that every report has."""
     draws_metric: bool = False
     """Its own figures take the place of those of the metric, which every report has."""
+    lists_points: bool = False
+    """Its own table takes the place of those of every point and of the time limit."""
     files: dict[str, str] = field(default_factory=dict)
     """Texts to write beside the page, by name."""
     data: dict[str, object] = field(default_factory=dict)

@@ -6,7 +6,7 @@ from pathlib import Path
 from rich.text import Text
 
 from iorig.analysis.findings import Findings
-from iorig.report.blocks import Answer, Page
+from iorig.report.blocks import Answer, Badge, Page, Table
 from iorig.report.points import naming_parameters, point_name
 from iorig.report.wording import (
     arm_name,
@@ -19,11 +19,14 @@ from iorig.report.wording import (
 
 _MOST_DIFFERENCES_LISTED = 3
 JUDGEMENT_COLOURS = {"slower": "red", "faster": "blue"}
+_VERDICT_COLOURS = {"pass": "bold green", "fail": "bold red", "undecided": "yellow"}
 
 
 def answer_lines(page: Page) -> Iterator[Text]:
     yield Text(page.subtitle, "dim")
     yield Text(titled(f"{page.answer.sentence}.", page.caveats), "bold")
+    if page.answer.table:
+        yield from _table_lines(page.answer.table)
     figures = page.answer.key_figures
     for figure in figures:
         label = figure.label.ljust(max(len(each.label) for each in figures))
@@ -32,6 +35,25 @@ def answer_lines(page: Page) -> Iterator[Text]:
         yield Text.assemble(f"  {label}  ", (value, "bold green"), detail)
     if page.answer.method:
         yield Text(page.answer.method)
+
+
+def _table_lines(table: Table) -> Iterator[Text]:
+    def text(cell: str | Badge) -> Text:
+        if isinstance(cell, str):
+            return Text(cell)
+        return Text(cell.text, _VERDICT_COLOURS.get(cell.style, ""))
+
+    rows = [[Text(each, "dim") for each in table.headings]]
+    rows += [list(map(text, row)) for row in table.rows]
+    for heading, column in zip(table.headings, zip(*rows, strict=True), strict=True):
+        width = max(cell.cell_len for cell in column)
+        for cell in column:
+            cell.align("right" if heading in table.numeric else "left", width)
+    for row in rows:
+        line = Text("  ").join([Text(), *row])
+        line.rstrip()
+        yield line
+    yield Text(table.caption, "dim")
 
 
 def trust_lines(page: Page) -> Iterator[Text]:

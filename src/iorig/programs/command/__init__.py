@@ -64,6 +64,9 @@ class Command(Program):
         figures = matching.figures_of(configuration)
         return [WALL_TIME, *(Metric(each.name, each.unit, better) for each in figures)]
 
+    def operations(self, configuration: Configuration) -> Sequence[str]:
+        return (OPERATION,)
+
     def failure(
         self, configuration: Configuration, stdout: str, stderr: str, exit_code: int
     ) -> str:

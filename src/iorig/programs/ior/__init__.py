@@ -18,6 +18,11 @@ class Ior(Launching):
     def metrics(self, configuration: Configuration) -> Sequence[Metric]:
         return reading.METRICS
 
+    def operations(self, configuration: Configuration) -> Sequence[str]:
+        flags = configuration.command.split()
+        asked = [name for name, flag in (("write", "-w"), ("read", "-r")) if flag in flags]
+        return asked or ("write", "read")
+
     def failure(
         self, configuration: Configuration, stdout: str, stderr: str, exit_code: int
     ) -> str:

@@ -28,6 +28,7 @@ _LIMIT_FLAGS = re.compile(rf"-n (\d+) -W (\d+) -x {STATUS_FILE}")
 # These change the number of files, which iorig must know beforehand.
 _OF_THE_AMOUNT = re.compile(r"(?<!\S)-[nIzbwWxi]")
 _REFUSED_FLAG = re.compile(r"Error invalid argument: *(\S*)")
+_PHASES = {"-C": "create", "-T": "stat", "-E": "read", "-r": "remove"}
 _BLOCK_BYTES = 4 * KIB
 
 
@@ -105,6 +106,10 @@ class Mdtest(Program):
 
     def metrics(self, configuration: Configuration) -> Sequence[Metric]:
         return reading.METRICS
+
+    def operations(self, configuration: Configuration) -> Sequence[str]:
+        flags = configuration.command.split()
+        return [name for flag, name in _PHASES.items() if flag in flags] or list(_PHASES.values())
 
     def failure(
         self, configuration: Configuration, stdout: str, stderr: str, exit_code: int

@@ -89,7 +89,7 @@ def progress_of(stdout: str) -> Progress | None:
 
 def _flags(run: Run, operation: str, phase: Phase, launch: LaunchOutput) -> Iterator[str]:
     verb = operation.removeprefix("dir-")
-    if verb in _SHIFTS and _may_be_cached(run, _SHIFTS[verb], launch):
+    if verb in _SHIFTS and _may_be_cached(run, verb, launch):
         yield CACHED.code
     each_file_synced = operation == "create" and "y" in run.options and run.number("w")
     if verb not in _SHIFTS and "Y" not in run.options and not each_file_synced:
@@ -102,17 +102,24 @@ def _flags(run: Run, operation: str, phase: Phase, launch: LaunchOutput) -> Iter
         yield DATA_ERRORS.code
 
 
-def _may_be_cached(run: Run, shifts: int, launch: LaunchOutput) -> bool:
-    """Unless every task works on what another node made."""
-    allocation, tasks, nodes = launch.allocation, run.tasks, run.nodes
+def _may_be_cached(run: Run, operation: str, launch: LaunchOutput) -> bool:
+    allocation = launch.allocation
     # Containers on one host share its caches, except that each Lustre mount has its own.
     one_cache = allocation and allocation.shared_host and allocation.filesystem != "lustre"
-    if launch.filesystem in IN_MEMORY or one_cache or not tasks or (nodes or 1) == 1:
+    if launch.filesystem in IN_MEMORY or one_cache:
         return True
-    per_node = -(-tasks // (nodes or 1))
-    ranks = shifts * run.number("N")
+    return not is_on_another_node(run, operation)
+
+
+def is_on_another_node(run: Run, operation: str) -> bool:
+    """Whether every task examines or reads what another node made."""
+    tasks, nodes = run.tasks, run.nodes or 1
+    if operation not in _SHIFTS or not tasks or nodes == 1:
+        return False
+    per_node = -(-tasks // nodes)
+    ranks = _SHIFTS[operation] * run.number("N")
     if run.node_map.startswith("10") and per_node > 1:
-        return ranks % tasks % (nodes or 1) == 0
+        return ranks % tasks % nodes != 0
     # The releases that print a node map count -N in nodes, and earlier ones in ranks.
     ranks *= run.node_map.count("1") or 1
-    return not per_node <= ranks % tasks <= tasks - per_node
+    return per_node <= ranks % tasks <= tasks - per_node

@@ -23,6 +23,8 @@ def decimal_mark(cells: Iterable[tuple[int, str]], delimiter: str) -> str:
             continue
         if not _GROUPED[mark].fullmatch(cell):
             proofs.setdefault(mark, (line, cell))
+        elif cell.count(mark) > 1:
+            proofs.setdefault(_OTHER[mark], (line, cell))
         elif mark == "," or delimiter == ";":
             doubtful = doubtful or (line, cell)
     if len(proofs) > 1:
