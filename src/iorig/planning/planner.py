@@ -205,7 +205,7 @@ def _warn_of_unjudged(patterns: Sequence[Pattern], first: Configuration, row: Pa
             f"the parameter `metric`, as with --set metric={first.patterns[0].name}."
         )
     # Beside a program that iorig reads, those of an analyser are there for a bare `jube result`.
-    names_a_program = "programKind" in row or first.uses_engine
+    names_a_program = "programKind" in row or first.api
     unread = [each.name for each in patterns if not (each.files and names_a_program)]
     if unread and not first.patterns:
         warn(f"the pattern {unread[0]!r} is ignored: {_UNREAD}")
