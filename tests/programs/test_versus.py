@@ -102,6 +102,11 @@ def test_it_needs_neither_an_engine_nor_mpi(versus, tmp_path):
     assert (stack["engine"], stack["versions"]["mpi"]) == (None, "")
 
 
+def test_figures_that_are_all_zero_are_no_measurement(versus):
+    said = versus("echo t=0", "echo t=0.0", r"--metric=t=(\S+)", "--rounds=1", status=1).stderr
+    assert "no valid measurement" in said
+
+
 PIECES = ["$", "$$", "${arm}", "$arm", "$nodes", ",", "|||", "|", "~", "'", '"', "<", "&", "\\"]
 PIECES += ["\n", " ", "a", "é", "{", "}", "]]>", "$jube_wp_id", "$(", "#", "$unknown"]
 TEXTS = st.lists(st.sampled_from(PIECES), min_size=1, max_size=7).map("".join).map(str.strip)

@@ -57,7 +57,11 @@ def exit_unless_measured(run: "RunDirectory") -> None:
         raise typer.Exit(1)
     results = read_results(run, summaries=True)
     rows, flags = results.measurements, results.flags
-    if not any(map(results.is_valid, rows)):
+    if not any(
+        row.values.get(metric.name, 0) > 0
+        for row in filter(results.is_valid, rows)
+        for metric in (row.judged, row.metric.shown)
+    ):
         codes = sorted({code for row in rows for code in row.flags if flags[code].excludes})
         flagged = f": its rows are flagged {', '.join(codes)}" if codes else ""
         note(f"The run has no valid measurement{flagged}. `iorig report {path}` says what to do.")
