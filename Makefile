@@ -9,7 +9,7 @@ DEMO_RUN := runs/demo-$(shell date +%Y%m%d-%H%M%S)
 ENVIRONMENT := eocoe2
 LOCK := requirements-dev.txt
 # These start no JUBE, MPI or compiler.
-QUICK_TESTS := tests/analysis tests/results tests/slurm/test_quota.py \
+QUICK_TESTS := tests/analysis tests/results tests/slurm/test_quota.py tests/programs/test_units.py \
     --ignore=tests/results/test_real_run.py --ignore=tests/analysis/test_calibration.py
 
 .PHONY: help setup adios2 dev demo demo-here demo-docker check format lock test lint bench mirror binaries
@@ -66,10 +66,11 @@ test: dev ## Run the tests (TESTS=tests/planning for some)
 check: lint ## Run the linters and the quick tests, and install no system package
 	$(BIN)/pytest --quiet --numprocesses=2 $(QUICK_TESTS)
 
-lint: $(VENV)/tools-installed ## Run ruff, mypy, clang-format and shellcheck
+lint: $(VENV)/tools-installed ## Run ruff, mypy, import-linter, clang-format and shellcheck
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+	$(BIN)/lint-imports
 	@for tool in clang-format shellcheck; do \
 	    command -v $$tool >/dev/null || { echo "Install $$tool, or run make dev." >&2; exit 2; }; done
 	$(TRACKED) '*.c' '*.h' | xargs clang-format --dry-run --Werror
