@@ -6,6 +6,8 @@ from statistics import fmean
 from msgspec import Struct
 from msgspec.structs import replace
 
+from iorig.system.units import parse_size
+
 _PREFIXES = {"File": "", "Directory": "dir-", "Tree": "tree-"}
 _VERBS = {"creation": "create", "removal": "remove"}
 
@@ -89,8 +91,7 @@ class Run(Struct, kw_only=True):
 
     def number(self, option: str) -> int:
         """0 for an option that was not given."""
-        match = re.fullmatch(r"(\d{1,18})([kmgt]?)i?b?", self.options.get(option, "").lower())
-        return int(match[1]) << 10 * " kmgt".index(match[2] or " ") if match else 0
+        return parse_size(self.options.get(option, "")) or 0
 
 
 def parse_output(text: str) -> list[Run]:
