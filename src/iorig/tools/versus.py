@@ -21,7 +21,8 @@ _FROM_THE_SITE = ("launcher", "node_launcher")
 
 _RECIPE = """\
 <?xml version="1.0" encoding="UTF-8"?>
-<!-- Written by `iorig versus`. JUBE reads $$ as one dollar sign. -->
+<!-- Written by `iorig versus`. JUBE reads $$ as one dollar sign. A bare `jube result` shows each
+     number as it was printed: only iorig converts it to the pattern's unit. -->
 <jube>
   <include-path>../site</include-path>
 

@@ -7,6 +7,7 @@ import string
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -25,6 +26,8 @@ MACROS = {"jube_pat_bl": r"(?:\s+)"} | {
     for name, regex in (("int", _INTEGER), ("fp", _FLOAT), ("wrd", r"\S+"))
     for prefix, opening in (("", ""), ("n", "?:"))
 }
+_START_OF_A_NUMBER = re.compile(r"[\d.,:]*\d(?:[.,:]|[eE][-+]?)\Z")
+_REST_OF_A_NUMBER = re.compile(r"(?:(?:[.,:]|[eE][-+]?)\d+)+")
 _NUMERIC = ("int", "float")
 _SUFFIXES: dict[str, Callable[[list[float]], float]] = {
     "first": lambda found: found[0],
@@ -39,6 +42,14 @@ _SUFFIXES: dict[str, Callable[[list[float]], float]] = {
 }
 
 
+class Found(NamedTuple):
+    text: str
+    whole: str
+    """The number that the text is part of, as 1,234.5 is for 234.5."""
+    unit: str
+    """As printed after it."""
+
+
 @dataclass(frozen=True)
 class Figure:
     """One number that is made of all the matches of a pattern."""
@@ -50,6 +61,10 @@ class Figure:
     @property
     def unit(self) -> str:
         return "" if self.suffix in ("cnt", "sum2") else self.pattern.unit
+
+    def used(self, launch: LaunchOutput) -> list[Found]:
+        found = [each for _, each in _numbers(self.pattern, launch)]
+        return {"first": found[:1], "last": found[-1:], "cnt": []}.get(self.suffix, found)
 
     def value(self, launch: LaunchOutput) -> float:
         """NaN if there is none."""
@@ -113,7 +128,7 @@ def read(launch: LaunchOutput) -> tuple[dict[str, float], dict[str, str]]:
     """The numbers and the texts, by name."""
     values = {each.name: each.value(launch) for each in figures_of(launch.configuration)}
     texts = {
-        each.name: next((text for text, _ in _matches(each, launch)), each.default or "")
+        each.name: next((found.text for found in _matches(each, launch)), each.default or "")
         for each in launch.configuration.patterns
         if each.type not in _NUMERIC
     }
@@ -122,23 +137,36 @@ def read(launch: LaunchOutput) -> tuple[dict[str, float], dict[str, str]]:
 
 def misreading(launch: LaunchOutput, earlier: LaunchOutput | None) -> str:
     for pattern in launch.configuration.patterns:
-        what = f"The pattern {pattern.name}, `{pattern.regex}`,"
-        first = next((text for text, _ in _matches(pattern, launch)), None)
+        what = _named(pattern)
+        first = next((found.text for found in _matches(pattern, launch)), None)
         if first is None and pattern.default is None:
             return f"{what} matches nothing in {' or '.join(pattern.files or STREAMS)}."
         if first and pattern.type in _NUMERIC and not any(_numbers(pattern, launch)):
             return f"{what} matches {first[:40]!r}, which is not a number."
-    judged = _judged(launch.configuration)
-    if judged and not judged.pattern.unit:
-        launches = [launch, earlier] if earlier else [launch]
-        printed = {unit for each in launches for unit in _units_used(judged, each)}
-        if units.differ_in_scale(printed):
-            named = " and ".join(sorted(unit or "no unit" for unit in printed))
-            return (
-                f"The pattern {judged.pattern.name} matches numbers in {named}. State the unit to "
-                "convert them to: `unit` in the pattern, or --unit."
-            )
+    for figure in figures_of(launch.configuration):
+        for each in figure.used(launch):
+            if each.whole != each.text:
+                return (
+                    f"{_named(figure.pattern)} takes only {each.text} from {each.whole}. Match the "
+                    "whole number, as $jube_pat_fp does, and have the command print it with no "
+                    "comma or colon. If one of these separates fields, put it in the pattern, "
+                    "outside the group."
+                )
+    if not (judged := _judged(launch.configuration)):
+        return ""
+    printed = {each.unit for one in (launch, earlier) if one for each in judged.used(one)}
+    unconverted = any(units.factor(each, judged.pattern.unit) is None for each in printed if each)
+    if unconverted and units.differ_in_scale(printed):
+        named = " and ".join(sorted(unit or "no unit" for unit in printed))
+        return (
+            f"{_named(judged.pattern)} matches numbers in {named}. State the unit to convert them "
+            "to, as `unit` in the pattern or with --unit."
+        )
     return ""
+
+
+def _named(pattern: Pattern) -> str:
+    return f"The pattern {pattern.name}, `{pattern.regex}`,"
 
 
 def _judged(configuration: Configuration) -> Figure | None:
@@ -150,13 +178,8 @@ def _judged(configuration: Configuration) -> Figure | None:
     return Figure(name, by_name[stem], suffix) if stem in by_name and suffix in _SUFFIXES else None
 
 
-def _units_used(figure: Figure, launch: LaunchOutput) -> list[str]:
-    printed = [unit for _, unit in _numbers(figure.pattern, launch)]
-    return {"first": printed[:1], "last": printed[-1:], "cnt": []}.get(figure.suffix, printed)
-
-
-def _matches(pattern: Pattern, launch: LaunchOutput) -> Iterator[tuple[str, str]]:
-    """Each group of each match that is not empty, with the unit that is printed after it."""
+def _matches(pattern: Pattern, launch: LaunchOutput) -> Iterator[Found]:
+    """Each group of each match that is not empty."""
     regex = re.compile(pattern.regex, re.MULTILINE | (re.DOTALL if pattern.dotall else 0))
     for stream in pattern.files or STREAMS:
         # JUBE reads its files as text, in which every kind of line ending is a newline.
@@ -164,18 +187,30 @@ def _matches(pattern: Pattern, launch: LaunchOutput) -> Iterator[tuple[str, str]
         for match in regex.finditer(text):
             for group in range(1, regex.groups + 1) or [0]:
                 if match[group]:
-                    yield match[group], units.printed_at(text, match.end(group))
+                    unit = units.printed_at(text, match.end(group))
+                    yield Found(match[group], _whole_number(match, group), unit)
 
 
-def _numbers(pattern: Pattern, launch: LaunchOutput) -> Iterator[tuple[float, str]]:
-    for text, unit in _matches(pattern, launch):
+def _whole_number(match: re.Match[str], group: int) -> str:
+    """What the pattern itself matches beside its group is left out on purpose."""
+    start, end = match.span(group)
+    before = _START_OF_A_NUMBER.search(match.string, max(start - 40, 0), start)
+    after = _REST_OF_A_NUMBER.match(match.string, end)
+    return (
+        (before[0] if before and start == match.start() else "")
+        + match[group]
+        + (after[0] if after and end == match.end() else "")
+    )
+
+
+def _numbers(pattern: Pattern, launch: LaunchOutput) -> Iterator[tuple[float, Found]]:
+    for found in _matches(pattern, launch):
         with suppress(ValueError, OverflowError):
-            number = 0.0 if pattern.type not in _NUMERIC else _number(pattern, text)
+            number = _number(pattern, found.text) if pattern.type in _NUMERIC else 0.0
             # A unit that the pattern spells out is always the same, and the recipe's to name.
-            if unit and re.search(rf"\)(?:(?: |\\s)[*+?]?)*{re.escape(unit)}", pattern.regex):
-                yield number, unit
-            else:
-                yield number * units.factor(unit, pattern.unit), unit
+            if not re.search(rf"\)(?:(?: |\\s)[*+?]?)*{re.escape(found.unit)}", pattern.regex):
+                number *= units.factor(found.unit, pattern.unit) or 1
+            yield number, found
 
 
 def _number(pattern: Pattern, text: str) -> float:
