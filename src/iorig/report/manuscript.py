@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from iorig.analysis.caveats import MEANINGS
 from iorig.report.blocks import Badge, Block, Figure, Page, Section, Table
+from iorig.report.method import PARAMETER_TITLES
 from iorig.report.wording import capitalised, titled
 
 
@@ -45,7 +46,7 @@ def _answer(page: Page) -> Iterator[Block]:
         yield remarks
     yield from page.problems
     meanings = {**page.caveat_meanings, **MEANINGS}
-    yield from (f"{capitalised(each)}. {meanings[each]}" for each in page.caveats)
+    yield from (f"Caveat: {each}. {meanings[each]}" for each in page.caveats)
 
 
 def _self_contained(block: Block, section: Section, page: Page) -> Block:
@@ -54,4 +55,11 @@ def _self_contained(block: Block, section: Section, page: Page) -> Block:
     caption = block.caption or f"{section.title}."
     if caveats := dict.fromkeys([*section.caveats, *page.caveats]):
         caption += f" Caveats: {', '.join(caveats)}."
-    return replace(block, caption=caption)
+    if isinstance(block, Figure):
+        return replace(block, caption=caption)
+    headings, numeric = ([_heading(x) for x in own] for own in (block.headings, block.numeric))
+    return replace(block, caption=caption, headings=headings, numeric=numeric)
+
+
+def _heading(name: str) -> str:
+    return capitalised(PARAMETER_TITLES[name]) if name in PARAMETER_TITLES else name

@@ -14,7 +14,12 @@ from iorig.report.wording import count, listed, short_arm_name
 from iorig.system.units import format_size
 
 _MOST_VALUES_NAMED = 8
-_PARAMETER_TITLES = {"taskspernode": "tasks per node", "transferSize": "transfer size"}
+PARAMETER_TITLES = {
+    "nodes": "nodes",
+    "tasks": "tasks",
+    "taskspernode": "tasks per node",
+    "transferSize": "transfer size",
+}
 _DIGITS_OF_A_DIGEST = 12
 
 
@@ -117,7 +122,7 @@ def _matrix(findings: Findings) -> Iterator[str]:
     for name in naming_parameters(findings.points):
         ordered = sorted(findings.points, key=lambda point: point_order(point, [name]))
         values = _some(value_name(name, point.get(name, "")) for point in ordered)
-        swept.append(f"{_PARAMETER_TITLES.get(name, name)} {values}")
+        swept.append(f"{PARAMETER_TITLES.get(name, name)} {values}")
     arms = [each.arm for point in points for each in point.configurations]
     baselines = dict.fromkeys(point.baseline for point in points)
     others = [arm for arm in arms if arm not in baselines and arm != CONTROL_ARM]

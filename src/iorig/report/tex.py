@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Callable
 from functools import cache
 
 from iorig.report.manuscript import code_point
@@ -61,20 +62,34 @@ _TYPEWRITER = {each: f"\\symbol{{{ord(each)}}}" for each in '#$%&_{}\\~^"<>|[*'}
     " ": "\\ ",
 }
 _MINUS = re.compile(r"(?<![^\s(])-(?=\d)")
-LONGEST_WORD = 18
-"""A longer one may break anywhere."""
+_BEFORE_A_UNIT = re.compile(r"(?<=\d) (?=(?:[KMGTP]iB(?:/s)?|[mµ]?s)\b)")
+_LONGEST_TITLE = 1500
+WIDEST_WORD_EM = 9.0
+"""A wider one may break anywhere."""
 
 
 def escaped(text: str) -> str:
     text = _MINUS.sub("\N{MINUS SIGN}", unicodedata.normalize("NFC", text))
-    words = [_word([_character(each) for each in word]) for word in text.split()]
+    text = _BEFORE_A_UNIT.sub("\N{NO-BREAK SPACE}", " ".join(text.split()))
+    words = [_word(word, _character) for word in text.split(" ")]
     # TeX reads lines of a limited length.
     return ("\n" if len(words) > 1000 else " ").join(words)
 
 
 def typewritten(line: str) -> str:
     words = re.findall(r"\S+|\s", unicodedata.normalize("NFC", line.expandtabs()))
-    return "%\n".join(_word([_TYPEWRITER.get(c) or _character(c) for c in word]) for word in words)
+    typed = (_word(word, lambda each: _TYPEWRITER.get(each) or _character(each)) for word in words)
+    return ("%\n" * (len(words) > 1000)).join(typed)
+
+
+def title_text(text: str) -> str:
+    """A caption or a heading cannot break across pages."""
+    return escaped(shortened(text, _LONGEST_TITLE))
+
+
+def shortened(text: str, length: int) -> str:
+    """The middle goes, since long names tend to differ at one end."""
+    return text if len(text) <= length else f"{text[: length // 2]}…{text[-(length // 4) - 1 :]}"
 
 
 def width_em(text: str) -> float:
@@ -82,8 +97,9 @@ def width_em(text: str) -> float:
     return sum(map(_width_em, text))
 
 
-def _word(characters: list[str]) -> str:
-    if len(characters) <= LONGEST_WORD and sum(map(len, characters)) <= 3 * LONGEST_WORD:
+def _word(word: str, source_of: Callable[[str], str]) -> str:
+    characters = [source_of(each) for each in word]
+    if width_em(word) <= WIDEST_WORD_EM:
         # Two of these in a row would become one dash or quotation mark.
         return re.sub(r"(?<!\{)([-'])(?=\1)", r"\1{}", "".join(characters))
     lines = (characters[start : start + 200] for start in range(0, len(characters), 200))
