@@ -8,6 +8,7 @@ from itertools import chain
 from operator import attrgetter
 from typing import TextIO
 
+from iorig.model.manifest import Manifest
 from iorig.model.measurement import Measurement, Results
 from iorig.model.plan import point_label
 from iorig.results.formulas import as_text
@@ -55,12 +56,15 @@ def records(results: Results) -> Iterator[dict[str, Value]]:
         yield {name: column(each) for name, column in by_name.items()}
 
 
+def run_id(manifest: Manifest) -> str:
+    identity = f"{manifest.created} {manifest.recipe} {manifest.settings.seed}"
+    # The prefix keeps a spreadsheet from taking an identifier such as 123e45 for a number.
+    return f"run-{hashlib.sha256(identity.encode(errors='replace')).hexdigest()[:12]}"
+
+
 def _later_columns(results: Results) -> Iterator[tuple[str, Column]]:
     manifest = results.manifest
-    identity = f"{manifest.created} {manifest.recipe} {manifest.settings.seed}"
-    run_id = hashlib.sha256(identity.encode(errors="replace")).hexdigest()[:12]
-    # The prefix keeps a spreadsheet from taking an identifier such as 123e45 for a number.
-    yield "run_id", _note("run_id", f"run-{run_id}")
+    yield "run_id", _note("run_id", run_id(manifest))
     yield "site", _note("site", manifest.site.name)
     yield "started", _note("started", "")
     yield "ops_per_s", lambda each: each.values.get("ops_per_s", each.values.get("iops"))
