@@ -12,6 +12,7 @@ from typing import Annotated
 import typer
 
 from iorig.cli import (
+    bundle,
     cancel,
     compare,
     doctor,
@@ -59,7 +60,7 @@ def _root(
 
 
 for _commands in (
-    *(doctor, plan, run, versus, status, cancel, report, export),
+    *(doctor, plan, run, versus, status, cancel, report, export, bundle),
     *(import_, compare, replay),
     *(site, testbed, image, login_node),
 ):

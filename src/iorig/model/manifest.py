@@ -155,6 +155,8 @@ class Manifest(Struct, frozen=True, kw_only=True):
     imported_from: list[str] = []
     left_out: dict[str, str] = {}
     """The arms that --skip-unavailable took out of the plan, each with the reason."""
+    anonymous: bool = False
+    """`iorig bundle --anonymous` has replaced its names and paths."""
 
     @property
     def recipe_overrides(self) -> dict[str, str]:

@@ -1,0 +1,1 @@
+"""One archive of a run, for a reviewer."""
