@@ -16,6 +16,7 @@ from iorig.report.formats import Format
 from iorig.system.paths import typed_path
 
 if TYPE_CHECKING:
+    from iorig.model.target import Target
     from iorig.planning.experiment import ExperimentSpec
 
 MAX_ROUNDS = 10_000
@@ -105,6 +106,10 @@ SkipUnavailable = Annotated[
     bool,
     typer.Option("--skip-unavailable", help="Leave out arms that the engine or MPI cannot run."),
 ]
+Targets = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="A CSV of workload, operation and at_least to judge by."),
+]
 Detach = Annotated[bool, typer.Option("--detach", help="Submit the jobs and return.")]
 NoReport = Annotated[
     bool, typer.Option("--no-report", help="End with the status, and write no report.")
@@ -191,6 +196,14 @@ class OutputOptions(FormatOptions):
     @property
     def reports(self) -> bool:
         return not (self.detach or self.no_report)
+
+
+def targets_in(file: Path | None) -> list["Target"]:
+    if file is None:
+        return []
+    from iorig.tools.targets.sheet import read_targets
+
+    return read_targets(typed_path(file))
 
 
 def _given(**settings: object) -> dict[str, object]:

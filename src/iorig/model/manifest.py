@@ -7,6 +7,7 @@ from typing import Literal
 from msgspec import Struct
 
 from iorig.model.errors import InputError
+from iorig.model.target import Target
 
 FORMAT_VERSION = 1
 STAND_IN = "stand-in"
@@ -136,6 +137,7 @@ class Settings(Struct, frozen=True, kw_only=True):
     image: str = ""
     skip_unavailable: bool = False
     """Arms that the engine or the MPI cannot run are left out, where they would stop the run."""
+    targets: list[Target] = []
 
 
 class Manifest(Struct, frozen=True, kw_only=True):

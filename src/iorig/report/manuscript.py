@@ -34,6 +34,9 @@ def code_point(character: str) -> str:
 def _answer(page: Page) -> Iterator[Block]:
     answer = page.answer
     yield titled(f"{answer.sentence}.", page.caveats)
+    if answer.table:
+        yield answer.table
+    yield from answer.notices
     if answer.key_figures:
         rows = [[each.label, each.value, each.detail] for each in answer.key_figures]
         yield Table(
