@@ -68,7 +68,8 @@ def test_a_recipe_may_name_the_files(found):
     assert found("./app", executables=["none"]) == set()
 
 
-def test_a_missing_program_is_refused_before_any_launch(found):
+def test_a_missing_program_is_refused_before_any_launch(found, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     with pytest.raises(InputError, match=r"there is no .*/gone"):
         found(f"{LAUNCHER} ./gone")
     with pytest.raises(InputError, match="--set directory="):

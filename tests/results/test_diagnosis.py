@@ -36,12 +36,13 @@ def test_results_and_exit_0_are_a_success(stderr):
         ("", "bash: line 1: mpirun: command not found", 127, "mpirun: command not found. Install"),
         ("", "ior: error while loading shared libraries: libpdi.so.1", 127, "libpdi.so.1. Load"),
         ("", "There are not enough slots available in the system", 1, "Lower taskspernode"),
+        ("", "mpirun was unable to launch the specified application as", 132, "its whole path"),
         ("", "error: Detected 1 oom-kill event(s)", 137, "out of memory"),
         (CUT_SHORT + "ior ERROR: write failed, Invalid argument", ABORT, 255, "Direct I/O needs"),
         (CUT_SHORT + "ior ERROR: bad \x1b[2J size", ABORT, 255, "255: ior ERROR: bad"),
         ("", "error " + "x" * 10_000, 1, "exited with 1: error xxx"),
     ],
-    ids=range(18),
+    ids=range(19),
 )
 def test_a_failure_has_one_line_of_cause_and_cure(stdout, stderr, exit_code, expected):
     reason = failure_reason(stdout, stderr, exit_code)

@@ -35,6 +35,11 @@ _KNOWN_CAUSES: list[tuple[tuple[str, ...], str]] = [
         "launcher oversubscribe.",
     ),
     (
+        ("unable to launch the specified application",),
+        "mpirun cannot find or execute the program. Give its whole path, on a file system that "
+        "all nodes mount.",
+    ),
+    (
         ("has detected an attempt to run as root",),
         "Open MPI refuses to run as root. Use another user, or set OMPI_ALLOW_RUN_AS_ROOT=1 and "
         "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1.",

@@ -59,7 +59,9 @@ def find_executables(
         needed |= {(machine, name): each for name in sure}
     found = {machine: machine.find(list(names)) for machine, names in wanted.items()}
     for (machine, name), configuration in needed.items():
-        if name not in {each.name for each in found[machine]} and not Path(name).exists():
+        # A relative path starts in the launch's empty folder, whatever our own folder holds.
+        is_here = name.startswith("/") and Path(name).exists()
+        if name not in {each.name for each in found[machine]} and not is_here:
             raise _missing(name, configuration)
     return [each for own in found.values() for each in own]
 
