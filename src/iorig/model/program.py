@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Protocol
+from xml.etree.ElementTree import Element
 
 from msgspec import Struct
 
@@ -13,6 +14,9 @@ from iorig.model.metric import Metric
 from iorig.model.outcome import Allocation, Outcome
 from iorig.model.plan import Configuration, Pattern
 from iorig.model.stonewall import Progress
+
+WHOLE_RUN = "run"
+"""The operation of a program that tells none apart. Sentences leave it out."""
 
 
 class LaunchOutput(Struct, frozen=True, kw_only=True):
@@ -92,6 +96,10 @@ class Program(Protocol):
     def operations(self, configuration: Configuration) -> Sequence[str]:
         """Those that a launch will measure. A target can name no other."""
         return ()
+
+    def revise(self, recipe: Sequence[Element], rows: list[dict[str, str]]) -> bool:
+        """May change a default that depends on all the rows. True has JUBE expand them again."""
+        return False
 
     def configure(
         self, configuration: Configuration, parameters: Mapping[str, str], patterns: list[Pattern]

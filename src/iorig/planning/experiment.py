@@ -77,7 +77,7 @@ def plan_experiment(
     }
 
     in_slot = bool(settings.image) and fill_image_slot(sources)
-    expansion = jube.expand(sources, settings.scale)
+    expansion = jube.expand(sources, settings.scale, programs)
     rows, sweep = expansion.rows, combinations(overrides)
     if not rows:
         raise InputError(f"{recipe}: every combination is skipped, so there is nothing to run")

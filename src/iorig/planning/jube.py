@@ -18,6 +18,7 @@ from xml.etree.ElementTree import Element
 
 from iorig.model.errors import InputError
 from iorig.model.plan import RECIPE_HOME_VARIABLE
+from iorig.model.program import Programs
 from iorig.planning.catalogue import PLATFORM_FILE
 from iorig.planning.constructs import check_constructs
 from iorig.planning.exports import EXPORT_PREFIX
@@ -25,7 +26,6 @@ from iorig.planning.outline import FOR_JUBE_RESULT, outline
 from iorig.planning.sizes import respell_sizes
 from iorig.planning.slots import join_lines
 from iorig.planning.sources import RECIPE_FOLDER, SITE_FOLDER, Sources
-from iorig.planning.syncing import sync_alike
 
 DEFAULT_TIME_LIMIT_S = 600
 TIME_LIMIT_VARIABLE = "IORIG_EXPANSION_SECONDS"
@@ -64,14 +64,15 @@ def executable() -> str:
     )
 
 
-def expand(sources: Sources, scale: str) -> Expansion:
+def expand(sources: Sources, scale: str, programs: Programs) -> Expansion:
     """The trees of `sources` are used up."""
     check_constructs(sources)
     respell_sizes(sources)
     join_lines(sources)
     _disarm(sources)
     expansion = _run_jube(sources, scale)
-    return _run_jube(sources, scale) if sync_alike(sources, expansion.rows) else expansion
+    revised = [each.revise(sources.elements(), expansion.rows) for each in programs.values()]
+    return _run_jube(sources, scale) if any(revised) else expansion
 
 
 def _run_jube(sources: Sources, scale: str) -> Expansion:

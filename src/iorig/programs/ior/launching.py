@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from xml.etree.ElementTree import Element
 
 from msgspec.structs import replace
 
@@ -22,6 +23,7 @@ from iorig.planning.planner import whole_number
 from iorig.programs.ior import engines, stonewall
 from iorig.programs.ior.mpi_io_needs import missing_library, with_mpi_io
 from iorig.programs.ior.parsing import parse_output
+from iorig.programs.ior.syncing import sync_alike
 from iorig.system.environment import Environment
 
 _WORD_BYTES = 8
@@ -41,6 +43,9 @@ done
 
 class Launching(Program):
     """The half of the program that runs it."""
+
+    def revise(self, recipe: Sequence[Element], rows: list[dict[str, str]]) -> bool:
+        return sync_alike(recipe, rows)
 
     def configure(
         self, configuration: Configuration, parameters: Mapping[str, str], patterns: list[Pattern]

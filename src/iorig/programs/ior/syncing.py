@@ -1,10 +1,12 @@
 """Arms that are compared must sync alike, but `fsyncBy` has a default for each API."""
 
+from collections.abc import Sequence
+from xml.etree.ElementTree import Element
+
 from iorig.planning.planner import Parameters, is_skipped
-from iorig.planning.sources import Sources
 
 
-def sync_alike(sources: Sources, rows: list[Parameters]) -> bool:
+def sync_alike(recipe: Sequence[Element], rows: list[Parameters]) -> bool:
     """Where the rows sync in both ways, changes the default to the one that suits every API.
 
     Returns whether it did. A value that the recipe or --set gave outranks the default as before.
@@ -14,7 +16,7 @@ def sync_alike(sources: Sources, rows: list[Parameters]) -> bool:
         return False
     defaults = [
         default
-        for each in sources.elements()
+        for each in recipe
         if each.tag == "parameterset" and each.get("name") == "ior"
         for default in each.findall("parameter[@name='fsyncBy'][@mode='python']")
     ]
