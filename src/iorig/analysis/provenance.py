@@ -47,6 +47,10 @@ _NAMES = {
     "manifest.stack.engine.release": "Engine follows IOR release",
     "manifest.stack.engine.passed_over": "Why not the ior on the PATH",
     "manifest.stack.engine.apis": "Engine APIs",
+    "manifest.stack.executables.name": "Programs",
+    "manifest.stack.executables.path": "Program paths",
+    "manifest.stack.executables.sha256": "Program SHA-256",
+    "manifest.stack.executables.in_image": "Programs in the image",
     "manifest.stack.image.path": "Image",
     "manifest.stack.image.mpi_library": "Image MPI library",
 }

@@ -6,6 +6,7 @@ from pathlib import Path
 from rich.text import Text
 
 from iorig.analysis.findings import Findings
+from iorig.model.program import WHOLE_RUN
 from iorig.report.blocks import Answer, Badge, Page, Table
 from iorig.report.points import naming_parameters, point_name
 from iorig.report.wording import (
@@ -91,9 +92,11 @@ def _largest_differences(answer: Answer, findings: Findings) -> Iterator[Text]:
     ]
     differing.sort(key=lambda pair: min(pair[1].value, 1 / pair[1].value))
     for each, ratio in differing[:_MOST_DIFFERENCES_LISTED]:
-        place = ", ".join(filter(None, [each.access, point_name(each.point, names)]))
+        operation = "" if each.access == WHOLE_RUN else each.access
+        place = ", ".join(filter(None, [operation, point_name(each.point, names)]))
         yield Text.assemble(
-            f"  {place}: {arm_name(each.arm, each.caveats)} is ",
+            f"  {place}: " if place else "  ",
+            f"{arm_name(each.arm, each.caveats)} is ",
             (difference(ratio.value), JUDGEMENT_COLOURS[each.verdict]),
             f" ({interval_remark(ratio)})",
         )

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from iorig.analysis.unjudged import Unjudged
 from iorig.model.plan import point_label
+from iorig.model.program import WHOLE_RUN
 from iorig.report.blocks import Answer, Block, Figure, Section, Table
 from iorig.report.points import Values, naming_parameters, point_name
 from iorig.report.wording import count, gerund, listed, short_arm_name
@@ -98,7 +99,7 @@ def _causes(unjudged: Iterable[Unjudged]) -> dict[str, str]:
 
 def _only_access(own: Sequence[Unjudged]) -> str:
     access, *others = {each.access for each in own}
-    return gerund(access) if access and not others else ""
+    return gerund(access) if access and access != WHOLE_RUN and not others else ""
 
 
 def _extent(own: Sequence[Unjudged], points: int) -> str:

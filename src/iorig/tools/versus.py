@@ -9,10 +9,10 @@ from xml.sax.saxutils import escape, quoteattr
 from iorig.model.errors import InputError
 from iorig.planning.overrides import split_assignments
 from iorig.planning.planner import DOLLAR_STAND_IN
+from iorig.programs.command import UNNAMED
 from iorig.programs.command.patterns import MACROS
 
 RECIPE_FILE = "versus.xml"
-PATTERN = "figure"
 
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 # JUBE multiplies or drops a dollar sign in these places, however it is escaped.
@@ -75,7 +75,7 @@ class Versus:
             regex = re.sub(r"\\.", lambda each: each[0].replace("$", "x24"), regex)
             regex = _xml(_as_text(regex, *MACROS))
             pattern = (
-                f'\n      <pattern name="{PATTERN}" type="float" unit={quoteattr(self.unit)}>'
+                f'\n      <pattern name="{UNNAMED}" type="float" unit={quoteattr(self.unit)}>'
                 f"{regex}</pattern>"
             )
         lines = self._parameters(directory, dict(split_assignments(assignments)))
@@ -101,7 +101,7 @@ class Versus:
         yield text("command", "${command${number}}")
         yield text("baseline", "$arm1")
         if self.regex is not None:
-            yield f'<parameter name="metric">{PATTERN}</parameter>'
+            yield f'<parameter name="metric">{UNNAMED}</parameter>'
             yield f'<parameter name="better">{self.better}</parameter>'
         # So that a bare JUBE runs the same. iorig applies and checks --set as for any recipe.
         yield text("directory", given.get("directory", _as_label(directory)))

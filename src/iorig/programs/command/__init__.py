@@ -11,13 +11,16 @@ from iorig.model.machine import Machine
 from iorig.model.manifest import Settings, Stack
 from iorig.model.metric import WALL_TIME, Metric
 from iorig.model.plan import Configuration, Pattern
-from iorig.model.program import LaunchOutput, Program, Reading
+from iorig.model.program import WHOLE_RUN, LaunchOutput, Program, Reading
 from iorig.planning.planner import whole_number
 from iorig.programs.command import patterns as matching
 from iorig.programs.command.executables import find_executables, named_files
 from iorig.running.failures import explain_failure
 
-OPERATION = "run"
+UNNAMED = "figure"
+"""The name of the pattern that `iorig versus` is given."""
+
+_TITLES = {UNNAMED: "printed value"}
 
 
 class Command(Program):
@@ -62,10 +65,13 @@ class Command(Program):
         is_higher = configuration.parameters.get("better") == "higher"
         better: Literal["lower", "higher"] = "higher" if is_higher else "lower"
         figures = matching.figures_of(configuration)
-        return [WALL_TIME, *(Metric(each.name, each.unit, better) for each in figures)]
+        return [
+            WALL_TIME,
+            *(Metric(each.name, each.unit, better, _TITLES.get(each.name, "")) for each in figures),
+        ]
 
     def operations(self, configuration: Configuration) -> Sequence[str]:
-        return (OPERATION,)
+        return (WHOLE_RUN,)
 
     def failure(
         self, configuration: Configuration, stdout: str, stderr: str, exit_code: int
@@ -77,7 +83,7 @@ class Command(Program):
 
     def read(self, launch: LaunchOutput) -> Iterator[Reading]:
         values, texts = matching.read(launch)
-        yield Reading(operation=OPERATION, values=values, facts=texts)
+        yield Reading(operation=WHOLE_RUN, values=values, facts=texts)
 
 
 def _serves_bare_jube(pattern: Pattern) -> bool:
