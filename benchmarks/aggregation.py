@@ -16,7 +16,8 @@ from collections import defaultdict
 from pathlib import Path
 from typing import NamedTuple
 
-from iorig.analysis.estimates import Estimate, paired_shift
+from iorig.analysis.estimates import Estimate
+from iorig.analysis.sequences import ConfidenceSequence
 
 HERE = Path(__file__).resolve().parent
 BUILD = HERE.parent / "build" / "aggregation-benchmarks"
@@ -86,7 +87,7 @@ def sweep(component: str, path: Path) -> dict[tuple[str, str], Result]:
             any(taken for taken, _, _ in rows),
             statistics.median(stock for _, stock, _ in rows),
             statistics.median(ours for _, _, ours in rows),
-            paired_shift([math.log(stock / ours) for _, stock, ours in rows]).exp(),
+            ConfidenceSequence(math.log(stock / ours) for _, stock, ours in rows).estimate().exp(),
         )
         for name, rows in pairs.items()
     }

@@ -16,7 +16,7 @@ from pathlib import Path
 
 from _engine import TMPFS, stay_on_one_core
 
-from iorig.analysis.estimates import paired_shift
+from iorig.analysis.sequences import ConfidenceSequence
 
 TOOL = Path(sys.executable).with_name("iorig-placement")
 CLIENTS, NETWORKS, SERVERS_EACH, TARGETS_EACH, ROUTERS_EACH = 4096, 36, 4, 7, 12
@@ -128,7 +128,7 @@ def report_opens(folder: Path) -> bool:
     print(f"Added to an open that is left alone, with its 95% interval ({PAIRS} pairs, tmpfs)")
     worst = 0.0
     for case, pairs in times.items():
-        added = paired_shift([through - past for past, through in pairs])
+        added = ConfidenceSequence(through - past for past, through in pairs).estimate()
         plain = statistics.median(past for past, _ in pairs)
         print(
             f"{case:38}{added.value:5.0f} ns ({added.low:.0f} to {added.high:.0f}), "

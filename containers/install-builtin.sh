@@ -14,7 +14,7 @@ scripts/install-packages.sh build
 update-ca-certificates
 
 python3 -m venv --without-pip /opt/view
-# Debian's SciPy would bring a compiler with it, so the Python libraries are wheels.
+# The Python libraries are wheels, since Debian's bring far more with them.
 pip=$(echo /usr/share/python-wheels/pip-*.whl)/pip
 PIP_CERT=/etc/ssl/certs/ca-certificates.crt PIP_NO_CACHE_DIR=1 CMAKE_BUILD_PARALLEL_LEVEL=$(nproc) \
     /opt/view/bin/python "$pip" install --quiet --no-compile .

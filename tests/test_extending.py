@@ -118,7 +118,7 @@ def test_a_run_is_read_and_paired_without_numpy(tmp_path):
     SampleRun(tmp_path, arms="AB").launch(ior_text()).launch(ior_text(), arm=1)
     code = """if True:
         import sys, pathlib
-        sys.modules.update(numpy=None, scipy=None, matplotlib=None)
+        sys.modules.update(numpy=None, matplotlib=None)
         from iorig.analysis.cells import contrasts, gather_cells
         from iorig.model.rundir import RunDirectory
         from iorig.tools.runs import read_results

@@ -17,7 +17,7 @@ spack:
     - iorig
     - jube
   packages:
-    # SciPy and Matplotlib take far longer to build than all the rest.
+    # Matplotlib and NumPy take far longer to build than all the rest.
     iorig:
       prefer: [~report]
     # Its C part would need Cython built, which takes longer than all the rest too.

@@ -10,7 +10,7 @@ import tomllib
 
 pyproject, reporting, folder = Path(sys.argv[1]), sys.argv[2] == "true", Path(sys.argv[3])
 project = tomllib.loads(pyproject.read_text())["project"]
-left_out = () if reporting else ("matplotlib", "scipy")
+left_out = () if reporting else ("matplotlib",)
 wanted = (each for each in project["dependencies"] if not each.startswith(left_out))
 
 packages = folder / "packages"

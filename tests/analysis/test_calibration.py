@@ -1,87 +1,70 @@
-"""Seeded simulations: do the stated error rates hold on a machine that misbehaves?"""
+"""Seeded simulations, with a look after every round: do the stated error rates hold?"""
 
-import math
+from functools import cache
+from statistics import median
 
-import numpy as np
 import pytest
+from simulated_looks import NOISES, Machine, false_alarm_rate, mixed, simulate
 
-from iorig.analysis.estimates import Measured, paired_shift, pool, standard_error, unpaired_shift
-from iorig.analysis.verdicts import judge, more_pairs
+from iorig.analysis.levels import judge_family
+from iorig.analysis.sequences import UnpairedSequence
 
-TRIALS = 1000
+RUNS = {12: 200, 240: 20}
 
-
-def paired_ratio(times):
-    return paired_shift([math.log(own / other) for own, other in times]).exp()
-
-
-def allowed(rate, trials):
-    """Three standard errors of the simulation above the stated rate."""
-    return rate + 3 * math.sqrt(rate * (1 - rate) / trials)
+every_setting = pytest.mark.parametrize(
+    ("kind", "size"), [(kind, size) for kind in NOISES for size in RUNS]
+)
 
 
-def shuffled_rounds(chance, rounds, *, slowdown=1.0, noise=0.03, decimals=9):
-    """Times of (arm, baseline), under drift, outliers, and a penalty for going first."""
-    drift = np.linspace(0, 0.5, 2 * rounds) + np.cumsum(chance.normal(0, noise / 3, 2 * rounds))
-    times = np.exp(drift + chance.normal(0, noise, 2 * rounds))
-    times *= np.where(chance.random(2 * rounds) < 0.05, chance.uniform(2, 10, 2 * rounds), 1)
-    in_order = times.reshape(rounds, 2) * [1.02, 1]
-    return np.round(chance.permuted(in_order, axis=1) * [slowdown, 1], decimals).tolist()
+@cache
+def mixed_comparisons(kind, size):
+    runs = (simulate(Machine(kind, seed), mixed(size)) for seed in range(RUNS[size] // 4))
+    return [each for family in runs for each in family]
 
 
-@pytest.mark.parametrize("decimals", [9, 1], ids=["exact", "tied"])
-@pytest.mark.parametrize("rounds", [6, 10, 30])
-def test_an_arm_is_seldom_called_different_from_itself(rounds, decimals):
-    chance = np.random.default_rng(rounds)
-    verdicts = [
-        judge(paired_ratio(shuffled_rounds(chance, rounds, decimals=decimals)), margin_percent=0)
-        for _ in range(TRIALS)
-    ]
-    different = verdicts.count("slower") + verdicts.count("faster")
-    assert different / TRIALS <= allowed(0.05, TRIALS)
+@every_setting
+def test_where_nothing_differs_few_runs_ever_show_a_difference(kind, size):
+    assert false_alarm_rate(kind, size, RUNS[size]) <= 0.05
 
 
-def test_a_known_slowdown_is_recovered():
-    chance = np.random.default_rng(1)
-    ratios = [paired_ratio(shuffled_rounds(chance, 30, slowdown=1.15)) for _ in range(TRIALS)]
-    assert np.median([ratio.value for ratio in ratios]) == pytest.approx(1.15, abs=0.003)
-    missed = np.mean([not ratio.low <= 1.15 <= ratio.high for ratio in ratios])
-    assert 0.02 < missed <= allowed(0.05, TRIALS)
-    assert np.mean([judge(ratio, 5) == "slower" for ratio in ratios]) > 0.9
+@every_setting
+def test_few_of_the_differences_reported_are_false(kind, size):
+    comparisons = mixed_comparisons(kind, size)
+    reported = [each for each in comparisons if each.verdict in ("slower", "faster")]
+    assert len(reported) >= len(comparisons) / 2
+    assert sum(each.is_false for each in reported) / len(reported) <= 0.05
 
 
-@pytest.mark.parametrize(("points", "rounds"), [(2, 10), (6, 10), (20, 6)])
-def test_the_pooled_interval_covers_the_true_cost(points, rounds):
-    chance, trials, missed = np.random.default_rng(points), 300, 0
-    for _ in range(trials):
-        shifts = [
-            paired_shift(20 + chance.standard_t(3, rounds) * 2 ** (point % 4))
-            for point in range(points)
-        ]
-        pooled = pool(
-            [Measured(s.value, standard_error(s.low, s.high, rounds), rounds) for s in shifts]
-        )
-        missed += not pooled.low <= 20 <= pooled.high
-    assert missed / trials <= allowed(0.05, trials)
+@every_setting
+def test_a_fifth_more_is_found_in_seven_rounds(kind, size):
+    comparisons = [each for each in mixed_comparisons(kind, size) if each.effect == 0.2]
+    assert median(each.found_at for each in comparisons) <= 7
+    assert median(len(each.values) for each in comparisons) <= 7
 
 
-def test_two_like_runs_are_seldom_called_different():
-    chance = np.random.default_rng(2)
-    shifts = [unpaired_shift(*chance.standard_t(2, (2, 10))) for _ in range(TRIALS)]
-    assert 0.02 < np.mean([not s.low <= 0 <= s.high for s in shifts]) <= allowed(0.05, TRIALS)
+@every_setting
+def test_no_point_that_stopped_early_is_left_without_a_verdict(kind, size):
+    early = [each for each in mixed_comparisons(kind, size) if len(each.values) < 10]
+    assert early and all(each.verdict != "inconclusive" for each in early)
 
 
-@pytest.mark.parametrize("slowdown", [1.0, 1.05])
-def test_the_advised_rounds_settle_most_inconclusive_verdicts(slowdown):
-    chance, settled = np.random.default_rng(3), []
+def test_what_cannot_be_decided_is_given_up_at_little_loss():
+    def outcome(effect, stops):
+        machines = (Machine("normal", seed, noise=0.15) for seed in range(40))
+        return [each for own in machines for each in simulate(own, [effect] * 12, stops=stops)]
 
-    def rounds(number):
-        return list(np.exp(chance.normal(0, 0.07, (number, 2))) * [slowdown, 1])
+    assert median(len(each.values) for each in outcome(0, True)) <= 11
+    found, findable = (
+        sum(each.verdict == "slower" for each in outcome(0.2, stops)) for stops in (True, False)
+    )
+    assert found >= 0.9 * findable > 200
 
-    for _ in range(200):
-        pilot = rounds(10)
-        if judge(ratio := paired_ratio(pilot), 5) == "inconclusive":
-            longer = pilot + rounds(more_pairs(ratio, 10, 5))
-            settled.append(judge(paired_ratio(longer), 5) != "inconclusive")
-    assert len(settled) > 100
-    assert np.mean(settled) > 0.5
+
+@pytest.mark.parametrize("kind", ["normal", "heavy-tailed"])
+def test_two_like_runs_are_seldom_called_different(kind):
+    machine, alarms, runs = Machine(kind, 1), 0, 200
+    for _ in range(runs):
+        samples = [[machine.launch() for _ in range(n)] for n in (8, 20) * 12]
+        family = list(map(UnpairedSequence, samples[::2], samples[1::2]))
+        alarms += any(each.verdict in ("slower", "faster") for each in judge_family(family, 0))
+    assert alarms / runs <= 0.05

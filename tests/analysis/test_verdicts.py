@@ -2,9 +2,7 @@ import pytest
 from msgspec.structs import replace
 from simulated_runs import Arm, Simulation, with_values
 
-from iorig.analysis.estimates import Estimate
 from iorig.analysis.findings import analyse
-from iorig.analysis.verdicts import judge, more_pairs
 from iorig.studies.overhead import overheads
 from iorig.studies.published import load_published
 from iorig.tools.runs import read_results
@@ -23,27 +21,13 @@ def edited(results, edit):
     return replace(results, measurements=rows)
 
 
-@pytest.mark.parametrize(
-    ("interval", "expected"),
-    [
-        ((0.95, 1.05), "equivalent"),
-        ((1.01, 1.04), "equivalent"),
-        ((1.01, 1.06), "slower"),
-        ((0.90, 0.99), "faster"),
-        ((1.00, 1.06), "inconclusive"),
-        ((0.94, 1.01), "inconclusive"),
-        ((None, None), "inconclusive"),
-    ],
-)
-def test_judgement(interval, expected):
-    assert judge(Estimate(1, *interval), 5) == expected
-
-
-def test_more_pairs_grow_with_the_square_of_the_noise():
-    assert more_pairs(Estimate(1.3), 4, 5) == 2
-    assert more_pairs(Estimate(1, 1 / 1.1, 1.1), 10, 5) == 49
-    assert more_pairs(Estimate(1, 1 / 1.21, 1.21), 10, 5) == 220
-    assert more_pairs(Estimate(1, 1 / 1.1, 1.1), 10, 0) is None
+def test_the_family_is_what_was_planned_and_the_control_is_no_part_of_it(tmp_path):
+    arms = {"A": Arm(), "B": Arm(slowdown=2), "control": Arm()}
+    results = read_results(Simulation(arms=arms).run_into(tmp_path / "run"))
+    first = [row for row in results.measurements if row.point["transferSize"] == "128k"]
+    whole, half = (analyse(each) for each in (results, replace(results, measurements=first)))
+    assert {each.level for each in whole.arm_verdicts} == {0.05}
+    assert {each.level for each in half.arm_verdicts} == {0.05 * 2 / 4}
 
 
 def test_a_known_cost_per_call_is_recovered(results):

@@ -27,7 +27,7 @@ def answer_for(tmp_path, slowdown, **options):
         (1.0, {"noise": 0.005}, "met", "within the aim of 2%"),
         (1.25, {}, "missed", "outside the aim of 2%"),
         (1.0, {"noise": 0.2}, "undecided", "does not settle"),
-        (1.0, {"rounds": 3}, "undecided", "no interval under 6 rounds"),
+        (1.0, {"rounds": 3}, "undecided", "no interval under 4 rounds"),
     ],
 )
 def test_bandwidth_and_start_up_are_told_apart(tmp_path, slowdown, options, aim, words):

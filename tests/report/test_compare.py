@@ -54,7 +54,10 @@ def test_changes_come_with_intervals_and_what_differs(runs):
         {"name": "romio_ds_write", "first": "enable", "second": "disable"},
     ]
     page = ParsedPage(runs[1] / "comparison.html")
-    assert "slower in 2 of 4" in page.texts["h1"][0]
+    assert page.texts["h1"][0].strip() == (
+        "Relative to POSIX in each run, the second run is slower in 2 of 2 comparisons; comparing "
+        "two occasions for POSIX, the two runs are equivalent within ±5% in 2 comparisons."
+    )
     assert "not paired in time" in page.text and "romio_ds_write" in page.text
 
 
@@ -65,6 +68,48 @@ def test_fail_if_slower(runs, tmp_path, limit, status):
     assert "hdf5: 1.10 -> 1.14" in done.stdout and "not paired in time" in done.stdout
     assert ("PDI write" in done.stderr) == bool(status)
     assert page.is_file()
+
+
+def pair(baseline, arm, **more):
+    arms = {"A": Arm(slowdown=baseline), "B": Arm(slowdown=arm)}
+    return Simulation(matrix=ONE_POINT, arms=arms, **more)
+
+
+@pytest.mark.parametrize(
+    ("baseline", "arm", "verdicts", "failing"),
+    [
+        (1.5, 1.5, ("slower", "equivalent"), {("A", None), ("B", None)}),
+        (0.7, 1.0, ("faster", "slower"), {("B", "A")}),
+        (1.15, 1.32, ("slower", "slower"), {("B", None)}),
+        (0.7, 0.7, ("faster", "equivalent"), set()),
+    ],
+    ids=["a busier day", "a quieter day hides a loss", "two small losses", "a quieter day"],
+)
+def test_an_arm_is_judged_against_its_baseline_and_gated_both_ways(
+    tmp_path, baseline, arm, verdicts, failing
+):
+    comparison = compared(tmp_path, pair(1, 1), pair(baseline, arm, seed=4))
+    assert [(each.relative_to, each.verdict) for each in comparison.changes] == [
+        *zip((None, "A"), verdicts, strict=True)
+    ] * 2
+    slower = [each for each in comparison.checks if each.slower_by_more_than(20)]
+    assert {(each.change.arm, each.relative_to) for each in slower} == failing
+
+
+@pytest.mark.parametrize("rounds", [2, 4, 5, 6, 10])
+def test_the_gate_catches_a_doubling_at_any_number_of_rounds(tmp_path, rounds):
+    comparison = compared(tmp_path, pair(1, 1, rounds=rounds), pair(2, 2, rounds=rounds, seed=4))
+    assert sum(each.slower_by_more_than(20) for each in comparison.checks) == 4
+
+
+def test_runs_with_different_baselines_are_two_occasions(tmp_path):
+    second = pair(1, 2, seed=4)
+    second.baseline = "B"
+    comparison = compared(tmp_path, pair(1, 1), second)
+    assert {each.relative_to for each in comparison.changes} == {None}
+    assert comparison_page(comparison, Path(), Path()).answer.sentence == (
+        "Comparing two occasions, the second run is slower in 2 of 4 comparisons"
+    )
 
 
 def test_a_configuration_that_stopped_working_fails_the_gate(runs, tmp_path):
@@ -92,7 +137,7 @@ def test_single_launches_get_no_interval_and_are_gated_by_their_ratio(tmp_path):
     first, second = (Simulation(rounds=1, arms={"A": Arm(slowdown=each)}) for each in (1, 2))
     comparison = compared(tmp_path, first, second)
     assert {(each.low, each.verdict) for each in comparison.changes} == {(None, "inconclusive")}
-    assert all(each.slower_by_more_than(50) for each in comparison.changes)
+    assert all(each.slower_by_more_than(50) for each in comparison.checks)
     assert "too few launches" in comparison_page(comparison, Path(), Path()).answer.sentence
 
 

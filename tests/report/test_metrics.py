@@ -15,9 +15,9 @@ from iorig.tools.runs import read_results
 
 def sample(path, open_s=OPEN_S / 4, **parameters):
     """B writes in twice the time of A, and opens in a quarter."""
-    run = SampleRun(path, arms=("A", "B"), rounds=6, parameters=parameters)
+    run = SampleRun(path, arms=("A", "B"), rounds=8, parameters=parameters)
     slow = ior_text([("write", 8.0)]).replace(cell(OPEN_S), cell(open_s))
-    for number in range(1, 7):
+    for number in range(1, 9):
         run.launch(ior_text([("write", 4.0)]), round=number, seconds=5.0)
         run.launch(slow, round=number, arm=1, seconds=15.0)
     return run.directory

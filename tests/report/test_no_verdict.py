@@ -22,7 +22,7 @@ NO_VERDICT = Badge("no verdict", "flag")
 
 @pytest.fixture(scope="module")
 def results(tmp_path_factory):
-    simulation = Simulation(arms=ARMS, rounds=6, repetitions=1)
+    simulation = Simulation(arms=ARMS, rounds=8, repetitions=1)
     return read_results(simulation.run_into(tmp_path_factory.mktemp("no-verdict") / "run"))
 
 
@@ -117,7 +117,8 @@ def test_compare_does_not_call_runs_equivalent_without_a_word_on_a_lost_arm(resu
     first = flagged(results, "data-errors", arm="C", operation="read")
     page = comparison_page(compare(first, second, 5), Path(), Path())
     assert page.answer.sentence == (
-        "The two runs are equivalent within ±5% in 6 comparisons. "
+        "Relative to A in each run, the two runs are equivalent within ±5% in 2 comparisons; "
+        "comparing two occasions for A, the two runs are equivalent within ±5% in 4 comparisons. "
         "The first run gives no verdict for C (data-errors, reading). "
         "The second run gives no verdict for B (suspended)"
     )

@@ -22,12 +22,11 @@ def blocks(page, title, kind):
     return [block for block in section.blocks if isinstance(block, kind)]
 
 
-def test_under_six_rounds_there_is_no_interval_and_the_cure_is_given(tmp_path, page_of):
-    page = page_of(Simulation(rounds=4, parameters=OVERHEAD).run_into(tmp_path / "run"))
+def test_too_few_rounds_give_no_interval_and_it_says_how_many_do(tmp_path, page_of):
+    page = page_of(Simulation(rounds=3, parameters=OVERHEAD).run_into(tmp_path / "run"))
     assert page.answer.sentence.startswith("Too few rounds to tell")
     assert (page.tally.inconclusive, page.tally.by_chance) == (4, 0)
-    assert "About 2 more rounds would give intervals" in page.remarks[-1]
-    assert "--rounds 6" in page.remarks[-1]
+    assert page.remarks[-1] == "An interval among 4 comparisons takes up to 5 rounds."
 
 
 def test_a_cost_lost_in_noise_is_given_as_a_bound(tmp_path, page_of):
@@ -37,15 +36,12 @@ def test_a_cost_lost_in_noise_is_given_as_a_bound(tmp_path, page_of):
     unresolved = "Against POSIX, PDI shows no overhead above the noise per transfer (at most "
     assert page.answer.sentence.startswith(unresolved)
     assert page.answer.sentence.endswith(" µs per open and close")
-    assert "would settle half of the inconclusive ones" in page.remarks[-1]
-    (table,) = blocks(page, "Every point", Table)
-    assert "More rounds" in table.headings
+    assert page.remarks[-1] == "Where the verdict is inconclusive, PDI is within 35% of POSIX."
 
 
-def test_a_very_noisy_run_is_not_told_to_add_thousands_of_rounds(tmp_path, page_of):
+def test_a_very_noisy_run_says_what_is_known_and_advises_nothing(tmp_path, page_of):
     run = Simulation(arms={"A": Arm(), "B": Arm()}, noise=1).run_into(tmp_path / "run")
-    advice = page_of(run).remarks[-1]
-    assert "a quieter machine" in advice and "--rounds" not in advice
+    assert page_of(run).remarks[-1].endswith("B is within a factor of 18 of A.")
 
 
 def test_launches_that_did_the_wrong_work_are_announced_at_the_top(tmp_path, page_of):
@@ -123,7 +119,7 @@ def test_any_recipe_gets_a_plain_answer(tmp_path, page_of, slowdowns, sentence):
 
 
 @pytest.mark.parametrize(
-    ("rounds", "ending"), [(2, "(too few rounds for an interval)"), (6, "none is shown to differ")]
+    ("rounds", "ending"), [(2, "(too few rounds for an interval)"), (12, "none is shown to differ")]
 )
 def test_many_arms_are_not_ranked_by_noise_without_a_word(tmp_path, page_of, rounds, ending):
     arms = {name: Arm() for name in "ABCDE"}

@@ -1,7 +1,5 @@
 import os
 import re
-import subprocess
-import sys
 
 import pytest
 from html_pages import ParsedPage
@@ -40,7 +38,7 @@ def test_json_has_a_verdict_for_each_point_and_access(document):
     assert (write["arm"], write["baseline"], write["pairs"]) == ("PDI", "POSIX", 10)
     # 4,096 transfers of 20 µs and an open of 400 µs, on top of 0.2 s.
     assert write["low"] < 1.411 < write["high"]
-    assert document["tally"]["by_chance"] == 0.2
+    assert document["tally"]["by_chance"] == 0.1
     (overhead,) = document["answer"]["overheads"]
     assert overhead["per_transfer_us"]["overall"]["value"] == pytest.approx(20, rel=0.05)
 
@@ -147,13 +145,9 @@ def test_a_senseless_margin_is_refused(stand_in_run, margin):
     assert "--margin" in iorig("report", stand_in_run.path, "--margin", margin, status=2).stderr
 
 
-def test_without_scipy_report_names_the_cure_and_a_run_still_ends_well(stand_in_run, tmp_path):
-    (tmp_path / "sitecustomize.py").write_text("import sys; sys.modules['scipy'] = None")
+def test_verdicts_need_no_library(stand_in_run, tmp_path):
+    blocked = "import sys; sys.modules.update(numpy=None, matplotlib=None)"
+    (tmp_path / "sitecustomize.py").write_text(blocked)
     environment = os.environ | {"PYTHONPATH": str(tmp_path)}
-    for command in (["report", stand_in_run.path], ["compare", *[stand_in_run.path] * 2]):
-        assert "pip install scipy" in iorig(*command, status=2, env=environment).stderr
-    ending = "from iorig.cli import report; report.show_report(None, report.FormatOptions())"
-    done = subprocess.run(
-        [sys.executable, "-c", ending], env=environment, capture_output=True, text=True, check=True
-    )
-    assert "The results are safe" in done.stderr
+    assert "2 slower" in iorig("report", stand_in_run.path, env=environment).stdout
+    assert "4 comparisons" in iorig("compare", *[stand_in_run.path] * 2, env=environment).stdout

@@ -65,4 +65,4 @@ def test_importing_the_package_loads_no_dependency():
     code = "import sys, iorig; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert "iorig.api" in loaded
-    assert not {"msgspec", "typer", "scipy", "iorig.results"} & set(loaded)
+    assert not {"msgspec", "typer", "iorig.results"} & set(loaded)

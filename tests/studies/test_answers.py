@@ -212,7 +212,7 @@ def test_the_true_best_of_forty_is_rarely_dropped(tmp_path, node_counts):
     chance = random.Random(1)
 
     def measured(index, speed):
-        rates = [speed * chance.lognormvariate(0, 0.2) for _ in range(10)]
+        rates = [speed * chance.lognormvariate(0, 0.2) for _ in range(20)]
         sample = replace(cell.sample, nodes=1 + index % node_counts)
         return replace(
             cell, arm=str(index), measurements=[sample], cache={"bw_mib_s": dict(enumerate(rates))}
@@ -286,9 +286,7 @@ def test_one_measurement_has_one_value_wherever_it_is_shown(tmp_path):
     ]
     page, expected = report_page(analyse(results)), median(rates)
 
-    assert page.answer.data["full_load"][0].bw_mib_s == Estimate(
-        expected, sorted(rates)[1], sorted(rates)[-2]
-    )
+    assert page.answer.data["full_load"][0].bw_mib_s == Estimate(expected, min(rates), max(rates))
     assert page.answer.key_figures[0].detail.startswith(f"{expected:,.0f} MiB/s")
     blocks = {section.title: section.blocks for section in page.sections}
     figure, table = blocks["Efficiency"]

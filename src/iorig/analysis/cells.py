@@ -31,7 +31,7 @@ class Cell(Struct, frozen=True, kw_only=True):
     """A clock decided how much it did, so its rate is judged and not its time."""
     flags: tuple[str, ...]
     caveats: tuple[str, ...]
-    cache: dict[str, dict[int, float]] = {}
+    cache: dict[str | Quantity, dict[int, float]] = {}
 
     @property
     def key(self) -> tuple[str, str, str]:
@@ -48,6 +48,11 @@ class Cell(Struct, frozen=True, kw_only=True):
 
     def by_round(self, quantity: Quantity) -> dict[int, float]:
         """For each launch that has it, the median over the repetitions."""
+        if quantity not in self.cache:
+            self.cache[quantity] = self._medians(quantity)
+        return self.cache[quantity]
+
+    def _medians(self, quantity: Quantity) -> dict[int, float]:
         return {
             number: median(known)
             for number, launch in self.launches.items()
@@ -57,7 +62,7 @@ class Cell(Struct, frozen=True, kw_only=True):
     def values(self, metric: Metric) -> dict[int, float]:
         """By round. Only positive ones have a ratio, so only those count."""
         if metric.name not in self.cache:
-            medians = self.by_round(lambda each: each.values.get(metric.name))
+            medians = self._medians(lambda each: each.values.get(metric.name))
             self.cache[metric.name] = {n: value for n, value in medians.items() if value > 0}
         return self.cache[metric.name]
 
@@ -95,15 +100,17 @@ class Contrast(Struct, frozen=True):
         """Launches that were not planned together may have done different amounts of work."""
         return self.metric.shown
 
-    def pairs(self, quantity: Quantity) -> list[tuple[float, float]]:
+    def pairs(self, quantity: Quantity) -> dict[int, tuple[float, float]]:
         """The arm's and the baseline's, in each round where both have it."""
         own, other = self.arm.by_round(quantity), self.baseline.by_round(quantity)
-        return [(own[n], other[n]) for n in own if n in other]
+        return {n: (own[n], other[n]) for n in own if n in other}
 
     @property
     def log_ratios(self) -> dict[int, float]:
         """Of the arm's cost over the baseline's, by round."""
-        metric = self.metric
+        return self.log_ratios_of(self.metric)
+
+    def log_ratios_of(self, metric: Metric) -> dict[int, float]:
         own, other = self.arm.values(metric), self.baseline.values(metric)
         return {n: log_cost(metric, own[n]) - log_cost(metric, other[n]) for n in own if n in other}
 

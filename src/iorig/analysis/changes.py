@@ -1,5 +1,6 @@
 """What changed from one run to another. The two were not paired in time."""
 
+import math
 from collections.abc import Iterator, Sequence
 from statistics import median
 
@@ -7,16 +8,19 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from iorig.analysis.caveats import merge_caveats
-from iorig.analysis.cells import Cell, Contrast, gather_cells, log_cost
+from iorig.analysis.cells import Cell, Contrast, contrasts, gather_cells, log_cost
 from iorig.analysis.differences import Difference, differences
-from iorig.analysis.estimates import Estimate, unpaired_shift
+from iorig.analysis.estimates import Estimate
+from iorig.analysis.levels import Judgement, Ruling, gate_level, judge_family
+from iorig.analysis.sequences import FEWEST_ROUNDS, UnpairedSequence
 from iorig.analysis.unjudged import Unjudged, unjudged
-from iorig.analysis.verdicts import Judgement, judge
 from iorig.model.doubts import STAND_IN_SUFFIX
 from iorig.model.measurement import Results
 from iorig.model.metric import Metric
 from iorig.model.plan import CONTROL_ARM
 from iorig.system.units import parse_size
+
+_Pairs = dict[tuple[str, str, str], Contrast]
 
 
 class Change(Struct, frozen=True, kw_only=True):
@@ -31,6 +35,8 @@ class Change(Struct, frozen=True, kw_only=True):
     unit: str
     values: tuple[float, float]
     """The metric's median over the launches of each run."""
+    relative_to: str | None
+    """The baseline that both runs paired this arm with. Each cost is then taken over its cost."""
     ratio: float
     """The second run's cost over the first's."""
     low: float | None
@@ -43,9 +49,16 @@ class Change(Struct, frozen=True, kw_only=True):
     def estimate(self) -> Estimate:
         return Estimate(self.ratio, self.low, self.high)
 
+
+class Check(Struct, frozen=True):
+    change: Change
+    relative_to: str | None
+    ratio: Estimate
+    """The intervals of all checks hold at once."""
+    at_least: float
+
     def slower_by_more_than(self, percent: float) -> bool:
-        """Beyond doubt where there is an interval, and by the ratio alone where there is none."""
-        return (self.ratio if self.low is None else self.low) > 1 + percent / 100
+        return self.at_least > 1 + percent / 100
 
 
 class Unmatched(Struct, frozen=True, kw_only=True):
@@ -74,6 +87,8 @@ class Comparison(Struct, frozen=True, kw_only=True):
     metrics: dict[str, Metric]
     """Those of the changes, by name."""
     caveat_meanings: dict[str, str]
+    checks: list[Check]
+    """What a gate looks at: each configuration by itself, and each arm against its baseline."""
 
     @property
     def lost(self) -> list[Unmatched]:
@@ -98,11 +113,32 @@ def compare(first: Results, second: Results, margin_percent: float) -> Compariso
         if _same_shape(old, new) and old.values((match := Contrast(new, old)).unpaired_metric)
         if new.values(match.unpaired_metric)
     ]
+    pairs = [
+        {each.arm.key: each for each in contrasts(own) if not run.manifest.imported_from}
+        for own, run in ((before, first), (after, second))
+    ]
+    direct = list(map(_direct_shift, matches))
+    relative = [_relative_shift(each, *pairs) for each in matches]
+    judged = [own or other for own, other in zip(relative, direct, strict=True)]
+    changes = [
+        _change(match, ruling, relative=own is not None)
+        for match, own, ruling in zip(
+            matches, relative, judge_family(judged, margin_percent), strict=True
+        )
+    ]
+    level = gate_level(len(direct) + sum(map(bool, relative)))
+    checks = [
+        _check(change, shift, relative_to, level)
+        for change, alone, against in zip(changes, direct, relative, strict=True)
+        for shift, relative_to in ((alone, None), (against, change.relative_to))
+        if shift
+    ]
     one_sided = (name for m in matches for name in set(m.arm.caveats) ^ set(m.baseline.caveats))
     stand_in = next((name for name in one_sided if name.endswith(STAND_IN_SUFFIX)), "")
     return Comparison(
         margin_percent=margin_percent,
-        changes=[_change(each, margin_percent) for each in matches],
+        changes=changes,
+        checks=checks,
         unmatched=[
             *_unmatched(before, [each.baseline for each in matches], "first", second, names),
             *_unmatched(after, [each.arm for each in matches], "second", first, names),
@@ -141,17 +177,43 @@ def _same_shape(old: Cell, new: Cell) -> bool:
     )
 
 
-def _change(match: Contrast, margin_percent: float) -> Change:
+def _direct_shift(match: Contrast) -> UnpairedSequence:
+    metric = match.unpaired_metric
+    before, after = (
+        [log_cost(metric, value) for value in cell.values(metric).values()]
+        for cell in (match.baseline, match.arm)
+    )
+    return UnpairedSequence(before, after)
+
+
+def _relative_shift(match: Contrast, first: _Pairs, second: _Pairs) -> UnpairedSequence | None:
+    """A busier day slows an arm and its baseline alike, and so drops out of their ratio."""
+    old, new = first.get(match.baseline.key), second.get(match.arm.key)
+    if not (old and new and old.baseline.arm == new.baseline.arm):
+        return None
+    before, after = (list(own.log_ratios_of(match.unpaired_metric).values()) for own in (old, new))
+    return UnpairedSequence(before, after) if before and after else None
+
+
+def _check(change: Change, shift: UnpairedSequence, relative_to: str | None, level: float) -> Check:
+    """Without an interval a gate must still decide, and goes by what the launches show."""
+    ratio = shift.estimate(level).exp()
+    at_least = ratio.value if shift.count < FEWEST_ROUNDS else math.exp(shift.ordered[0])
+    return Check(change, relative_to, ratio, at_least if ratio.low is None else ratio.low)
+
+
+def _change(match: Contrast, ruling: Ruling, *, relative: bool) -> Change:
     """By the metric that the second run judges."""
     old, new, metric = match.baseline, match.arm, match.unpaired_metric
     before, after = (list(cell.values(metric).values()) for cell in (old, new))
-    costs = ([log_cost(metric, value) for value in values] for values in (before, after))
-    ratio = unpaired_shift(*costs).exp()
+    ratio = ruling.ratio
+    assert ratio is not None
     return Change(
         point=old.point | new.point,
         access=new.access,
         arm=new.arm,
         launches=(len(before), len(after)),
+        relative_to=new.baseline if relative else None,
         bw_mib_s=(_bandwidth(old), _bandwidth(new)),
         metric=metric.name,
         unit=metric.unit,
@@ -159,7 +221,7 @@ def _change(match: Contrast, margin_percent: float) -> Change:
         ratio=ratio.value,
         low=ratio.low,
         high=ratio.high,
-        verdict=judge(ratio, margin_percent),
+        verdict=ruling.verdict,
         flags=tuple(sorted({*old.flags, *new.flags})),
         caveats=merge_caveats([old.caveats, new.caveats]),
     )

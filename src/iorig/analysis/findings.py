@@ -1,14 +1,13 @@
 """Everything that a run shows, whichever study it belongs to."""
 
 from collections import Counter
-from statistics import median_high
 
 from msgspec import Struct
 
 from iorig.analysis.caveats import merge_caveats
 from iorig.analysis.cells import Cell, Contrast, contrasts, gather_cells
 from iorig.analysis.unjudged import Unjudged, never_paired, unjudged
-from iorig.analysis.verdicts import Verdict, verdict_of
+from iorig.analysis.verdicts import Verdict, planned_comparisons, verdicts_of
 from iorig.model.measurement import Results, operations
 from iorig.model.metric import Metric
 from iorig.model.plan import CONTROL_ARM
@@ -55,12 +54,6 @@ class Findings(Struct, frozen=True, kw_only=True):
         """The baseline against itself: the noise floor."""
         return [verdict for verdict in self.verdicts if verdict.arm == CONTROL_ARM]
 
-    @property
-    def more_rounds(self) -> int | None:
-        """Enough for half of the inconclusive verdicts."""
-        needs = [verdict.more_rounds for verdict in self.arm_verdicts if verdict.more_rounds]
-        return median_high(needs) if needs else None
-
     def parameter(self, name: str) -> str:
         """A recipe parameter that is the same for the whole run; empty if there is none."""
         first = next(self.results.plan.configurations(), None)
@@ -73,13 +66,21 @@ def analyse(results: Results, margin_percent: float | None = None) -> Findings:
     paired = not results.manifest.imported_from
     cells = gather_cells(results)
     compared = contrasts(cells)
+    # The controls are a family of their own, so that --control changes no arm's verdict.
+    arms = [each for each in compared if each.arm.arm != CONTROL_ARM]
+    controls = [each for each in compared if each.arm.arm == CONTROL_ARM]
+    planned = planned_comparisons(results.plan, cells)
+    of_arms = iter(verdicts_of(arms, margin_percent, paired=paired, planned=planned))
+    of_controls = iter(verdicts_of(controls, margin_percent, paired=paired))
     return Findings(
         results=results,
         margin_percent=margin_percent,
         paired=paired,
         cells=cells,
         contrasts=compared,
-        verdicts=[verdict_of(contrast, margin_percent, paired=paired) for contrast in compared],
+        verdicts=[
+            next(of_controls if each.arm.arm == CONTROL_ARM else of_arms) for each in compared
+        ],
         unjudged=[*unjudged(results, cells), *(never_paired(cells) if paired else ())],
         flag_counts=dict(
             Counter(f for each in results.measurements for f in each.flags).most_common()

@@ -7,7 +7,7 @@ import math
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from functools import cached_property, lru_cache
-from itertools import combinations_with_replacement, product
+from itertools import combinations_with_replacement, count, product
 from statistics import median
 
 from iorig.analysis.estimates import FALSE_ALARM_RATE, Estimate
@@ -78,28 +78,32 @@ def median_estimate(values: Iterable[float], level: float = FALSE_ALARM_RATE) ->
     return _within(median(ordered), _sign_bounds(ordered, level))
 
 
+def first_interval_round(level: float = FALSE_ALARM_RATE) -> int:
+    return next(rounds for rounds in count() if t_reach(rounds, level / 2) < math.inf)
+
+
 @lru_cache(maxsize=4096)
-def t_reach(count: int, level: float) -> float:
+def t_reach(size: int, level: float) -> float:
     """Half the width of the t sequence, in standard deviations. Infinite while it has no bounds."""
-    if count < 3:
+    if size < 3:
         return math.inf
-    k = 1 + 4 * count
-    q = (math.sqrt(k) / level) ** (2 / count)
+    k = 1 + 4 * size
+    q = (math.sqrt(k) / level) ** (2 / size)
     # The width grows without limit as q nears k, and bounds that far out say nothing.
     if q >= 0.95 * k:
         return math.inf
-    return math.sqrt((count - 1) / count * (q - 1) / (1 - q / k))
+    return math.sqrt((size - 1) / size * (q - 1) / (1 - q / k))
 
 
 @lru_cache(maxsize=4096)
-def sign_rank(count: int, level: float) -> int:
+def sign_rank(size: int, level: float) -> int:
     """The sign sequence runs from this smallest value to this largest. 0 while it has no bounds."""
 
     def is_plausible(below: int) -> bool:
-        beta = math.lgamma(below + 0.5) + math.lgamma(count - below + 0.5) - math.lgamma(count + 1)
-        return count * math.log(2) + beta - math.log(math.pi) < -math.log(level)
+        beta = math.lgamma(below + 0.5) + math.lgamma(size - below + 0.5) - math.lgamma(size + 1)
+        return size * math.log(2) + beta - math.log(math.pi) < -math.log(level)
 
-    return bisect_left(range((count + 1) // 2), True, key=is_plausible)
+    return bisect_left(range((size + 1) // 2), True, key=is_plausible)
 
 
 def _sign_bounds(ordered: Sequence[float], level: float) -> Bounds:

@@ -1,28 +1,19 @@
 """Is an arm slower than its baseline? One verdict for each point and operation."""
 
-import math
 from collections import Counter
 from collections.abc import Sequence
-from statistics import NormalDist, median
-from typing import Literal
+from statistics import median
 
 from msgspec import Struct
 
 from iorig.analysis.caveats import merge_caveats
-from iorig.analysis.cells import Contrast
-from iorig.analysis.estimates import (
-    FALSE_ALARM_RATE,
-    MIN_PAIRS,
-    Estimate,
-    paired_shift,
-    standard_error,
-)
+from iorig.analysis.cells import Cell, Contrast
+from iorig.analysis.estimates import FALSE_ALARM_RATE, Estimate
+from iorig.analysis.levels import Judgement as Judgement
+from iorig.analysis.levels import Ruling, judge_family
+from iorig.analysis.sequences import ConfidenceSequence
 from iorig.model.metric import Metric
-
-Judgement = Literal["slower", "faster", "equivalent", "inconclusive"]
-
-_POWER = 0.8
-_ERRORS_TO_RESOLVE = sum(map(NormalDist().inv_cdf, (1 - FALSE_ALARM_RATE / 2, _POWER)))
+from iorig.model.plan import CONTROL_ARM, Plan
 
 
 class Verdict(Struct, frozen=True, kw_only=True):
@@ -42,8 +33,9 @@ class Verdict(Struct, frozen=True, kw_only=True):
     paired: bool
     by_rate: bool
     """Launches were limited by time, so their rate is judged."""
-    more_rounds: int | None
-    """About how many would settle an inconclusive verdict."""
+    level: float
+    """The chance that the interval misses, at whichever round it is taken."""
+    more_rounds: None = None
     flags: tuple[str, ...]
     caveats: tuple[str, ...]
 
@@ -60,19 +52,18 @@ class Tally(Struct, frozen=True, kw_only=True):
     no_verdict: int
     """Those of the inconclusive in which no launch counts."""
     by_chance: float
-    """The most that would be called slower or faster, on average, were the arms the same."""
+    """How many of the slower and faster are false, on average and at most."""
 
     @classmethod
     def of(cls, judged: Sequence[tuple[Judgement, Estimate | None]]) -> "Tally":
         counts = Counter(judgement for judgement, _ in judged)
-        intervals = sum(ratio is not None and ratio.low is not None for _, ratio in judged)
         return cls(
             slower=counts["slower"],
             faster=counts["faster"],
             equivalent=counts["equivalent"],
             inconclusive=counts["inconclusive"],
             no_verdict=sum(ratio is None for _, ratio in judged),
-            by_chance=round(FALSE_ALARM_RATE * intervals, 2),
+            by_chance=round(FALSE_ALARM_RATE * (counts["slower"] + counts["faster"]), 2),
         )
 
     @property
@@ -89,60 +80,48 @@ class Tally(Struct, frozen=True, kw_only=True):
         return self.slower + self.faster + self.equivalent + self.inconclusive
 
 
-def judge(ratio: Estimate | None, margin_percent: float) -> Judgement:
-    if ratio is None or ratio.low is None or ratio.high is None:
-        return "inconclusive"
-    margin = margin_percent / 100
-    if ratio.low >= 1 - margin and ratio.high <= 1 + margin:
-        return "equivalent"
-    if ratio.low > 1:
-        return "slower"
-    return "faster" if ratio.high < 1 else "inconclusive"
+def planned_comparisons(plan: Plan, cells: Sequence[Cell]) -> int:
+    """Only its output tells a point's operations, so one without any counts as the fullest."""
+    seen: dict[frozenset[tuple[str, str]], set[str]] = {}
+    for cell in cells:
+        seen.setdefault(frozenset(cell.point.items()), set()).add(cell.access)
+    fullest = max(seen.values(), key=len, default=set())
+    return sum(
+        len(arms - {point.baseline, CONTROL_ARM})
+        * len(seen.get(frozenset(point.values.items()), fullest))
+        for point in plan.points
+        if point.baseline in (arms := {each.arm for each in point.configurations})
+        if not point.skipped
+    )
 
 
-def more_pairs(ratio: Estimate, pairs: int, margin_percent: float) -> int | None:
-    """Enough for four runs in five to find a difference the size of the margin.
-
-    A larger difference needs fewer, so the one seen is used where it is larger: less one standard
-    error, since part of it is luck.
-    """
-    if ratio.low is None or ratio.high is None:
-        return MIN_PAIRS - pairs
-    error = standard_error(math.log(ratio.low), math.log(ratio.high), pairs)
-    difference = max(math.log1p(margin_percent / 100), abs(math.log(ratio.value)) - error)
-    if not difference:
-        return None
-    more = max(math.ceil(pairs * (_ERRORS_TO_RESOLVE * error / difference) ** 2), pairs + 1) - pairs
-    # It is an estimate, and two digits say so.
-    return round(more, 2 - len(str(more)))
+def verdicts_of(
+    contrasts: Sequence[Contrast], margin_percent: float, *, paired: bool, planned: int = 0
+) -> list[Verdict]:
+    """For one family, which has `planned` comparisons if that is more than these."""
+    sequences = [ConfidenceSequence(c.log_ratios.values() if paired else ()) for c in contrasts]
+    rulings = judge_family(sequences, margin_percent, planned)
+    return [_verdict(*each, paired=paired) for each in zip(contrasts, rulings, strict=True)]
 
 
-def verdict_of(contrast: Contrast, margin_percent: float, *, paired: bool) -> Verdict:
+def _verdict(contrast: Contrast, ruling: Ruling, *, paired: bool) -> Verdict:
     arm, baseline = contrast.arm, contrast.baseline
-    logarithms = list(contrast.log_ratios.values()) if paired else []
-    ratio = paired_shift(logarithms).exp() if logarithms else None
-    metric = contrast.metric
-    if not paired:
-        metric = contrast.unpaired_metric
-        ratio = _ratio_of_medians(contrast, metric)
-    judgement = judge(ratio, margin_percent)
-    more_rounds = None
-    if paired and ratio and judgement == "inconclusive":
-        more_rounds = more_pairs(ratio, len(logarithms), margin_percent)
+    metric = contrast.metric if paired else contrast.unpaired_metric
+    ratio = ruling.ratio if paired else _ratio_of_medians(contrast, metric)
     return Verdict(
         point=arm.point,
         access=arm.access,
         arm=arm.arm,
         baseline=baseline.arm,
         metric=metric.name,
-        pairs=len(logarithms),
+        pairs=ruling.sequence.count,
         ratio=ratio.value if ratio else None,
         low=ratio.low if ratio else None,
         high=ratio.high if ratio else None,
-        verdict=judgement,
+        verdict=ruling.verdict,
         paired=paired,
         by_rate=contrast.by_rate,
-        more_rounds=more_rounds,
+        level=ruling.level,
         flags=tuple(sorted({*arm.flags, *baseline.flags})),
         caveats=merge_caveats([arm.caveats, baseline.caveats]),
     )

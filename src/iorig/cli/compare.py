@@ -57,9 +57,7 @@ def compare(
     output: FormatOptions,
 ) -> None:
     """Show the change per configuration between two runs, and what differs between them."""
-    from iorig.report.libraries import require_libraries
 
-    require_libraries()
     comparison, joint, method = _compared(first, second, margin, metric)
     if not comparison.changes and (joint is None or fail_if_slower is not None):
         raise _nothing_in_common(comparison, first, second)
@@ -140,17 +138,18 @@ def _fails(comparison: "Comparison", percent: float) -> bool:
     from iorig.report.wording import change, count
 
     names = naming_parameters(each.point for each in comparison.changes)
-    slower = [each for each in comparison.changes if each.slower_by_more_than(percent)]
+    slower = [each for each in comparison.checks if each.slower_by_more_than(percent)]
     for each in slower:
-        note(
-            f"over {percent:g}% slower: {configuration_name(each, names)}: {change(each.estimate)}"
-        )
+        name = configuration_name(each.change, names, each.relative_to)
+        note(f"over {percent:g}% slower: {name}: {change(each.ratio)}")
     if lost := comparison.lost:
         note(f"the second run lacks {count(len(lost), 'measurement')} that it planned.")
-    doubtful = sum((each.high or 0) > 1 + percent / 100 for each in comparison.changes)
+    doubtful = sum(
+        (each.ratio.high or each.ratio.value) > 1 + percent / 100 for each in comparison.checks
+    )
     if doubtful and not slower:
         warn(
-            f"{count(doubtful, 'comparison')} could still hide a slowdown of more than "
-            f"{percent:g}%. More rounds would tell."
+            f"{count(doubtful, 'check')} could still hide a slowdown of more than "
+            f"{percent:g}%. A higher --rounds for both runs narrows the intervals."
         )
     return bool(slower or lost)

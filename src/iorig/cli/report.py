@@ -6,12 +6,10 @@ import typer
 
 from iorig.cli.option_groups import with_option_groups
 from iorig.cli.options import checked_percentage
-from iorig.cli.output import print_json
 from iorig.cli.runs import RunArgument, open_run
 from iorig.cli.showing import FormatOptions, show
 from iorig.model.errors import InputError
-from iorig.report.formats import Format, Report
-from iorig.system.warning import warn
+from iorig.report.formats import Report
 
 if TYPE_CHECKING:
     from iorig.model.rundir import RunDirectory
@@ -46,9 +44,7 @@ def report(
     output: FormatOptions,
 ) -> None:
     """Print a run's answer, and write DIR/report.html."""
-    from iorig.report.libraries import require_libraries
 
-    require_libraries()
     show_report(open_run(directory), output, margin_percent=margin, metric=metric)
 
 
@@ -59,15 +55,6 @@ def show_report(
     margin_percent: float | None = None,
     metric: str = "",
 ) -> None:
-    """Without the libraries that a report needs it only warns, since the run itself succeeded."""
-    from iorig.report.libraries import missing_libraries
-
-    if message := missing_libraries():
-        warn(message)
-        if output.chosen is Format.json:
-            print_json({"report": None, "verdicts": None})
-        return
-
     from iorig.analysis.findings import analyse
     from iorig.report.document import report_document
     from iorig.report.terminal import report_lines

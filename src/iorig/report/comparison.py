@@ -7,6 +7,8 @@ from rich.text import Text
 
 from iorig.analysis.caveats import merge_caveats
 from iorig.analysis.changes import Change, Comparison
+from iorig.analysis.levels import gate_level
+from iorig.analysis.sequences import first_interval_round
 from iorig.analysis.verdicts import Tally
 from iorig.report.blocks import Answer, Badge, Page, RatioRow, Section, Table
 from iorig.report.figures import PlacedRatio, ratio_figure, ratio_label
@@ -38,9 +40,10 @@ from iorig.report.wording import (
 )
 
 _NOT_PAIRED = (
-    "The two runs were not paired in time: intervals cover the scatter within each run, "
-    "not any drift of the machine between them."
+    "The two runs were not paired in time, so a busier machine looks like a change in {what}."
 )
+_RELATIVE = "An arm is taken relative to the baseline of its own run, where both runs have it. "
+_MOST_ARMS_NAMED = 3
 _MOST_CHANGES_LISTED = 24
 _MOST_DIFFERENCES_LISTED = 12
 _LONGEST_VALUE_LISTED = 120
@@ -53,14 +56,16 @@ def comparison_page(
     changes = comparison.changes
     tally = Tally.of([(each.verdict, each.estimate) for each in changes])
     answer = joint or Answer(
-        sentence=capitalised(
-            _opening(comparison) + _sentence(changes, tally, comparison.margin_percent)
-        )
+        sentence=capitalised(_opening(comparison) + _sentence(changes, comparison.margin_percent))
     )
     caveats = merge_caveats([*(c.caveats for c in changes), *(s.caveats for s in answer.sections)])
-    remarks = [tally_sentence(tally, comparison.margin_percent)] * bool(changes) + [_NOT_PAIRED]
+    remarks = [tally_sentence(tally, comparison.margin_percent)] * bool(changes)
+    remarks += _remarks_on_drift(changes)
     if rough := sum(each.low is None for each in changes):
-        remarks.append(f"No interval for {rough:,}: that takes about four launches on each side.")
+        needed = first_interval_round(gate_level(len(changes)))
+        remarks.append(
+            f"No interval for {rough:,}: that takes up to {needed} launches on each side."
+        )
     remarks += [BY_RATE] * comparison.by_rate
     note = _no_verdict_note(comparison, caveats)
     answer = noted_answer(answer, note)
@@ -92,7 +97,7 @@ def comparison_lines(page: Page, comparison: Comparison) -> list[Text]:
         comparison.changes,
         key=lambda each: (each.verdict not in JUDGEMENT_COLOURS, min(each.ratio, 1 / each.ratio)),
     )[:_MOST_CHANGES_LISTED]
-    labels = [configuration_name(each, names) for each in largest]
+    labels = [configuration_name(each, names, each.relative_to) for each in largest]
     for each, label in zip(largest, labels, strict=True):
         verdict = (f"{each.verdict:12}", JUDGEMENT_COLOURS.get(each.verdict, ""))
         padded = label.ljust(max(map(len, labels)))
@@ -112,9 +117,13 @@ def comparison_lines(page: Page, comparison: Comparison) -> list[Text]:
     return lines
 
 
-def configuration_name(each: Change, names: list[str]) -> str:
-    arm = short_arm_name(each.arm, each.caveats)
-    return ", ".join(filter(None, [f"{arm} {each.access}", point_name(each.point, names)]))
+def configuration_name(each: Change, names: list[str], relative_to: str | None) -> str:
+    arm = f"{short_arm_name(each.arm, each.caveats)} {each.access}{_against(each, relative_to)}"
+    return ", ".join(filter(None, [arm, point_name(each.point, names)]))
+
+
+def _against(each: Change, baseline: str | None) -> str:
+    return f" relative to {short_arm_name(baseline, each.caveats)}" if baseline else ""
 
 
 def _rest(more: int) -> list[Text]:
@@ -126,7 +135,33 @@ def _opening(comparison: Comparison) -> str:
     return "" if labels == ["bandwidth"] else f"by {listed(labels)}, "
 
 
-def _sentence(changes: list[Change], tally: Tally, margin_percent: float) -> str:
+def _sentence(changes: list[Change], margin_percent: float) -> str:
+    relative = [each for each in changes if each.relative_to]
+    direct = [each for each in changes if not each.relative_to]
+    clauses = []
+    if relative:
+        baselines = listed(dict.fromkeys(each.relative_to or "" for each in relative))
+        clauses.append(f"relative to {baselines} in each run, {_clause(relative, margin_percent)}")
+    if direct:
+        arms = f" for {_some_arms(direct)}" * bool(relative)
+        clauses.append(f"comparing two occasions{arms}, {_clause(direct, margin_percent)}")
+    return "; ".join(clauses)
+
+
+def _some_arms(changes: list[Change]) -> str:
+    arms = dict.fromkeys(short_arm_name(each.arm, each.caveats) for each in changes)
+    return listed(arms) if len(arms) <= _MOST_ARMS_NAMED else count(len(arms), "arm")
+
+
+def _remarks_on_drift(changes: list[Change]) -> list[str]:
+    direct = [each for each in changes if not each.relative_to]
+    if len(direct) == len(changes):
+        return [_NOT_PAIRED.format(what="any figure")]
+    return [_NOT_PAIRED.format(what=_some_arms(direct))] if direct else []
+
+
+def _clause(changes: list[Change], margin_percent: float) -> str:
+    tally = Tally.of([(each.verdict, each.estimate) for each in changes])
     comparisons = count(tally.total, "comparison")
     if all(each.low is None for each in changes):
         found = span([each.ratio for each in changes])
@@ -190,8 +225,9 @@ def _figure_section(comparison: Comparison, caveats: tuple[str, ...]) -> Section
         for each in comparison.changes
     ]
     caption = (
-        "The Hodges-Lehmann ratio of the two runs, with its exact 95% rank-sum interval. "
-        f"The green band is the margin of ±{comparison.margin_percent:g}%."
+        "The Hodges-Lehmann ratio of the two runs, with its interval of 95% or more. "
+        f"{_RELATIVE * any(each.relative_to for each in comparison.changes)}"
+        f"The shaded band is the margin of ±{comparison.margin_percent:g}%."
     )
     x_label = ratio_label("the first run")
     figure = ratio_figure(ratios, caption, x_label, comparison.margin_percent)
@@ -214,7 +250,7 @@ def _table(comparison: Comparison) -> Table:
             [
                 *(value_name(name, each.point.get(name, "")) for name in names),
                 each.access,
-                short_arm_name(each.arm, each.caveats),
+                short_arm_name(each.arm, each.caveats) + _against(each, each.relative_to),
                 *(figure_entry(value, metrics[each.metric], common) for value in each.values),
                 difference(each.ratio),
                 interval(each.estimate),

@@ -17,7 +17,7 @@ def report_document(page: Page, findings: Findings, file: Path | None) -> dict[s
         "launches": findings.results.status,
         "margin_percent": findings.margin_percent,
         "tally": page.tally,
-        "more_rounds": findings.more_rounds,
+        "more_rounds": None,
         "flags": [
             {
                 "code": code,
@@ -32,9 +32,9 @@ def report_document(page: Page, findings: Findings, file: Path | None) -> dict[s
     }
 
 
-def comparison_document(page: Page, comparison: Comparison, file: Path) -> dict[str, object]:
+def comparison_document(page: Page, comparison: Comparison, file: Path | None) -> dict[str, object]:
     return {
-        "report": str(file),
+        "report": str(file) if file else None,
         "answer": _answer(page),
         "caveats": page.caveats,
         "paired": False,

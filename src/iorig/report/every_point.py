@@ -35,7 +35,6 @@ _COLUMNS = {
     "Median": True,
     "Baseline": True,
     "Pairs": True,
-    "More rounds": True,
     "Flags": False,
 }
 
@@ -78,8 +77,9 @@ def _caption(findings: Findings, common: Metric | None) -> str:
     if findings.verdicts and findings.paired:
         sentences += [
             "The difference comes from the pairs, so it need not match the two medians.",
-            f"A verdict is equivalent if its interval lies within ±{findings.margin_percent:g}%, "
-            "and otherwise slower or faster if it lies wholly on one side.",
+            f"An equivalent verdict's interval lies within ±{findings.margin_percent:g}%, and that "
+            "of a slower or faster one wholly on one side.",
+            "Intervals are widened beyond 95% to allow for the number of comparisons.",
         ]
     return " ".join(sentences)
 
@@ -123,7 +123,6 @@ def _entry(
     if verdict and verdict.paired:
         entry["95% interval"] = interval(verdict.estimate)
         entry["Pairs"] = f"{verdict.pairs:,}"
-        entry["More rounds"] = f"{verdict.more_rounds:,}" if verdict.more_rounds else ""
     return entry
 
 

@@ -75,8 +75,9 @@ def ratio_section(findings: Findings) -> Section:
     baseline = baselines.pop() if len(baselines) == 1 else "the baseline"
     if findings.paired:
         caption = (
-            "The Hodges-Lehmann ratio of launches paired by round, with its exact 95% interval. "
-            f"The green band is the margin of ±{findings.margin_percent:g}%."
+            "The Hodges-Lehmann ratio of launches paired by round, with its interval of 95% or "
+            "more. "
+            f"The shaded band is the margin of ±{findings.margin_percent:g}%."
         )
     else:
         caption = (

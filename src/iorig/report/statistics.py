@@ -15,21 +15,25 @@ def run_statistics(findings: Findings) -> str:
     return (
         "A launch counts as the median of its repetitions, and is paired with the baseline's "
         "launch of the same round. A ratio is the Hodges-Lehmann estimate from the logarithms of "
-        "those pairs, with the exact 95% interval of Wilcoxon's signed-rank test. "
+        "those pairs. "
         f"{_verdicts(findings.margin_percent)}"
     )
 
 
 def comparison_statistics(comparison: Comparison) -> str:
+    relative = any(each.relative_to for each in comparison.changes)
     return (
         "The two runs were not paired in time. A ratio is the Hodges-Lehmann estimate from every "
-        "launch of one run against every launch of the other, with the exact 95% interval of the "
-        f"rank-sum test. {_verdicts(comparison.margin_percent)}"
+        "launch of one run against every launch of the other. "
+        + "An arm is taken relative to the baseline of its own run. " * relative
+        + _verdicts(comparison.margin_percent)
     )
 
 
 def _verdicts(margin_percent: float) -> str:
     return (
+        "Its interval is the intersection of a t and a sign confidence sequence, which stays valid "
+        "wherever the rounds stop. "
         f"A difference whose interval lies within ±{margin_percent:g}% counts as equivalent. "
-        "The intervals are not corrected for their number."
+        "The intervals are widened beyond 95% to hold the false discovery rate to 5%."
     )

@@ -1,10 +1,12 @@
 """What a module of `iorig.studies` offers, as `STUDY`."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 
 from iorig.analysis.findings import Findings
+from iorig.analysis.stopping import Rule
 from iorig.model.extras import ExtraReader
+from iorig.model.metric import Metric
 from iorig.report.blocks import Answer, Section
 
 
@@ -19,9 +21,14 @@ class Study:
     appendix: Callable[[Findings], list[Section]] | None = None
     """Sections for the end of any recipe's report."""
     reader: ExtraReader | None = None
+    needs: Rule | None = None
+    """What its answer waits for, beyond the verdicts, in a run that stops by itself."""
 
     def speaks_of(self, findings: Findings) -> bool:
-        return not self.metrics or all(each.name in self.metrics for each in findings.metrics)
+        return self.knows(findings.metrics)
+
+    def knows(self, metrics: Iterable[Metric]) -> bool:
+        return not self.metrics or all(each.name in self.metrics for each in metrics)
 
 
 Studies = Mapping[str, Study]

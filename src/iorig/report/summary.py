@@ -10,11 +10,11 @@ from iorig.report import plain, sections
 from iorig.report.at_limit import at_limit_section
 from iorig.report.blocks import Answer, Page, Section
 from iorig.report.every_point import table_section
+from iorig.report.open_verdicts import open_remarks
 from iorig.report.study import Studies, Study
 from iorig.report.unjudged import explanations, no_verdict_note, noted, noted_answer
 from iorig.report.wording import BY_RATE, capitalised, count, listed, tally_sentence
 
-_MOST_ROUNDS_ADVISED = 300
 _PLAIN = "plain"
 
 
@@ -119,6 +119,7 @@ def _remarks(findings: Findings) -> Iterator[str]:
         )
     elif findings.arm_verdicts and findings.paired:
         yield tally_sentence(tally(findings.arm_verdicts), findings.margin_percent)
+        yield from open_remarks(findings.arm_verdicts)
     if any(each.by_rate for each in findings.verdicts):
         yield BY_RATE
     if controls := [each for each in findings.control_verdicts if each.ratio]:
@@ -129,23 +130,6 @@ def _remarks(findings: Findings) -> Iterator[str]:
             f"and is called slower or faster in {counts.slower + counts.faster} of "
             f"{count(counts.total, 'comparison')}."
         )
-    if (more := findings.more_rounds) and not findings.results.status.pending:
-        yield _advice(findings, more)
-
-
-def _advice(findings: Findings, more: int) -> str:
-    rough = all(each.low is None for each in findings.arm_verdicts)
-    gain = "give intervals" if rough else "settle half of the inconclusive ones"
-    if more > _MOST_ROUNDS_ADVISED:
-        return (
-            f"It would take about {more:,} more rounds to {gain}: "
-            "longer phases, a quieter machine or a wider margin will do it sooner."
-        )
-    rounds = findings.results.manifest.settings.rounds + more
-    return (
-        f"About {count(more, 'more round')} would {gain}: "
-        f"repeat the command with --rounds {rounds}."
-    )
 
 
 def _problems(findings: Findings) -> Iterator[str]:

@@ -1,13 +1,15 @@
 """The answer of `container-overhead`: bandwidth in the image, and the time to start it, apart."""
 
 from collections import defaultdict
-from collections.abc import Sequence
-from statistics import fmean
+from collections.abc import Iterator, Sequence
 
-from iorig.analysis.cells import Contrast
-from iorig.analysis.estimates import MIN_PAIRS, Estimate, paired_shift
+from iorig.analysis.cells import Cell, Contrast
+from iorig.analysis.estimates import FALSE_ALARM_RATE, Estimate
 from iorig.analysis.findings import Findings
-from iorig.analysis.verdicts import judge
+from iorig.analysis.levels import margin_bounds
+from iorig.analysis.pooling import Part, pooled
+from iorig.analysis.sequences import FEWEST_ROUNDS, ConfidenceSequence
+from iorig.analysis.stopping import Look, Rounds, open_pool
 from iorig.model.metric import WALL_TIME
 from iorig.model.plan import CONTROL_ARM, point_label
 from iorig.report import plain
@@ -19,8 +21,6 @@ from iorig.results.flags import UNPAIRED
 from iorig.studies._ior import ACCESSES, OF_BANDWIDTH
 
 AIM_PERCENT = 2
-
-ByRound = dict[int, float]
 
 _METHOD = (
     "The time of a launch less that of its writes and reads, in the image less native, within each "
@@ -71,48 +71,61 @@ def answer(findings: Findings) -> Answer:
     )
 
 
-def _over_rounds(series: Sequence[ByRound]) -> Estimate | None:
-    """One mean for each round, so that the interval holds however the series are correlated."""
-    rounds = set.intersection(*map(set, series)) if series else set()
-    return paired_shift([fmean(each[n] for each in series) for n in rounds]) if rounds else None
+def needs(look: Look) -> Iterator[Cell]:
+    """Whether the aim is met."""
+
+    def is_open(parts: Sequence[Part], rounds: Rounds) -> bool:
+        sequence = pooled(parts)
+        may_decide = rounds.may_decide(sequence, FALSE_ALARM_RATE, margin_bounds(AIM_PERCENT))
+        return may_decide and _aim(sequence.estimate().exp()) == "undecided"
+
+    return open_pool(look, _bandwidth_parts(look.contrasts), is_open)
+
+
+def _over_rounds(parts: Sequence[Part]) -> Estimate | None:
+    sequence = pooled(parts)
+    return sequence.estimate() if sequence.count else None
+
+
+def _bandwidth_parts(contrasts: Sequence[Contrast]) -> list[Part]:
+    """The inverse of the ratio of the times for the same bytes."""
+    return [Part(each.arm, {n: -x for n, x in each.log_ratios.items()}) for each in contrasts]
 
 
 def _bandwidth_ratio(contrasts: Sequence[Contrast]) -> Estimate | None:
-    """The inverse of the ratio of the times for the same bytes."""
-    logarithms = [{n: -value for n, value in each.log_ratios.items()} for each in contrasts]
-    shift = _over_rounds(logarithms)
+    shift = _over_rounds(_bandwidth_parts(contrasts))
     return shift.exp() if shift else None
 
 
-def _start_up_differences(findings: Findings, contrasts: Sequence[Contrast]) -> dict[str, ByRound]:
+def _start_up_differences(findings: Findings, contrasts: Sequence[Contrast]) -> dict[str, Part]:
     measured: dict[tuple[str, str, int], float] = defaultdict(float)
     for each in findings.results.measurements:
         if UNPAIRED.code not in each.flags:
             measured[point_label(each.point), each.arm, each.round] += each.values.get("total_s", 0)
-    differences: dict[str, ByRound] = {}
+    differences: dict[str, Part] = {}
     for contrast in contrasts:
         label = point_label(contrast.arm.point)
         image, native = (
             {n: wall - measured[label, cell.arm, n] for n, wall in cell.values(WALL_TIME).items()}
             for cell in (contrast.arm, contrast.baseline)
         )
-        for n in image.keys() & native.keys():
-            differences.setdefault(label, {})[n] = image[n] - native[n]
+        if by_round := {n: image[n] - native[n] for n in image if n in native}:
+            differences[label] = Part(contrast.arm, by_round)
     return differences
 
 
 def _aim(ratio: Estimate) -> str:
-    if judge(ratio, AIM_PERCENT) == "equivalent":
-        return "met"
     if ratio.low is None or ratio.high is None:
         return "undecided"
-    outside = ratio.high < 1 - AIM_PERCENT / 100 or ratio.low > 1 + AIM_PERCENT / 100
-    return "missed" if outside else "undecided"
+    least, most = 1 - AIM_PERCENT / 100, 1 + AIM_PERCENT / 100
+    if least <= ratio.low and ratio.high <= most:
+        return "met"
+    return "missed" if ratio.high < least or ratio.low > most else "undecided"
 
 
 def _interval(estimate: Estimate, unit: str = "") -> str:
     if estimate.low is None:
-        return f"no interval under {MIN_PAIRS} rounds"
+        return f"no interval under {FEWEST_ROUNDS} rounds"
     return f"95% interval {estimate.low:.3f} to {estimate.high:.3f}{unit}"
 
 
@@ -120,10 +133,13 @@ def _seconds(estimate: Estimate) -> str:
     return f"{number(abs(estimate.value), digits=2)} s {'less' if estimate.value < 0 else 'more'}"
 
 
-def _table(by_point: dict[str, ByRound], findings: Findings) -> Table:
+def _table(by_point: dict[str, Part], findings: Findings) -> Table:
     points = {point_label(cell.point): cell.point for cell in findings.cells}
     names = naming_parameters(points.values())
-    costs = {label: paired_shift(list(each.values())) for label, each in by_point.items()}
+    costs = {
+        label: ConfidenceSequence(each.by_round.values()).estimate()
+        for label, each in by_point.items()
+    }
     return Table(
         caption=_METHOD,
         headings=["Point", "In the image", "Interval"],
@@ -135,4 +151,4 @@ def _table(by_point: dict[str, ByRound], findings: Findings) -> Table:
     )
 
 
-STUDY = Study(answer, OF_BANDWIDTH)
+STUDY = Study(answer, OF_BANDWIDTH, needs=needs)

@@ -7,8 +7,10 @@ from msgspec.structs import replace
 
 from iorig.analysis.caveats import merge_caveats
 from iorig.analysis.cells import Cell
-from iorig.analysis.estimates import Estimate, median_estimate
+from iorig.analysis.estimates import Estimate
 from iorig.analysis.findings import Findings
+from iorig.analysis.sequences import median_estimate
+from iorig.analysis.stopping import Look, rough_medians
 from iorig.programs.ior.flags import CACHED, UNSYNCED
 from iorig.report import plain
 from iorig.report.blocks import Answer, Block, KeyFigure, Section, Table
@@ -93,6 +95,10 @@ def answer(findings: Findings) -> Answer:
         draws_metric=bool(peak),
         data={"peak_mib_s": peak, "full_load": full_load, "efficiencies": every},
     )
+
+
+def needs(look: Look) -> Iterator[Cell]:
+    return rough_medians(look, look.cells)
 
 
 def side_by_side(first: Findings, second: Findings) -> Answer:
@@ -203,4 +209,4 @@ def _figures(cells: Sequence[Cell], peak_of: Callable[[Cell], float] | None) -> 
     return [figure] if figure else []
 
 
-STUDY = Study(answer, OF_BANDWIDTH, side_by_side=side_by_side)
+STUDY = Study(answer, OF_BANDWIDTH, side_by_side=side_by_side, needs=needs)

@@ -1,23 +1,18 @@
 """The answer of `pdi-overhead`: microseconds per transfer, and per open and close."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from statistics import median
 
 from msgspec import Struct
 
-from iorig.analysis.cells import Contrast, Quantity
-from iorig.analysis.estimates import (
-    MIN_PAIRS,
-    Estimate,
-    Measured,
-    paired_shift,
-    pool,
-    pool_dependent,
-    standard_error,
-)
+from iorig.analysis.cells import Cell, Contrast, Quantity
+from iorig.analysis.estimates import FALSE_ALARM_RATE, Estimate
 from iorig.analysis.findings import Findings
+from iorig.analysis.pooling import Part, pooled
+from iorig.analysis.sequences import FEWEST_ROUNDS
+from iorig.analysis.stopping import Look, Rounds, open_pool
 from iorig.model.measurement import Measurement
 from iorig.model.plan import CONTROL_ARM, Configuration
 from iorig.programs.ior.flags import CACHED, UNSYNCED
@@ -38,11 +33,13 @@ from iorig.results.flags import NOISY, SHORT
 from iorig.studies._ior import ACCESSES, OF_BANDWIDTH
 
 _MICROSECONDS = 1e6
+_SHORTEST_PRINTED_S = 1e-6
 _UNRESOLVED = "shows no overhead above the noise"
 _METHOD = (
     "Per transfer: the difference in transfer time within each round, over the transfers of one "
-    "task. Per open and close: the difference in their summed time. Points are pooled by inverse "
-    "variance, so those with many small transfers decide the first figure."
+    "task. Per open and close: the difference in their summed time. Each round pools its points, "
+    "weighted by the inverse square of their time for a call, so those with many small transfers "
+    "decide the first figure."
 )
 _ON_PURPOSE = {UNSYNCED.code: "writes are not synced", CACHED.code: "reads come from the cache"}
 
@@ -62,18 +59,22 @@ class Overhead(Struct, frozen=True, kw_only=True):
     per_open_close_us: Cost
 
 
-def overheads(contrasts: Sequence[Contrast]) -> list[Overhead]:
+def _by_arms(contrasts: Sequence[Contrast]) -> dict[tuple[str, str], list[Contrast]]:
     by_arms: dict[tuple[str, str], list[Contrast]] = {}
     for contrast in contrasts:
         by_arms.setdefault((contrast.arm.arm, contrast.baseline.arm), []).append(contrast)
+    return by_arms
+
+
+def overheads(contrasts: Sequence[Contrast], level: float = FALSE_ALARM_RATE) -> list[Overhead]:
     return [
         Overhead(
             arm=arm,
             baseline=baseline,
-            per_transfer_us=_cost(own, _seconds_for_all_transfers, _transfers_per_task),
-            per_open_close_us=_cost(own, open_and_close_s, lambda _: 1),
+            per_transfer_us=_cost(transfer_parts(own), level),
+            per_open_close_us=_cost(_parts(own, open_and_close_s, lambda _: 1), level),
         )
-        for (arm, baseline), own in by_arms.items()
+        for (arm, baseline), own in _by_arms(contrasts).items()
     ]
 
 
@@ -90,41 +91,66 @@ def _transfers_per_task(contrast: Contrast) -> float | None:
     return row.block_bytes * row.segments / row.transfer_bytes
 
 
-def _cost(
-    contrasts: Sequence[Contrast],
-    seconds: Quantity,
-    calls: Callable[[Contrast], float | None],
-) -> Cost:
-    measured: dict[str, list[Measured]] = {access: [] for access in ACCESSES}
-    bare: dict[str, list[float]] = {access: [] for access in ACCESSES}
+def transfer_parts(contrasts: Sequence[Contrast]) -> list[Part]:
+    return _parts(contrasts, _seconds_for_all_transfers, _transfers_per_task)
+
+
+def _parts(
+    contrasts: Sequence[Contrast], seconds: Quantity, calls: Callable[[Contrast], float | None]
+) -> list[Part]:
+    """Microseconds more for each call.
+
+    Noise grows with the time that a call takes, and the weights follow that. Weights from the
+    scatter of a few rounds would favour the lucky points, and make the interval too narrow.
+    """
+    parts = []
     for contrast in contrasts:
-        times = contrast.pairs(seconds)
-        if not times or not (count := calls(contrast)):
-            continue
-        scale = _MICROSECONDS / count
-        shift = paired_shift([(own - other) * scale for own, other in times])
-        if shift.low is None or shift.high is None:
-            bare[contrast.arm.access].append(shift.value)
-            continue
-        # Times that print alike give an interval of no width, which would take all the weight.
-        rounding = _rounding_error(median(map(max, times))) * scale
-        error = max(standard_error(shift.low, shift.high, len(times)), rounding)
-        measured[contrast.arm.access].append(Measured(shift.value, error, len(times)))
-
-    pooled = {access: pool(parts) for access, parts in measured.items() if parts}
-    rough = {access: Estimate(median(values)) for access, values in bare.items() if values}
-    if pooled:
-        # A launch's write and read share its luck.
-        overall: Estimate | None = pool_dependent(list(pooled.values()))
-    else:
-        overall = Estimate(median(bare["write"] + bare["read"])) if rough else None
-    by_access = rough | pooled
-    return Cost(overall=overall, write=by_access.get("write"), read=by_access.get("read"))
+        if (times := contrast.pairs(seconds)) and (count := calls(contrast)):
+            scale = _MICROSECONDS / count
+            typical = max(median(map(sum, times.values())) / 2, _SHORTEST_PRINTED_S) * scale
+            extra = {n: (own - other) * scale for n, (own, other) in times.items()}
+            parts.append(Part(contrast.arm, extra, typical**-2))
+    return parts
 
 
-def _rounding_error(seconds: float) -> float:
-    """The standard error of the difference of two such times, known to four digits or 1 µs."""
-    return max(seconds * 1e-4, 1e-6) / math.sqrt(6)
+def _call_us(parts: Sequence[Part]) -> float:
+    """The time of a call at the points that decide the figure."""
+    return sum(math.sqrt(each.weight) for each in parts) / sum(each.weight for each in parts)
+
+
+def pooled_cost(parts: Sequence[Part], level: float = FALSE_ALARM_RATE) -> Estimate | None:
+    sequence = pooled(parts)
+    if not sequence.count:
+        return None
+    cost = sequence.estimate(level)
+    if cost.low is None or cost.high is None:
+        return cost
+    # Times that print alike are known to four digits, and not exactly.
+    rounding = 1e-4 * _call_us(parts)
+    low, high = min(cost.low, cost.value - rounding), max(cost.high, cost.value + rounding)
+    return Estimate(cost.value, low, high)
+
+
+def _cost(parts: Sequence[Part], level: float) -> Cost:
+    write, read = ([each for each in parts if each.cell.access == own] for own in ACCESSES)
+    return Cost(
+        overall=pooled_cost(parts, level),
+        write=pooled_cost(write, level),
+        read=pooled_cost(read, level),
+    )
+
+
+def needs(look: Look) -> Iterator[Cell]:
+    """The cost of a transfer, to within the margin of a transfer's time or twice that of itself."""
+
+    def is_rough(parts: Sequence[Part], rounds: Rounds) -> bool:
+        if not (cost := pooled_cost(parts)):
+            return False
+        aim = max(_call_us(parts), 2 * abs(cost.value)) * look.margin_percent / 100
+        return rounds.should_narrow(cost, pooled(parts).count, aim)
+
+    for own in _by_arms(look.contrasts).values():
+        yield from open_pool(look, transfer_parts(own), is_rough)
 
 
 def answer(findings: Findings) -> Answer:
@@ -232,7 +258,7 @@ def _ends(cost: Estimate) -> str:
 
 def _detail(cost: Estimate) -> str:
     if cost.low is None:
-        return f"no interval under {MIN_PAIRS} rounds"
+        return f"no interval under {FEWEST_ROUNDS} rounds"
     return f"95% interval {_ends(cost)} µs"
 
 
@@ -257,4 +283,4 @@ def _table(measured: list[Overhead], findings: Findings) -> Table:
     )
 
 
-STUDY = Study(answer, OF_BANDWIDTH)
+STUDY = Study(answer, OF_BANDWIDTH, needs=needs)

@@ -2,14 +2,16 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from statistics import fmean, variance
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from iorig.analysis.cells import Cell
-from iorig.analysis.estimates import FALSE_ALARM_RATE, MIN_PAIRS, t_quantile
 from iorig.analysis.findings import Findings
+from iorig.analysis.levels import gate_level, judge, margin_bounds
+from iorig.analysis.sequences import ConfidenceSequence, UnpairedSequence, first_interval_round
+from iorig.analysis.stopping import Look, rough_medians
+from iorig.model.plan import CONTROL_ARM
 from iorig.programs.ior.reading import BANDWIDTH
 from iorig.report import plain
 from iorig.report.blocks import Answer, Badge, KeyFigure, Section, Table
@@ -43,34 +45,52 @@ def leaders(cells: Sequence[Cell], margin_percent: float) -> Leaders:
     """The fastest, and those that might be the fastest all the same.
 
     Whichever leads was partly lucky, so comparing each with it at 95% would drop the true best too
-    often. This is subset selection: one-sided t tests that share the 5% between them.
+    often. This is subset selection: confidence sequences that share the 5% between them.
     """
     best, *others = sorted(cells, key=lambda cell: -(cell.median or 0))
-    risk, margin = FALSE_ALARM_RATE / max(len(others), 1), math.log1p(margin_percent / 100)
+    level, margin = gate_level(len(others)), math.log1p(margin_percent / 100)
     found = Leaders(best, [], [])
     for cell in others:
-        low, high = _lead(best, cell, risk)
+        low, high = _lead(best, cell).bounds(level)
         (found.slower if low > 0 and high > margin else found.tied).append(cell)
     return found
 
 
-def _lead(best: Cell, other: Cell, risk: float) -> tuple[float, float]:
-    """Bounds on the logarithm of their ratio of bandwidths."""
+def _lead(best: Cell, other: Cell) -> ConfidenceSequence:
+    """Of the logarithm of their ratio of bandwidths."""
     ahead, behind = (
         {n: math.log(rate) for n, rate in cell.values(BANDWIDTH).items()} for cell in (best, other)
     )
     # Points of one node count take turns within a job. Different jobs have no round in common.
     if best.sample.nodes == other.sample.nodes:
-        samples = [[ahead[n] - behind[n] for n in ahead if n in behind]]
-    else:
-        samples = [list(ahead.values()), [-value for value in behind.values()]]
-    fewest = min(map(len, samples))
-    if fewest < MIN_PAIRS:
-        return -math.inf, math.inf
-    lead = sum(map(fmean, samples))
-    error = math.sqrt(sum(variance(each) / len(each) for each in samples))
-    reach = error * t_quantile(fewest - 1, risk)
-    return lead - reach, lead + reach
+        return ConfidenceSequence(ahead[n] - behind[n] for n in ahead if n in behind)
+    return UnpairedSequence(list(behind.values()), list(ahead.values()))
+
+
+def needs(look: Look) -> Iterator[Cell]:
+    """The leader's own figure, and whether each rival is slower or within the margin of it."""
+    # The level is that of the whole plan, though jobs of other node counts are still to come.
+    planned = sum(each.arm != CONTROL_ARM for each in look.plan.configurations(runnable_only=True))
+    level, margin = gate_level(planned - 1), margin_bounds(look.margin_percent)
+    for access in ACCESSES:
+        cells = [cell for cell in look.cells if cell.access == access and cell.figures]
+        if not cells:
+            continue
+        best, *rivals = sorted(cells, key=lambda cell: -(cell.median or 0))
+        yield from rough_medians(look, [best])
+        for rival in rivals:
+            lead, rounds = _lead(best, rival), look.rounds_of(best, rival)
+            undecided = judge(lead.bounds(level), margin) == "inconclusive"
+            if undecided and rounds.may_decide(lead, level, margin):
+                yield from _next_to_run(look, best, rival)
+
+
+def _next_to_run(look: Look, *pair: Cell) -> list[Cell]:
+    """Cells of different jobs only catch up, or the two jobs would take turns round by round."""
+    tried = [look.rounds_of(cell).tried for cell in pair]
+    if tried[0] != tried[1]:
+        return [pair[tried.index(min(tried))]]
+    return list(pair) if pair[0].sample.nodes == pair[1].sample.nodes else []
 
 
 def answer(findings: Findings) -> Answer:
@@ -140,7 +160,8 @@ def _sentence(found: Sequence[Leaders], names: Sequence[str], some_unjudged: boo
 
 
 def _too_early(found: Leaders) -> bool:
-    return bool(found.tied) and len(found.best.figures) < MIN_PAIRS
+    needed = first_interval_round(gate_level(len(found.tied) + len(found.slower)))
+    return bool(found.tied) and len(found.best.figures) < needed
 
 
 def _key_figures(found: Leaders, names: Sequence[str]) -> Iterator[KeyFigure]:
@@ -199,4 +220,4 @@ def _table(found: Sequence[Leaders], names: Sequence[str]) -> Table:
     )
 
 
-STUDY = Study(answer, OF_BANDWIDTH)
+STUDY = Study(answer, OF_BANDWIDTH, needs=needs)

@@ -5,7 +5,7 @@ from iorig.running.rounds import FixedCount, History, RoundSource, counted_round
 
 
 def source_for(run: RunDirectory) -> RoundSource:
-    """Compute nodes call this too, so it may import neither NumPy nor SciPy."""
+    """Compute nodes call this too, so it may not import Matplotlib or NumPy."""
     return FixedCount(run)
 
 

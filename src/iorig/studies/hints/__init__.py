@@ -2,6 +2,6 @@
 
 from iorig.report.study import Study
 from iorig.studies._ior import OF_BANDWIDTH
-from iorig.studies.hints import answer
+from iorig.studies.hints import answer, effects
 
-STUDY = Study(answer.answer, OF_BANDWIDTH)
+STUDY = Study(answer.answer, OF_BANDWIDTH, needs=effects.needs)

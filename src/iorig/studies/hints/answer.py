@@ -49,7 +49,7 @@ def answer(findings: Findings) -> Answer:
     if not cells:
         return plain.answer(findings)
     most_tasks = max(cell.sample.tasks or 1 for cell in cells)
-    libraries = library_effects([c for c in cells if c.sample.tasks == most_tasks], margin)
+    libraries = library_effects(cells, margin)
     overall, by_arm = overall_hint_effects(cells, margin), hint_effects(cells, margin)
     best = best_hints(overall)
     in_vain = _in_vain_clause(cells, some_judged=bool(overall))

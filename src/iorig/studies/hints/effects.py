@@ -1,14 +1,15 @@
 """What `mpiio-vs-hdf5` sets side by side: libraries at equal calls, and hints against none."""
 
-from collections.abc import Callable, Iterable, Sequence
-from statistics import fmean
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from iorig.analysis.cells import Cell, Contrast
-from iorig.analysis.estimates import Estimate, paired_shift
-from iorig.analysis.verdicts import Judgement, judge
+from iorig.analysis.estimates import Estimate
+from iorig.analysis.levels import Judgement, judge_family
+from iorig.analysis.pooling import Part, pooled
+from iorig.analysis.stopping import Look, open_pools
 from iorig.model.plan import point_label
 from iorig.programs.ior.flags import INEFFECTIVE_HINT
 from iorig.studies._ior import ACCESSES
@@ -62,20 +63,40 @@ class Effect(Struct, frozen=True, kw_only=True):
         return not self.hints.keys().isdisjoint(OMPIO_VARIABLES.values())
 
 
+_Groups = dict[tuple[str, Setup], list[Part]]
+"""The log-ratios behind each effect, by its access and what it changes."""
+
+
 def library_effects(cells: Sequence[Cell], margin_percent: float) -> list[Effect]:
-    """Each library against MPI-IO, with the same kind of call and no hints."""
-    unhinted = [cell for cell in cells if not Setup.of(cell).hints]
-    return _effects(_contrasts(unhinted, lambda s: replace(s, api=REFERENCE_API)), margin_percent)
+    """Each library against MPI-IO, with the most tasks, the same kind of call and no hints."""
+    return _effects(_library_groups(cells), margin_percent)
 
 
 def hint_effects(cells: Sequence[Cell], margin_percent: float) -> list[Effect]:
     """Each hinted arm against the same arm without hints."""
-    return _effects(_hint_contrasts(cells), margin_percent)
+    return _effects(_grouped(_hint_contrasts(cells)), margin_percent)
 
 
 def overall_hint_effects(cells: Sequence[Cell], margin_percent: float) -> list[Effect]:
     """Each choice of hints, over every API and kind of call that it was tried with."""
-    return _effects(_hint_contrasts(cells), margin_percent, lambda s: replace(s, api="", calls=""))
+    return _effects(_overall_hint_groups(cells), margin_percent)
+
+
+def needs(look: Look) -> Iterator[Cell]:
+    """A verdict on each effect that the answer states."""
+    cells = [cell for cell in look.cells if cell.figures]
+    for groups in (_library_groups(cells), _overall_hint_groups(cells)):
+        yield from open_pools(look, list(groups.values()))
+
+
+def _library_groups(cells: Sequence[Cell]) -> _Groups:
+    most_tasks = max((cell.sample.tasks or 1 for cell in cells), default=1)
+    unhinted = [c for c in cells if c.sample.tasks == most_tasks and not Setup.of(c).hints]
+    return _grouped(_contrasts(unhinted, lambda setup: replace(setup, api=REFERENCE_API)))
+
+
+def _overall_hint_groups(cells: Sequence[Cell]) -> _Groups:
+    return _grouped(_hint_contrasts(cells), lambda setup: replace(setup, api="", calls=""))
 
 
 def best_hints(overall: Sequence[Effect]) -> list[Effect]:
@@ -120,14 +141,18 @@ def _contrasts(cells: Sequence[Cell], unchanged: Callable[[Setup], Setup]) -> li
     ]
 
 
-def _effects(
-    contrasts: Iterable[Contrast],
-    margin_percent: float,
-    kind: Callable[[Setup], Setup] = lambda setup: setup,
-) -> list[Effect]:
-    groups: dict[tuple[str, Setup], list[Contrast]] = {}
+def _grouped(
+    contrasts: Iterable[Contrast], kind: Callable[[Setup], Setup] = lambda setup: setup
+) -> _Groups:
+    groups: _Groups = {}
     for each in contrasts:
-        groups.setdefault((each.arm.access, kind(Setup.of(each.arm))), []).append(each)
+        part = Part(each.arm, each.log_ratios)
+        groups.setdefault((each.arm.access, kind(Setup.of(each.arm))), []).append(part)
+    return groups
+
+
+def _effects(groups: _Groups, margin_percent: float) -> list[Effect]:
+    rulings = judge_family(list(map(pooled, groups.values())), margin_percent)
     return [
         Effect(
             access=access,
@@ -138,17 +163,8 @@ def _effects(
                 OMPIO_VARIABLES.get(name, f"{name}_{access}"): value for name, value in setup.hints
             },
             ratio=ratio,
-            verdict=judge(ratio, margin_percent),
+            verdict=ruling.verdict,
         )
-        for (access, setup), own in groups.items()
-        if (ratio := _mean_ratio(own))
+        for (access, setup), ruling in zip(groups, rulings, strict=True)
+        if (ratio := ruling.ratio)
     ]
-
-
-def _mean_ratio(contrasts: Iterable[Contrast]) -> Estimate | None:
-    """Ratios of one round share launches and drift, so each round counts once, by their mean."""
-    by_round: dict[int, list[float]] = {}
-    for each in contrasts:
-        for number, logarithm in each.log_ratios.items():
-            by_round.setdefault(number, []).append(logarithm)
-    return paired_shift(list(map(fmean, by_round.values()))).exp() if by_round else None

@@ -2,6 +2,6 @@
 
 from iorig.report.study import Study
 from iorig.studies._ior import OF_BANDWIDTH
-from iorig.studies.placement import answer, readings
+from iorig.studies.placement import answer, balance, readings
 
-STUDY = Study(answer.answer, OF_BANDWIDTH, reader=readings.READER)
+STUDY = Study(answer.answer, OF_BANDWIDTH, reader=readings.READER, needs=balance.needs)

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from statistics import median
 
 from msgspec import Struct
@@ -10,7 +10,8 @@ from msgspec import Struct
 from iorig.analysis.cells import Cell, Contrast
 from iorig.analysis.estimates import Estimate
 from iorig.analysis.findings import Findings
-from iorig.analysis.verdicts import Judgement, verdict_of
+from iorig.analysis.stopping import Look, open_contrasts
+from iorig.analysis.verdicts import Judgement, verdicts_of
 from iorig.model.plan import CONTROL_ARM
 from iorig.studies.placement.readings import TargetLoads, target_loads
 
@@ -67,19 +68,27 @@ def balances(findings: Findings) -> list[Balance]:
     return found
 
 
-def improvements(findings: Findings) -> Iterator[Improvement]:
+def placed_contrasts(cells: Sequence[Cell]) -> list[Contrast]:
     """Each arm with placement against the unplaced one of its API, which may be no baseline."""
+    arms = [cell for cell in cells if cell.arm != CONTROL_ARM]
     unplaced = {
         (*cell.key[:2], cell.configuration.api): cell
-        for cell in reversed(findings.cells)
-        if not _is_placed(cell) and cell.arm != CONTROL_ARM
+        for cell in reversed(arms)
+        if not _is_placed(cell)
     }
-    for cell in filter(_is_placed, findings.measured_cells):
-        if not (without := unplaced.get((*cell.key[:2], cell.configuration.api))):
-            continue
-        verdict = verdict_of(
-            Contrast(cell, without), findings.margin_percent, paired=findings.paired
-        )
+    return [
+        Contrast(cell, without)
+        for cell in arms
+        if _is_placed(cell) and cell.figures
+        if (without := unplaced.get((*cell.key[:2], cell.configuration.api)))
+    ]
+
+
+def improvements(findings: Findings) -> Iterator[Improvement]:
+    compared = placed_contrasts(findings.cells)
+    verdicts = verdicts_of(compared, findings.margin_percent, paired=findings.paired)
+    for contrast, verdict in zip(compared, verdicts, strict=True):
+        cell, without = contrast.arm, contrast.baseline
         if verdict.ratio:
             yield Improvement(
                 point=cell.point,
@@ -93,6 +102,10 @@ def improvements(findings: Findings) -> Iterator[Improvement]:
                 high=_gain(verdict.low) if verdict.low else None,
                 verdict=verdict.verdict,
             )
+
+
+def needs(look: Look) -> Iterator[Cell]:
+    return open_contrasts(look, placed_contrasts(look.cells))
 
 
 def _is_placed(cell: Cell) -> bool:

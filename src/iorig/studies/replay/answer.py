@@ -127,8 +127,8 @@ def _replayed(findings: Findings, pattern: Pattern) -> Iterator[_Replayed]:
 
 
 def _fixed_costs_decide(verdict: Verdict, contrast: Contrast) -> bool:
-    totals = contrast.pairs(lambda each: each.values.get("total_s"))
-    fixed = contrast.pairs(_fixed_s)
+    totals = contrast.pairs(lambda each: each.values.get("total_s")).values()
+    fixed = contrast.pairs(_fixed_s).values()
     if not totals:
         return False
     if median(part[1] / whole[1] for part, whole in zip(fixed, totals, strict=True)) >= 0.5:

@@ -25,7 +25,6 @@ _PROGRAMS = (
     ("singularity", "running images where there is no Apptainer", "your site's module"),
 )
 _LIBRARIES = (
-    ("scipy", "verdicts", "pip install scipy"),
     ("matplotlib", "the report's figures", "pip install matplotlib"),
     ("darshan", "`iorig replay`", "pip install darshan"),
 )

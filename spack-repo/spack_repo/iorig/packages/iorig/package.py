@@ -31,7 +31,7 @@ class Iorig(PythonPackage):
 
     version("0.1.0")
 
-    variant("report", default=True, description="Compute verdicts and draw reports")
+    variant("report", default=True, description="Draw the report's page and figures")
     SOURCES.declare_variant()
 
     with default_args(type="build"):
@@ -51,8 +51,6 @@ class Iorig(PythonPackage):
         depends_on("py-rich@13:")
         depends_on("py-typer@0.16:")
         depends_on("py-matplotlib@3.7:", when="+report")
-        depends_on("py-numpy@1.24:", when="+report")
-        depends_on("py-scipy@1.10:", when="+report")
 
     # The rest import the optional libraries.
     import_modules = ["iorig", "iorig.cli"]
