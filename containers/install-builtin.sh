@@ -21,7 +21,7 @@ PIP_CERT=/etc/ssl/certs/ca-certificates.crt PIP_NO_CACHE_DIR=1 CMAKE_BUILD_PARAL
 find /opt/view -name tests -prune -exec rm -r {} +
 # An image is read-only, so Python cannot compile later. This covers the modules that are used.
 MPLCONFIGDIR=$TMPDIR /opt/view/bin/python -c \
-    'import iorig.cli.run, iorig.cli.job, iorig.report.page, iorig.report.draw'
+    'import iorig.cli.run, iorig.cli.job, iorig.report.formats.html, iorig.report.draw'
 /opt/view/bin/python -m compileall -q -x /_tree/ /opt/view/lib/*/site-packages/iorig
 
 apt-mark showmanual | xargs apt-mark auto >/dev/null
