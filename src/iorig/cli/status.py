@@ -45,11 +45,14 @@ def status(
 def exit_unless_measured(run: "RunDirectory") -> None:
     """Exits with 1 if launches are left, or if none gave a valid measurement."""
     from iorig.model.rundir import Status
-    from iorig.tools.rounds import rounds_that_count
+    from iorig.running.rounds import History
+    from iorig.tools.rounds import rounds_that_count, source_for
     from iorig.tools.runs import read_results
 
     counts, path = Status.of(rounds_that_count(run)), shlex.quote(str(run.path))
-    if unfinished := counts.failed + counts.pending:
+    # A candidate that failed has dropped out of its tuning, and is not launched again.
+    left = Status.of(source_for(run).next_rounds(History(run)))
+    if unfinished := left.failed + left.pending:
         note(
             f"{unfinished} of {counts.planned} launches did not finish. "
             f"`iorig status {path}` says why, and `iorig resume` tries them again."

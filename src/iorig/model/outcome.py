@@ -55,5 +55,7 @@ class Outcome(Struct, frozen=True, kw_only=True):
     """The scheduler paused the job during this launch."""
     arms: list[int] = []
     """Those of its round, by their place in the point, if the round had only some."""
+    stage: str = ""
+    """That of its round, in a tuning."""
     output_bytes: dict[str, int] = {}
     """The size of `stdout` and of `stderr`, once they were on the disk."""

@@ -46,6 +46,8 @@ class Round:
     attempts: list[Attempt]
     arms: tuple[int, ...] = ()
     """Set by a source of rounds that wants only these launched, by their place in the point."""
+    stage: str = ""
+    """Set by a source of rounds that has stages. Each launch's outcome records it."""
 
     @cached_property
     def current(self) -> Attempt | None:

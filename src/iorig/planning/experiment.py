@@ -9,7 +9,7 @@ import msgspec
 from iorig.model.errors import InputError, unknown_name
 from iorig.model.files import timestamp
 from iorig.model.manifest import Manifest, Settings
-from iorig.model.plan import Plan
+from iorig.model.plan import Pattern, Plan
 from iorig.model.program import Programs
 from iorig.model.rundir import RunDirectory
 from iorig.planning import jube
@@ -22,7 +22,7 @@ from iorig.planning.overrides import (
     too_many_configurations,
 )
 from iorig.planning.patterns import read_patterns
-from iorig.planning.planner import make_plan, make_site
+from iorig.planning.planner import Parameters, make_plan, make_site
 from iorig.planning.slots import fill_image_slot
 from iorig.planning.sources import RECIPE_FOLDER, SITE_FOLDER, Sources
 from iorig.planning.sweeps import combinations, swept
@@ -49,9 +49,48 @@ class Experiment:
     inputs: dict[str, bytes]
 
 
+@dataclass(frozen=True)
+class Expanded:
+    """A recipe as JUBE's rows, with all else that a plan is made from."""
+
+    recipe: Path
+    manifest: Manifest
+    inputs: dict[str, bytes]
+    rows: list[Parameters]
+    patterns: list[Pattern]
+    hidden: set[str]
+    """The parameters that are shell text or the site's."""
+
+    def experiment(self, programs: Programs) -> Experiment:
+        settings = self.manifest.settings
+        try:
+            plan = make_plan(
+                self.rows,
+                self.manifest.site,
+                programs,
+                patterns=self.patterns,
+                hidden=self.hidden,
+                swept=settings.overrides,
+                control=settings.control,
+            )
+        except InputError as error:
+            raise InputError(f"{self.recipe}: {error}") from error
+        return Experiment(self.manifest, plan, self.inputs)
+
+
 def plan_experiment(
     request: ExperimentSpec, programs: Programs, resumed: Settings | None = None
 ) -> Experiment:
+    return expand_experiment(request, programs, resumed).experiment(programs)
+
+
+def sources_of(request: ExperimentSpec) -> Sources:
+    return Sources(_starting_point(request)[0], _site_of(request)[1])
+
+
+def expand_experiment(
+    request: ExperimentSpec, programs: Programs, resumed: Settings | None = None
+) -> Expanded:
     """What a request leaves unsaid comes from the run it resumes or repeats, or is the default."""
     recipe, settings = _starting_point(request)
     if resumed:
@@ -89,15 +128,7 @@ def plan_experiment(
         raise InputError(f"{sources.site / PLATFORM_FILE}: {error}") from error
     try:
         rows = swept(with_image(rows, given=bool(settings.image), in_slot=in_slot), sweep)
-        plan = make_plan(
-            rows,
-            site,
-            programs,
-            patterns=read_patterns(expansion.configuration),
-            hidden=shell_texts | site_names,
-            swept=overrides,
-            control=settings.control,
-        )
+        patterns = list(read_patterns(expansion.configuration))
     except InputError as error:
         raise InputError(f"{recipe}: {error}") from error
 
@@ -110,7 +141,7 @@ def plan_experiment(
         settings=msgspec.structs.replace(settings, overrides=overrides),
         versions={"jube": expansion.jube_version},
     )
-    return Experiment(manifest, plan, sources.files)
+    return Expanded(recipe, manifest, sources.files, rows, patterns, shell_texts | site_names)
 
 
 def earlier_run(recipe: str) -> RunDirectory | None:

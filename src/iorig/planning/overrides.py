@@ -37,18 +37,7 @@ def split_assignments(assignments: list[str]) -> list[tuple[str, str]]:
 def apply_overrides(sources: Sources, assignments: list[tuple[str, str]]) -> dict[str, str]:
     """Returns the overrides in their one spelling. Of two for one name, the later holds."""
     definitions = definitions_by_name(sources)
-    values: dict[str, list[str]] = {}
-    for typed_name, text in assignments:
-        name = setting_meant(typed_name) or _parameter_meant(typed_name, definitions)
-        try:
-            if _UNPRINTABLE.search(text):
-                raise ValueError(f"{text!r} holds a control character, or is not UTF-8")
-            if is_setting(name):
-                values[name] = checked_setting(name, text)
-            else:
-                values[name] = _checked_values(text, definitions[name], sources)
-        except ValueError as error:
-            raise InputError(f"--set {name}: {error}") from error
+    values = dict(checked_override(sources, name, text) for name, text in assignments)
     combinations = math.prod(map(len, values.values()))
     if combinations > MAX_CONFIGURATIONS:
         raise too_many_configurations(combinations)
@@ -62,6 +51,20 @@ def apply_overrides(sources: Sources, assignments: list[tuple[str, str]]) -> dic
             if not is_shell_text(definitions[name]):
                 element.attrib.pop("separator", None)
     return overrides
+
+
+def checked_override(sources: Sources, typed_name: str, text: str) -> tuple[str, list[str]]:
+    """The name and the values, each in its one spelling."""
+    definitions = definitions_by_name(sources)
+    name = setting_meant(typed_name) or _parameter_meant(typed_name, definitions)
+    try:
+        if _UNPRINTABLE.search(text):
+            raise ValueError(f"{text!r} holds a control character, or is not UTF-8")
+        if is_setting(name):
+            return name, checked_setting(name, text)
+        return name, _checked_values(text, definitions[name], sources)
+    except ValueError as error:
+        raise InputError(f"--set {name}: {error}") from error
 
 
 def too_many_configurations(count: int) -> InputError:

@@ -93,6 +93,28 @@ def make_plan(
     return Plan(points=sorted(points, key=lambda point: point.nodes), columns=sorted(columns))
 
 
+def plan_arm(
+    row: Parameters,
+    site: Site,
+    programs: Programs,
+    *,
+    patterns: Sequence[Pattern] = (),
+    hidden: Collection[str] = (),
+) -> Configuration:
+    """One row by itself. It is refused if the recipe or the site's limits rule it out."""
+    row = exported_into_commands(_with_dollars(*_wanted([row])))
+    configuration = _configuration(row, _INSTRUCTIONS | set(hidden), programs, list(patterns))
+    alone = Point(values={}, baseline="", configurations=[configuration])
+    if limit := _limit_exceeded(alone, site):
+        raise InputError(f"the site's {limit}")
+    return configuration
+
+
+def is_row_of(row: Parameters, point: Point, arm: str) -> bool:
+    shown = (_shown(row[name]) == value for name, value in point.values.items())
+    return _with_dollars(row)["arm"] == arm and all(shown)
+
+
 def is_skipped(row: Parameters) -> bool:
     return row.get("skip", "").lower() in ("true", "1")
 

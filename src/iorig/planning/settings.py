@@ -25,7 +25,7 @@ _OMPIO_VARIABLES = {
 _FOR_PNETCDF = ("nc_", "pnetcdf_")
 _ABOVE_MPI_IO = (*_FOR_PNETCDF, "iorig_")
 _FOR_A_DRIVER = ("striping_", "romio_lustre_")
-_ENV_LIST = "OMPI_MCA_mca_base_env_list"
+ENV_LIST = "OMPI_MCA_mca_base_env_list"
 _MPIRUN = re.compile(r"\b(?:mpirun|mpiexec|orterun)(?=\s)")
 _MPIRUN_OPTION = r"\s+-\S*mca\s+\S+\s+\S+|\s+-\S+(?<!mca)(?:\s+[^-\s]\S*)?"
 _MPIRUN_WITH_X = re.compile(rf"{_MPIRUN.pattern}(?:{_MPIRUN_OPTION})*?\s+-x\s")
@@ -43,9 +43,13 @@ def hints_of(settings: Settings) -> dict[str, str]:
     return _given(settings, HINT)
 
 
+def is_for_mpi_io(name: str) -> bool:
+    """A hint that the MPI itself reads, and not a library above it."""
+    return name.startswith(HINT) and not name.removeprefix(HINT).startswith(_ABOVE_MPI_IO)
+
+
 def needs_romio(name: str) -> bool:
-    key = name.removeprefix(HINT)
-    return name != key and key not in _OMPIO_VARIABLES and not key.startswith(_ABOVE_MPI_IO)
+    return is_for_mpi_io(name) and name.removeprefix(HINT) not in _OMPIO_VARIABLES
 
 
 def variables_of(settings: Settings) -> dict[str, str]:
@@ -89,7 +93,7 @@ def command_with(command: str, settings: Settings) -> str:
     if _MPIRUN_WITH_X.search(command):
         command = _MPIRUN.sub(r"\g<0>" + "".join(f" -x {name}" for name in names), command)
     elif names:
-        lines.append(f'export {_ENV_LIST}="${{{_ENV_LIST}:+${_ENV_LIST};}}{";".join(names)}"')
+        lines.append(f'export {ENV_LIST}="${{{ENV_LIST}:+${ENV_LIST};}}{";".join(names)}"')
     return "\n".join([*lines, command])
 
 

@@ -39,7 +39,8 @@ def comparison_method(first: Findings, second: Findings, comparison: Comparison)
     return " ".join([*parts, comparison_statistics(comparison)])
 
 
-def _measuring(findings: Findings) -> Iterator[str]:
+def setting_sentences(findings: Findings) -> Iterator[str]:
+    """What ran, and on what."""
     results, manifest = findings.results, findings.results.manifest
     if manifest.imported_from:
         programs = _some(f"{name} {version}" for name, version in manifest.versions.items())
@@ -56,6 +57,10 @@ def _measuring(findings: Findings) -> Iterator[str]:
         if manifest.stack:
             yield from _stack(manifest.stack, results)
             yield from _machine(manifest.stack, results)
+
+
+def _measuring(findings: Findings) -> Iterator[str]:
+    yield from setting_sentences(findings)
     yield from _matrix(findings)
     if findings.paired:
         yield from _rounds(findings)

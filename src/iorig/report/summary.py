@@ -52,7 +52,7 @@ def report_page(findings: Findings, studies: Studies) -> Page:
     ]
     return Page(
         title=manifest.question or manifest.recipe,
-        subtitle=_subtitle(findings),
+        subtitle=subtitle(findings),
         answer=answer,
         caveats=findings.caveats,
         caveat_meanings=findings.results.caveats,
@@ -96,7 +96,7 @@ def _answer(findings: Findings, study: Study) -> Answer:
     return Answer(sentence="No answer yet: no round has finished")
 
 
-def _subtitle(findings: Findings) -> str:
+def subtitle(findings: Findings) -> str:
     manifest, status = findings.results.manifest, findings.results.status
     if manifest.imported_from:
         rows = count(len(findings.results.measurements), "row")

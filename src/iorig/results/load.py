@@ -12,6 +12,42 @@ from iorig.results.measuring import Measurer
 from iorig.system.warning import warn
 
 
+class LaunchReader:
+    def __init__(self, run: RunDirectory, measurer: Measurer, *, summaries: bool = False) -> None:
+        self.plan, self.allocations = run.plan(), run.allocations()
+        self._stack = run.manifest().stack
+        self._commands = frozenset(each.command for each in self.plan.configurations())
+        self._measurer, self._summaries = measurer, summaries
+
+    def output(self, launch: Launch) -> LaunchOutput:
+        allocation = self.allocations.get(launch.outcome.allocation) if launch.outcome else None
+        machine = allocation or self._stack
+        return LaunchOutput(
+            configuration=launch.configuration,
+            stdout=_printed(launch.stdout),
+            stderr=_printed(launch.stderr),
+            outcome=launch.outcome,
+            allocation=allocation,
+            stack=self._stack,
+            filesystem=machine.filesystem if machine else "",
+            commands=self._commands,
+            summaries=self._summaries,
+        )
+
+    def measurements(self, each: Round, launch: Launch, *, paired: bool) -> Iterator[Measurement]:
+        asked, output = launch.configuration, self.output(launch)
+        program = program_of(asked, self._measurer.programs)
+        return self._measurer.measurements(
+            output,
+            program.read(output),
+            metric=self._measurer.choose(program.metrics(asked), asked.metric),
+            point=each.point.values,
+            round_number=each.number,
+            parameters={name: asked.parameters.get(name, "") for name in self.plan.columns},
+            paired=paired,
+        )
+
+
 def load_results(
     run: RunDirectory,
     measurer: Measurer,
@@ -23,47 +59,19 @@ def load_results(
 
     `summaries` adds a mean for each launch that printed no single repetitions.
     """
-    stack, plan = run.manifest().stack, run.plan()
-    rounds, allocations = run.rounds(), run.allocations()
-    commands = frozenset(each.command for each in plan.configurations())
-
-    def measure(each: Round, launch: Launch, *, paired: bool) -> Iterator[Measurement]:
-        asked, outcome = launch.configuration, launch.outcome
-        allocation = allocations.get(outcome.allocation) if outcome else None
-        machine = allocation or stack
-        output = LaunchOutput(
-            configuration=asked,
-            stdout=_printed(launch.stdout),
-            stderr=_printed(launch.stderr),
-            outcome=outcome,
-            allocation=allocation,
-            stack=stack,
-            filesystem=machine.filesystem if machine else "",
-            commands=commands,
-            summaries=summaries,
-        )
-        program = program_of(asked, measurer.programs)
-        return measurer.measurements(
-            output,
-            program.read(output),
-            metric=measurer.choose(program.metrics(asked), asked.metric),
-            point=each.point.values,
-            round_number=each.number,
-            parameters={name: asked.parameters.get(name, "") for name in plan.columns},
-            paired=paired,
-        )
-
+    rounds, reader = run.rounds(), LaunchReader(run, measurer, summaries=summaries)
     measurements = [
         measurement
         for each in rounds
         for attempt in each.attempts
         for launch in attempt.launches
         if launch.outcome
-        for measurement in measure(each, launch, paired=attempt is each.current)
+        for measurement in reader.measurements(each, launch, paired=attempt is each.current)
     ]
     failures = [failure for each in rounds for failure in _failures(run, each)]
-    _warn_of_damage(run, rounds, allocations)
-    return measurer.results(run, plan, Status.of(counted(run, rounds)), measurements, failures)
+    _warn_of_damage(run, rounds, reader.allocations)
+    status = Status.of(counted(run, rounds))
+    return measurer.results(run, reader.plan, status, measurements, failures)
 
 
 def _failures(run: RunDirectory, each: Round) -> Iterator[Failure]:

@@ -156,7 +156,8 @@ class RoundLoop:
             # A launch that died with its job is not one that failed.
             if outcome.state == "failed" and self.job_is_ending():
                 raise KeyboardInterrupt
-            outcome = replace(outcome, suspended=self._was_suspended(), arms=sorted(round_.arms))
+            outcome = replace(outcome, arms=sorted(round_.arms), stage=round_.stage)
+            outcome = replace(outcome, suspended=self._was_suspended())
             self._run.save_outcome(folder, outcome)
             launches[arm] = Launch(configuration, folder, outcome)
             place = str(folder.relative_to(self._run.path))

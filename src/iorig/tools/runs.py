@@ -1,11 +1,10 @@
 """Reads any run directory, live or imported."""
 
-from iorig import registry
 from iorig.model.measurement import Results
 from iorig.model.rundir import RunDirectory
 from iorig.results.load import load_results
-from iorig.results.measuring import Measurer
 from iorig.tools.importing.arranging import load_imported
+from iorig.tools.measuring import measurer_for
 from iorig.tools.rounds import rounds_that_count
 
 
@@ -14,8 +13,7 @@ def read_results(run: RunDirectory, *, summaries: bool = False, metric: str = ""
 
     `metric` is judged in place of the recipe's, wherever a program has it.
     """
-    readers = [study.reader for study in registry.studies().values() if study.reader]
-    measurer = Measurer(registry.programs(), readers, metric=metric)
+    measurer = measurer_for(metric)
     if run.manifest().imported_from:
         return load_imported(run, measurer, summaries=summaries)
     return load_results(run, measurer, rounds_that_count, summaries=summaries)
