@@ -75,7 +75,7 @@ def test_a_baseline_that_does_not_count_takes_the_others_verdicts_with_it(result
 
 
 def test_arms_that_never_count_in_the_same_round_have_no_verdict(results):
-    for number in range(1, 7):
+    for number in range(1, 9):
         results = flagged(results, "suspended", arm="AB"[number % 2], round=number)
     assert report_page(analyse(results)).answer.sentence.endswith("No verdict for B (no pair)")
 

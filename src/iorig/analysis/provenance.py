@@ -12,7 +12,7 @@ import msgspec
 from msgspec import Struct
 
 from iorig.model.measurement import EXPORTED_FACTS, Results
-from iorig.system.units import format_size
+from iorig.system.units import format_duration, format_size
 
 Facts = dict[str, list[str]]
 """Each value that a fact took, by the fact's name."""
@@ -38,6 +38,8 @@ _LEFT_OUT = frozenset(
     for field in fields.split()
 )
 _NAMES = {
+    "manifest.settings.budget_s": "Budget",
+    "manifest.settings.until_decided": "Points stop once decided",
     "allocation.cpu_model": "CPU",
     "allocation.cpus_per_node": "CPUs per node",
     "allocation.memory_bytes": "Memory per node",
@@ -56,6 +58,7 @@ _NAMES = {
 }
 _FORMATS: dict[str, Callable[[Any], str]] = {
     "allocation.memory_bytes": format_size,
+    "manifest.settings.budget_s": format_duration,
     "manifest.stack.ost_bytes_per_s": lambda rate: f"{format_size(rate)}/s",
 }
 _RECORD_NAMES = ("manifest.", "settings.", "stack.", "allocation.")

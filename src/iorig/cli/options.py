@@ -14,6 +14,7 @@ from iorig.model.errors import InputError
 from iorig.planning.catalogue import SCALES, shipped_recipes, shipped_sites
 from iorig.report.formats import Format
 from iorig.system.paths import typed_path
+from iorig.system.units import parse_duration
 
 if TYPE_CHECKING:
     from iorig.model.target import Target
@@ -70,7 +71,20 @@ Assignments = Annotated[
 ]
 Rounds = Annotated[
     int | None,
-    typer.Option(min=1, max=MAX_ROUNDS, metavar="N", help="Launches per arm. [default: 10]"),
+    typer.Option(min=1, max=MAX_ROUNDS, metavar="N", help="Exactly N launches of each arm."),
+]
+MaxRounds = Annotated[
+    int | None,
+    typer.Option(
+        min=1,
+        max=MAX_ROUNDS,
+        metavar="N",
+        help="Without --rounds, a point stops once it is decided, or here. [default: 20]",
+    ),
+]
+Budget = Annotated[
+    str | None,
+    typer.Option(metavar="TIME", help="For the whole run, less time in a queue: 2h, 90m, 45s."),
 ]
 Scratch = Annotated[
     Path | None, typer.Option(metavar="DIR", help="Where data is written. [default: the site's]")
@@ -123,11 +137,24 @@ class ResumeOptions:
 
     assignments: Assignments = None
     rounds: Rounds = None
+    max_rounds: MaxRounds = None
+    budget: Budget = None
     timeout: Timeout = None
 
     def settings(self) -> dict[str, object]:
         """The fields of Settings that the user gave."""
-        return _given(rounds=self.rounds, timeout_s=self.timeout)
+        if self.rounds and self.max_rounds:
+            raise InputError(
+                "--rounds asks for a fixed number of rounds, and --max-rounds for stopping once "
+                "the answer is known. Give one of them."
+            )
+        rounds = self.rounds or self.max_rounds
+        return _given(
+            rounds=rounds,
+            until_decided=bool(self.max_rounds) if rounds else None,
+            budget_s=_budget_s(self.budget),
+            timeout_s=self.timeout,
+        )
 
     def resume_request(self, directory: Path, site: str) -> "ExperimentSpec":
         from iorig.planning.experiment import ExperimentSpec
@@ -208,6 +235,17 @@ def targets_in(file: Path | None) -> list["Target"]:
 
 def _given(**settings: object) -> dict[str, object]:
     return {name: value for name, value in settings.items() if value is not None}
+
+
+def _budget_s(text: str | None) -> float | None:
+    if text is None:
+        return None
+    if not (seconds := parse_duration(text)):
+        raise InputError(
+            f"--budget {text!r} is not a time above zero with its unit. Write it as 2h, 90m, 45s, "
+            "1h30m or 1:30:00."
+        )
+    return float(seconds)
 
 
 def _absolute(path: Path | None) -> str | None:

@@ -11,6 +11,7 @@ from iorig.model.target import Target
 
 FORMAT_VERSION = 1
 STAND_IN = "stand-in"
+DEFAULT_MAX_ROUNDS = 20
 
 EngineKind = Literal["ior", "builtin"]
 
@@ -126,6 +127,9 @@ class Settings(Struct, frozen=True, kw_only=True):
     scale: str = "quick"
     overrides: dict[str, str] = {}
     rounds: int = 10
+    """Of each point. With `until_decided`, the most."""
+    until_decided: bool = False
+    budget_s: float | None = None
     seed: int = 0
     control: bool = False
     margin_percent: float = 5.0

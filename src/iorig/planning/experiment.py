@@ -97,6 +97,8 @@ def expand_experiment(
         settings = msgspec.structs.replace(
             settings,
             rounds=resumed.rounds,
+            until_decided=resumed.until_decided,
+            budget_s=resumed.budget_s,
             seed=resumed.seed,
             margin_percent=resumed.margin_percent,
         )

@@ -43,6 +43,8 @@ class BatchJob:
             if left_over and not self._loop.rounds_run:
                 cause = f"a round at {left_over[0].point.label} takes longer than a job may run."
                 self._leave("stopped", f"{cause} {_RAISE_THE_LIMIT}")
+            elif not left_over:
+                self._submission.leave(Note("finished", self._job.id, "", self._nodes))
 
     def finish(self) -> None:
         """A job that was cancelled, or that will be started again, submits no other."""

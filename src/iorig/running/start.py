@@ -104,9 +104,11 @@ def _resume(run: RunDirectory, experiment: Experiment, host: Host) -> None:
     if measured and stored.stack:
         refuse_other_stack(run, stored.stack, stack)
     experiment = runnable_part(experiment, stack, host.context.programs)
-    # Fewer rounds than were begun would hide results.
-    settings = experiment.manifest.settings
-    rounds = max([settings.rounds, *(each.number for each in begun)])
+    settings, was = experiment.manifest.settings, stored.settings
+    rounds = settings.rounds
+    # A lower fixed count still finishes the rounds that were begun under the old one.
+    if not (settings.until_decided or was.until_decided):
+        rounds = max([rounds, *(min(each.number, was.rounds) for each in begun)])
     manifest = msgspec.structs.replace(
         experiment.manifest,
         created=stored.created,

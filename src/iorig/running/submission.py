@@ -2,7 +2,7 @@
 
 There is one job for each node count, and the last in the queue submits the next as it ends.
 jobs/N/ holds each job's record and log, the rounds that these jobs may retry, and a note about
-every job that left work undone.
+how each job ended.
 """
 
 from collections.abc import Iterable
@@ -21,9 +21,10 @@ from iorig.running.rounds import Backlog
 
 JOBS_FOLDER = "jobs"
 
-NoteKind = Literal["refused", "cancelled", "stopped", "no-successor"]
+NoteKind = Literal["refused", "cancelled", "stopped", "no-successor", "finished"]
 """After `refused` or `cancelled` no job follows, and after `stopped` none of this node count.
-`no-successor` says that a job left work and submitted no follow-up job; others still may."""
+`no-successor` says that a job left work and submitted no follow-up job; others still may.
+After `finished`, the results of other jobs may yet call for more rounds of this node count."""
 
 _NEVER_STARTED = (
     "it wrote no log. Check that the compute nodes mount {folder}; behind a prefix, the site's "
@@ -144,7 +145,7 @@ class Submission:
 
     def withdraw_notes(self, job_id: str) -> None:
         """For a job that the scheduler has started again."""
-        for kind in ("stopped", "no-successor"):
+        for kind in ("stopped", "no-successor", "finished"):
             (self.folder / f"{job_id}.{kind}.note.json").unlink(missing_ok=True)
 
     def notes(self) -> list[Note]:
@@ -158,6 +159,7 @@ class Submission:
         return [
             str(note)
             for note in notes
+            if note.kind != "finished"
             if note.kind != "no-successor" or not last or note.job in last
         ]
 
