@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from iorig.analysis.caveats import merge_caveats
 from iorig.analysis.cells import Cell, Contrast, contrasts, gather_cells
+from iorig.analysis.targets import Standing, standings
 from iorig.analysis.unjudged import Unjudged, never_paired, unjudged
 from iorig.analysis.verdicts import Verdict, planned_comparisons, verdicts_of
 from iorig.model.measurement import Results, operations
@@ -26,6 +27,7 @@ class Findings(Struct, frozen=True, kw_only=True):
     flag_counts: dict[str, int]
     """Measurements by flag, most frequent first."""
     caveats: tuple[str, ...]
+    targets: list[Standing] = []
 
     @property
     def measured_cells(self) -> list[Cell]:
@@ -86,4 +88,5 @@ def analyse(results: Results, margin_percent: float | None = None) -> Findings:
             Counter(f for each in results.measurements for f in each.flags).most_common()
         ),
         caveats=merge_caveats(cell.caveats for cell in cells),
+        targets=standings(results.manifest.settings.targets, cells),
     )

@@ -18,6 +18,7 @@ from iorig.analysis.sequences import (
 )
 from iorig.analysis.verdicts import planned_comparisons
 from iorig.model.plan import CONTROL_ARM, Plan
+from iorig.model.target import Target
 
 ROUNDS_BEFORE_GIVING_UP = 10
 """Before this, an interval is too wide to say much of what stays open."""
@@ -73,6 +74,7 @@ class Look:
     margin_percent: float
     rounds: Mapping[str, Rounds]
     """By the point's label."""
+    targets: Sequence[Target] = ()
 
     @cached_property
     def contrasts(self) -> list[Contrast]:

@@ -30,17 +30,25 @@ def recipes(as_json: JsonFlag = False) -> None:
 
 
 @with_option_groups
-def plan(recipe: options.Recipe, given: options.PlanOptions, as_json: JsonFlag = False) -> None:
+def plan(
+    recipe: options.Recipe,
+    given: options.PlanOptions,
+    targets: options.Targets = None,
+    as_json: JsonFlag = False,
+) -> None:
     """Say what a run would launch and write."""
     import msgspec
 
     from iorig import registry
     from iorig.planning.estimate import estimate, plan_warnings, size_warnings
     from iorig.planning.experiment import plan_experiment
+    from iorig.report.targets import planned_lines, planned_target
     from iorig.running.scratch import inode_warnings, space_warnings
+    from iorig.tools.targets.binding import with_targets
 
+    wanted = options.targets_in(targets)
     experiment = plan_experiment(given.request(recipe), registry.programs())
-    manifest = experiment.manifest
+    manifest = with_targets(experiment.manifest, experiment.plan, registry.programs(), wanted)
     registry.scheduler(manifest.site.scheduler)  # refuses an unknown one
     cost = estimate(experiment.plan, manifest.site, manifest.settings)
     files = experiment.plan.peak_files()
@@ -50,7 +58,9 @@ def plan(recipe: options.Recipe, given: options.PlanOptions, as_json: JsonFlag =
     for warning in warnings:
         warn(warning)
     if as_json:
-        print_json(msgspec.structs.asdict(cost) | {"peak_files": files, "warnings": warnings})
+        bound = [planned_target(each, experiment.plan) for each in manifest.settings.targets]
+        more = {"peak_files": files, "warnings": warnings, "targets": bound}
+        print_json(msgspec.structs.asdict(cost) | more)
         return
     node_hours = "unknown: the site states no peak_mib_s"
     if cost.node_hours is not None:
@@ -68,3 +78,5 @@ def plan(recipe: options.Recipe, given: options.PlanOptions, as_json: JsonFlag =
     print(f"{manifest.recipe}, {manifest.settings.scale} scale, on {manifest.site.name}")
     for title, value in lines.items():
         print(f"  {title:<17} {value}")
+    for line in planned_lines(manifest.settings.targets, experiment.plan):
+        print(line)

@@ -5,6 +5,7 @@ from pathlib import Path
 from iorig.analysis.changes import Comparison
 from iorig.analysis.findings import Findings
 from iorig.report.blocks import Page
+from iorig.report.targets import target_documents
 from iorig.report.wording import titled
 
 
@@ -29,6 +30,7 @@ def report_document(page: Page, findings: Findings, file: Path | None) -> dict[s
         ],
         "verdicts": findings.verdicts,
         "no_verdict": findings.unjudged,
+        "targets": target_documents(findings),
     }
 
 

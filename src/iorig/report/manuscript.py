@@ -36,7 +36,6 @@ def _answer(page: Page) -> Iterator[Block]:
     yield titled(f"{answer.sentence}.", page.caveats)
     if answer.table:
         yield answer.table
-    yield from answer.notices
     if answer.key_figures:
         rows = [[each.label, each.value, each.detail] for each in answer.key_figures]
         yield Table(

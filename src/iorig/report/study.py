@@ -23,6 +23,8 @@ class Study:
     reader: ExtraReader | None = None
     needs: Rule | None = None
     """What its answer waits for, beyond the verdicts, in a run that stops by itself."""
+    only_its_needs: bool = False
+    """Its answer waits for nothing else."""
 
     def speaks_of(self, findings: Findings) -> bool:
         return self.knows(findings.metrics)

@@ -20,7 +20,7 @@ _OPERATIONS = re.compile(
 _MULTIPLES = {
     **dict.fromkeys(("k", "thousand"), ("k", 1e3)),
     **dict.fromkeys(("m", "million"), ("M", 1e6)),
-    None: ("", 1.0),
+    "": ("", 1.0),
 }
 _BITS = re.compile(r"([kMGT])b(?=/s|ps)")
 _BYTES = re.compile(r"([kmgt]?)(i?)b(it)?", re.IGNORECASE)
@@ -35,7 +35,7 @@ def split_amount(text: str) -> tuple[str, str] | None:
 def rate_unit(text: str) -> RateUnit | None:
     text = "".join(text.split())
     if match := _OPERATIONS.fullmatch(text.lower()):
-        prefix, size = _MULTIPLES[match[1]]
+        prefix, size = _MULTIPLES[match[1] or ""]
         return RateUnit(prefix + ("IOPS" if match[2] else "ops/s"), "operations", size)
     # With the prefix in its right case, the small b is taken as meant.
     text = _BITS.sub(r"\1bit", text)

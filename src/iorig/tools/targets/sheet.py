@@ -110,7 +110,7 @@ def _text(path: Path) -> str:
 def _table(text: str) -> tuple[_Header, Iterator[Row]]:
     """What stands above the titles is passed over, unless it looks like a target."""
     for delimiter in _DELIMITERS:
-        rows, above = _rows(text, delimiter), []
+        rows, above = _rows(text, delimiter), list[Row]()
         for line, cells in rows:
             if header := _header(line, cells, delimiter):
                 for early, each in above:
