@@ -246,6 +246,7 @@ def test_an_earlier_import_keeps_its_rows(imported, tmp_path):
 
 def test_mdtest_in_a_mixed_log_has_a_point_for_each_setting(imported):
     own_folders = MDTEST_LOG.replace("'-C'", "'-C' '-u'").replace("8000.", "9000.")
+    own_folders = own_folders.replace(" ", "\N{NO-BREAK SPACE}")
     rows, warnings = imported(MDTEST_LOG + IOR_LOG + own_folders + MDTEST_LOG.replace("/d/", "/e/"))
     assert [(row["value"], row["round"], row["directoryPerTask"]) for row in rows] == [
         (8192, 1, None),

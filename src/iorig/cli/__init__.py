@@ -27,6 +27,7 @@ from iorig.cli import (
     site,
     status,
     testbed,
+    trend,
     versus,
 )
 from iorig.model.errors import InputError
@@ -61,7 +62,7 @@ def _root(
 
 for _commands in (
     *(doctor, plan, run, versus, status, cancel, report, export, bundle),
-    *(import_, compare, replay),
+    *(import_, compare, trend, replay),
     *(site, testbed, image, login_node),
 ):
     _commands.register(app)

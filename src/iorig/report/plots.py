@@ -271,9 +271,9 @@ def _line(axes: Axes, series: Series, xs: list[float], key: Key) -> None:
         xs,
         [sample.y for sample in series.samples],
         **key.look(hollow=series.dashed),
-        markersize=4.5,
-        linestyle="--" if series.dashed else "-",
-        linewidth=1.4,
+        markersize=0 if series.drawn == "line" else 4.5,
+        linestyle="" if series.drawn == "markers" else "--" if series.dashed else "-",
+        linewidth=1 if series.drawn == "line" else 1.4,
     )
 
 

@@ -32,11 +32,13 @@ class Contents:
 
     @classmethod
     def of(cls, stdout: str, stderr: str, *, with_io500: bool = True) -> "Contents":
-        has_mdtest = "SUMMARY" in stdout or "was launched with" in stdout
+        # Results are often copied from a web page or a mail.
+        text = stdout.replace("\N{NO-BREAK SPACE}", " ")
+        has_mdtest = "SUMMARY" in text or "was launched with" in text
         found = cls(
             parse_file(stdout, stderr),
-            mdtest.parse_output(stdout) if has_mdtest else [],
-            parse_results(stdout) if with_io500 else [],
+            mdtest.parse_output(text) if has_mdtest else [],
+            parse_results(text) if with_io500 else [],
         )
         # Their lines can pass for the header of a table that has no rows.
         if (found.mdtest or found.io500) and not any(

@@ -131,7 +131,8 @@ def _flags(gathered: Gathered, phase: Phase, command: str, nodes: int | None) ->
         synced = _SYNCING[operation] in command.split() if command else operation != "remove"
         if not synced:
             yield UNSYNCED.code
-    write = gathered.result.phases.get(f"{workload}-write")
+    # ior-rnd4K-easy reads the files of ior-easy.
+    write = gathered.result.phases.get(workload.replace("-rnd4K-", "-") + "-write")
     if operation == "read" and is_bandwidth(phase.name) and write and write.rate.value:
         # IO500 reads on other nodes, but the servers have caches too.
         read_bytes = phase.rate.value * GIB * (phase.seconds or 0)
