@@ -157,7 +157,7 @@ def test_imported_results_lose_their_hosts_and_paths(tmp_path):
     text += (
         "\nsrun: warning: zeph[0042-0045], zeph0099, 10.1.2.3 and /p/project/climate4711/zelda\n"
     )
-    (folder / "zephyrus.log").write_text(text)
+    (folder / "zephyrus.log").write_text(f"fitzgerald@draft09:~> ior\n{text}")
     iorig("import", "monsoon/zephyrus.log", "--out", "run", cwd=tmp_path)
     top, _ = unpacked(tmp_path / "run", tmp_path / "elsewhere", "--anonymous")
     assert found_in(top, [*NAMES, "zeph", r"10\.1\.2\.3"]) == []

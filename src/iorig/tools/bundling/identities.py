@@ -35,6 +35,9 @@ _PRINTED = [
         ("host", r"\w@((?:[A-Za-z0-9-]+\.)+[A-Za-z]{2,})\b"),
         ("user", r"(?<![\w.+-])([\w.+-]+)@(?:[A-Za-z0-9-]+\.)+[A-Za-z]{2,}\b"),
         ("user", rf"(?<![^\W_])(?:USER|LOGNAME|USERNAME)=({_USER})"),
+        # A shell's prompt, and scp's addresses.
+        ("host", r"\w@([A-Za-z][\w.-]*)(?=:[~/]| \S+\][$#])"),
+        ("user", rf"(?<![\w.@-])({_USER})@[A-Za-z][\w.-]*(?=:[~/]| \S+\][$#])"),
         ("user", rf"(?:/home\d?|/Users|/users)/({_USER})"),
         ("account", rf"(?:--(?:{_SCHEDULING})[= ]|_(?:{_SCHEDULING.upper()})=)['\"]?(\w[\w.-]*)"),
         ("account", r"^#SBATCH +-[Apq] *(\w[\w.-]*)"),

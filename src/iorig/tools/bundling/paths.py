@@ -19,6 +19,8 @@ _USUAL = re.compile(
     r"|lustre|gpfs|data|\.?venv|\.?iorig|runs|inputs|recipe|site|jobs|launches|check|\d{1,3}"
     r"|iorig-(?:[0-9a-f]{12}|bench|mdbench|hpio)|ior|mdtest|point-\d+[\w.-]*|round-[\w.-]+"
     r"|lib[\w+-]+\.so[.\d]*|python[\d.]*|data\.\d+|testFile[.\d]*"
+    # IO500 tells its phases by these names.
+    r"|(?:ior|mdtest|mdt)[-_](?:easy|hard|rnd\w*)(?:[-_](?:write|read|stat|delete))?(?:\.txt)?"
 )
 _SUFFIX = re.compile(r"\.(?:xml|ya?ml|json|txt|log|out|csv|sif|sh|py|h5|nc|bp|dat|darshan)$")
 _ADDRESS = re.compile(
