@@ -19,7 +19,7 @@ Facts = dict[str, list[str]]
 
 _TOLD_ELSEWHERE = {
     "manifest": "site versions",
-    "manifest.settings": "engine scratch image",
+    "manifest.settings": "engine scratch image tuning",
     "manifest.stack": "versions environment filesystem",
     "manifest.stack.engine": "kind pdi_runtime",
     "site": "name scheduler parameters variables",

@@ -17,10 +17,10 @@ from iorig.analysis.estimates import FALSE_ALARM_RATE
 from iorig.analysis.levels import Judgement, judge, margin_bounds
 from iorig.analysis.sequences import FEWEST_ROUNDS, ConfidenceSequence
 from iorig.analysis.standings import Standings
+from iorig.model.manifest import DEFAULT_MAX_ROUNDS
 from iorig.model.plan import CONTROL_ARM
 from iorig.model.tuning import DEFAULTS, Candidate, Stage
 
-MOST_CONFIRM_ROUNDS = 20
 MOST_FAILURES = 2
 
 _KEPT_SHARE = 0.36
@@ -273,7 +273,7 @@ class Race:
             return True
         if rules.confirm_rounds:
             return sequence.count >= rules.confirm_rounds
-        if len(self.rounds_of("confirm")) >= (rules.most_confirm_rounds or MOST_CONFIRM_ROUNDS):
+        if len(self.rounds_of("confirm")) >= (rules.most_confirm_rounds or DEFAULT_MAX_ROUNDS):
             return True
         if sequence.count < _FEWEST_CONFIRM_ROUNDS:
             return False

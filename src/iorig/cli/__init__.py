@@ -28,6 +28,7 @@ from iorig.cli import (
     status,
     testbed,
     trend,
+    tune,
     versus,
 )
 from iorig.model.errors import InputError
@@ -61,7 +62,7 @@ def _root(
 
 
 for _commands in (
-    *(doctor, plan, run, versus, status, cancel, report, export, bundle),
+    *(doctor, plan, run, versus, tune, status, cancel, report, export, bundle),
     *(import_, compare, trend, replay),
     *(site, testbed, image, login_node),
 ):

@@ -9,7 +9,6 @@ from iorig.cli.options import checked_percentage
 from iorig.cli.runs import RunArgument, open_run
 from iorig.cli.showing import FormatOptions, show
 from iorig.model.errors import InputError
-from iorig.report.formats import Report
 
 if TYPE_CHECKING:
     from iorig.model.rundir import RunDirectory
@@ -55,23 +54,10 @@ def show_report(
     margin_percent: float | None = None,
     metric: str = "",
 ) -> None:
-    from iorig.analysis.findings import analyse
-    from iorig.report.document import report_document
-    from iorig.report.terminal import report_lines
-    from iorig.tools.repeating import repeat_command
-    from iorig.tools.reporting import run_page, write_page
-    from iorig.tools.runs import read_results
+    from iorig.tools.reporting import run_report
 
-    findings = analyse(read_results(run, summaries=True, metric=metric), margin_percent)
-    page, unwritten = run_page(run, findings), None
-    try:
-        write_page(run, page)
-    except OSError as error:
-        unwritten = error
-    file, repeat = None if unwritten else run.report_file, repeat_command(run)
-    document = report_document(page, findings, file) | {"repeat": repeat}
-    lines = report_lines(page, findings, file, repeat)
-    show(Report(page, lines, document), output, run.path.resolve().name)
+    shown, unwritten = run_report(run, margin_percent, metric)
+    show(shown, output, run.path.resolve().name)
     if unwritten:
         raise InputError(
             f"cannot write {run.report_file}: {unwritten.strerror}. "

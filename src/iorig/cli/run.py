@@ -35,6 +35,12 @@ def run(
     output: options.OutputOptions,
 ) -> None:
     """Run a study and report. The same command resumes it."""
+    run_and_show(request_for(context, recipe, out, given), out, output)
+
+
+def request_for(
+    context: typer.Context, recipe: str, out: Path, given: options.RunOptions
+) -> "ExperimentSpec":
     from dataclasses import replace
 
     from iorig.planning.experiment import earlier_run
@@ -45,7 +51,7 @@ def run(
         # Neither the default nor $IORIG_SITE may move a run to another site.
         site = given.site if _is_typed(context, "site") else ""
         request = replace(request, site=site, resumes=True)
-    run_and_show(request, out, output)
+    return request
 
 
 @with_option_groups
@@ -103,15 +109,22 @@ def run_and_show(request: "ExperimentSpec", out: Path, output: options.OutputOpt
 def _experiment(request: "ExperimentSpec", directory: "RunDirectory") -> "Experiment":
     from iorig import registry
     from iorig.planning.estimate import plan_warnings
-    from iorig.planning.experiment import earlier_run, plan_experiment
+    from iorig.planning.experiment import earlier_run, expand_experiment
     from iorig.running import restore
     from iorig.running.start import stored_settings
 
     if request.resumes:
         restore.enter_shell_of(directory)
-    experiment = restore.with_this_shell(
-        plan_experiment(request, registry.programs(), stored_settings(directory))
-    )
+    expanded = expand_experiment(request, registry.programs(), stored_settings(directory))
+    if expanded.manifest.settings.tuning:
+        from iorig.tools.tune.planning import introduction, plan_tuning
+
+        experiment = plan_tuning(request, expanded, directory)
+        for line in [] if directory.exists() else introduction(experiment):
+            note(line)
+    else:
+        experiment = expanded.experiment(registry.programs())
+    experiment = restore.with_this_shell(experiment)
     earlier = earlier_run(request.recipe)
     experiment, lines = restore.with_io_variables(experiment, earlier, same_run=request.resumes)
     for line in lines:

@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from iorig.model.errors import InputError
 from iorig.model.target import Target
+from iorig.model.tuning import Tuning
 
 FORMAT_VERSION = 1
 STAND_IN = "stand-in"
@@ -141,6 +142,7 @@ class Settings(Struct, frozen=True, kw_only=True):
     image: str = ""
     skip_unavailable: bool = False
     """Arms that the engine or the MPI cannot run are left out, where they would stop the run."""
+    tuning: Tuning | None = None
     targets: list[Target] = []
 
 

@@ -56,9 +56,19 @@ class FixedCount:
 
 
 def counted_rounds(history: History, source: RoundSource) -> list[Round]:
-    """What a run's status counts: the rounds that are finished, skipped or still wanted."""
-    settled = [each for each in history.rounds() if each.finished or each.point.skipped]
-    return settled + source.next_rounds(history)
+    """What a run's status counts: the rounds that are finished, skipped or still wanted.
+
+    A round of a tuning also counts if a candidate failed in it.
+    """
+    wanted = source.next_rounds(history)
+    places = {(each.point_index, each.number) for each in wanted}
+    is_tuning = history.run.manifest().settings.tuning is not None
+    return [
+        each
+        for each in history.rounds()
+        if each.finished or each.point.skipped or (is_tuning and each.current)
+        if (each.point_index, each.number) not in places
+    ] + wanted
 
 
 class Backlog:

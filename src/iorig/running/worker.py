@@ -21,6 +21,7 @@ from iorig.model.plan import (
 )
 from iorig.model.program import LaunchOutput, Programs, program_of
 from iorig.model.rundir import RunDirectory
+from iorig.model.tuning import DEFAULTS
 from iorig.planning.sources import RECIPE_FOLDER
 from iorig.running.bounds import bounds
 from iorig.running.cleanup import MARKER_VARIABLE, Nodes, janitor, sweep
@@ -60,6 +61,7 @@ class Worker:
         assert manifest.stack is not None
         self._run = run
         self._timeout_s = manifest.settings.timeout_s
+        self._is_tuning = manifest.settings.tuning is not None
         self._allocation = allocation
         self._unmarked = environment
         self._environment = environment | {
@@ -196,7 +198,7 @@ class Worker:
             self._arms_read.add((point, arm))
             return outcome
         failed = replace(outcome, state="failed", reason=reason)
-        if (point, arm) in self._arms_read:
+        if (point, arm) in self._arms_read or (self._is_tuning and arm != DEFAULTS):
             return failed
         raise StopRun(
             f"the run stopped at the first launch of {arm}. {reason}\n"

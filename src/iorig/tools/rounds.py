@@ -2,10 +2,14 @@
 
 from iorig.model.rundir import Round, RunDirectory
 from iorig.running.rounds import FixedCount, History, RoundSource, counted_rounds
+from iorig.tools.measuring import measurer_for
+from iorig.tools.tune.source import TuningRounds
 
 
 def source_for(run: RunDirectory) -> RoundSource:
     """Compute nodes call this too, so it may not import Matplotlib or NumPy."""
+    if run.manifest().settings.tuning:
+        return TuningRounds(run, measurer_for())
     return FixedCount(run)
 
 

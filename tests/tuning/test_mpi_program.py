@@ -1,0 +1,65 @@
+"""A real MPI-IO program is tuned, and then runs without iorig."""
+
+import base64
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+from support import iorig_json
+
+SOURCE = Path(__file__).with_name("checkpoint.c")
+RECIPE = """<jube><benchmark name="checkpoint" outpath="out">
+<parameterset name="study" init_with="common/command.xml:command">
+  <parameter name="arm">checkpoint</parameter><parameter name="baseline">checkpoint</parameter>
+  <parameter name="metric">took_s</parameter>
+  <parameter name="command" separator="|||">$launcher {program} "$$IORIG_DATA/file"</parameter>
+</parameterset>
+<patternset name="metrics">
+  <pattern name="took_s" type="float" unit="s">took $jube_pat_fp</pattern>
+</patternset>
+<include from="common/command.xml" path="step"/>
+</benchmark></jube>"""
+# The site's own settings are poor: every 64 bytes are a write of their own.
+POOR = "OMPI_MCA_fcoll=individual"
+
+
+def seconds(printed):
+    return float(re.search(r"took (\S+)", printed)[1])
+
+
+@pytest.mark.cluster
+def test_the_script_speeds_up_a_plain_run_on_two_nodes(testbed, tmp_path):
+    folder = testbed.shell("mktemp -d -p ~").strip()
+    program = f"{folder}/checkpoint"
+    # The nodes have no compiler.
+    subprocess.run(["mpicc", "-s", "-o", tmp_path / "checkpoint", SOURCE], check=True)
+    encoded = base64.b64encode((tmp_path / "checkpoint").read_bytes()).decode()
+    testbed.shell(f"echo {encoded} | base64 -d >{program}; chmod +x {program}")
+    (recipe := tmp_path / "checkpoint.xml").write_text(RECIPE.format(program=program))
+    options = ["--site=testbed", "--set=nodes=2", f"--set=env.{POOR}", "--out", tmp_path / "run"]
+    iorig_json("tune", recipe, "--over=hint.cb_nodes=1", "--over=hint.romio_cb_write=enable",
+               *options, "--detach")  # fmt: skip
+    iorig_json("status", tmp_path / "run", "--wait")
+    answer = iorig_json("report", tmp_path / "run")
+    assert answer["verdict"] == "faster"
+    assert answer["best"]["env.OMPI_MCA_io"] == "^ompio"
+
+    script = (tmp_path / "run/settings.sh").read_text()
+    plain = f"{POOR} srun --mpi=pmix -N2 {program} {folder}/file; rm {folder}/file"
+    before, after = testbed.shell(plain), testbed.shell(f"set -u\n{script}\n{plain}")
+    testbed.shell(f"rm -r {folder}")
+    assert "romio_cb_write" not in before
+    assert "romio_cb_write" in after
+    for name, value in answer["best"].items():
+        assert not name.startswith("hint.") or f"hint {name[5:]}: {value}\n" in after
+    assert seconds(after) < seconds(before)
+
+
+def test_hints_that_an_independent_call_cannot_use_are_never_advised(tmp_path):
+    small = ["transferSize=64k", "bytesPerTask=256k", "coldRead=none", "fsync=0"]
+    options = [f"--set={each}" for each in small] + ["--out", tmp_path / "run"]
+    answer = iorig_json("tune", "mpiio-vs-hdf5", "--over=hint.cb_buffer_size=1m,8m", *options)
+    assert answer["best"] == {}
+    assert set(answer["dropped"].values()) == {"not in force: hint.cb_buffer_size"}
+    assert answer["launches"] == 3
