@@ -63,7 +63,7 @@ _TYPEWRITER = {each: f"\\symbol{{{ord(each)}}}" for each in '#$%&_{}\\~^"<>|[*'}
 }
 _MINUS = re.compile(r"(?<![^\s(])-(?=\d)")
 _BEFORE_A_UNIT = re.compile(r"(?<=\d) (?=(?:[KMGTP]iB(?:/s)?|[mµ]?s)\b)")
-_LONGEST_TITLE = 1500
+_LONGEST_TITLE, _LONGEST_WORD = 1500, 1000
 WIDEST_WORD_EM = 9.0
 """A wider one may break anywhere."""
 
@@ -98,7 +98,8 @@ def width_em(text: str) -> float:
 
 
 def _word(word: str, source_of: Callable[[str], str]) -> str:
-    characters = [source_of(each) for each in word]
+    # TeX takes minutes over a paragraph with very many places to break.
+    characters = [source_of(each) for each in shortened(word, _LONGEST_WORD)]
     if width_em(word) <= WIDEST_WORD_EM:
         # Two of these in a row would become one dash or quotation mark.
         return re.sub(r"(?<!\{)([-'])(?=\1)", r"\1{}", "".join(characters))
