@@ -43,6 +43,7 @@ def plan(
     from iorig.planning.estimate import estimate, plan_warnings, size_warnings
     from iorig.planning.experiment import plan_experiment
     from iorig.report.targets import planned_lines, planned_target
+    from iorig.report.wording import count
     from iorig.running.scratch import inode_warnings, space_warnings
     from iorig.tools.targets.binding import with_targets
 
@@ -65,12 +66,18 @@ def plan(
     node_hours = "unknown: the site states no peak_mib_s"
     if cost.node_hours is not None:
         node_hours = f"at least {cost.node_hours:,.2f}, at the site's peak bandwidth"
-    lines = {
+    sizes = {
         "Written in all": format_size(cost.bytes_total),
         "Written per pass": format_size(cost.bytes_per_pass),
         "Scratch at once": format_size(cost.peak_bytes),
+    }
+    if all(each.bytes_per_pass is None for each in experiment.plan.configurations()):
+        sizes, node_hours = dict.fromkeys(sizes, "unknown"), "unknown"
+    points = count(len(experiment.plan.points), "point")
+    lines = {
+        **sizes,
         **({"Inodes at once": f"{files:,}"} if files else {}),
-        "Configurations": f"{cost.configurations:,} at {len(experiment.plan.points):,} points",
+        "Configurations": f"{cost.configurations:,} at {points}",
         "Launches": f"{cost.launches:,} in {manifest.settings.rounds:,} rounds",
         "Jobs": f"{cost.jobs}, one per node count",
         "Node hours": node_hours,
