@@ -64,7 +64,11 @@ def refuse_other_stack(run: RunDirectory, old: Stack, new: Stack) -> None:
         if name in before or would_record(run, name)
     }
     differences = list(_changed_values(before, after))
-    _refuse(run, differences, "To finish it, restore what it began with, or try `iorig resume`")
+    # The run's own PATH may lead back to its program, but not to one that was rebuilt in place.
+    hashes = {each.path: each.sha256 for each in old.executables}
+    is_rebuilt = any(hashes.get(each.path, each.sha256) != each.sha256 for each in new.executables)
+    or_resume = "" if is_rebuilt else ", or try `iorig resume`"
+    _refuse(run, differences, f"To finish it, restore what it began with{or_resume}")
 
 
 def _design(manifest: Manifest) -> dict[str, object]:
