@@ -7,6 +7,7 @@ from iorig.analysis.cells import Cell
 from iorig.analysis.findings import Findings
 from iorig.analysis.verdicts import Verdict, tally
 from iorig.model.metric import Metric
+from iorig.model.program import WHOLE_RUN
 from iorig.report.blocks import Answer, KeyFigure
 from iorig.report.points import naming_parameters, point_name
 from iorig.report.wording import (
@@ -111,7 +112,7 @@ def _many_arms(by_arms: dict[tuple[str, str], list[Verdict]], findings: Findings
                 f"{difference(ratio)} ({arm_name(arm, findings.caveats)})"
                 for ratio, arm in (ranked[0], ranked[-1])
             )
-            spans.append(f"from {quickest} to {slowest} for {gerund(access)}")
+            spans.append(f"from {quickest} to {slowest}{_for(access)}")
     baselines = listed(dict.fromkeys(baseline for _, baseline in by_arms))
     doubt = _doubt([each for verdicts in by_arms.values() for each in verdicts])
     return (
@@ -148,13 +149,18 @@ def _peak_clause(cell: Cell, *, alone: bool) -> str:
         return f"the best {cell.access} reached {_median(cell)}"
     if alone:
         return f"the median {cell.metric.label} is {_median(cell)}"
-    return f"the best {cell.metric.label} for {gerund(cell.access)} is {_median(cell)}"
+    return f"the best {cell.metric.label}{_for(cell.access)} is {_median(cell)}"
+
+
+def _for(operation: str) -> str:
+    return "" if operation == WHOLE_RUN else f" for {gerund(operation)}"
 
 
 def _peak_figure(cell: Cell, findings: Findings) -> KeyFigure:
     names = naming_parameters(each.point for each in findings.cells)
     where = [arm_name(cell.arm, cell.caveats), point_name(cell.point, names)]
-    return KeyFigure(f"best {cell.access}", _median(cell), ", ".join(filter(None, where)))
+    what = cell.metric.label if cell.access == WHOLE_RUN else cell.access
+    return KeyFigure(f"best {what}", _median(cell), ", ".join(filter(None, where)))
 
 
 def _each_arm(findings: Findings) -> list[KeyFigure]:
