@@ -115,6 +115,7 @@ def test_the_exit_status_decides(tmp_path):
     assert "exited with 1" in said
     status = iorig_json("status", tmp_path / "run")
     assert (status["done"], status["failed"]) == (1, 1)
+    assert [row["arm"] for row in exported(tmp_path / "run")] == ["old"]
 
 
 def test_a_pattern_that_misses_stops_the_run_until_it_is_corrected(tmp_path):

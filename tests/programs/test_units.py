@@ -75,6 +75,7 @@ def test_mixed_units_are_not_compared_in_one_that_is_unknown():
 )
 def test_a_part_of_a_number_is_not_judged(stdout, regex, whole):
     assert f"from {whole}." in COMMAND.misreading(launch(stdout, "", regex), None)
+    assert [each.values for each in COMMAND.read(launch(stdout, "", regex))] == [{}]
 
 
 @pytest.mark.parametrize(

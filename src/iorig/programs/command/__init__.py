@@ -82,6 +82,8 @@ class Command(Program):
         return matching.misreading(launch, earlier)
 
     def read(self, launch: LaunchOutput) -> Iterator[Reading]:
+        if launch.outcome and launch.outcome.state == "failed":
+            return
         values, texts = matching.read(launch)
         yield Reading(operation=WHOLE_RUN, values=values, facts=texts)
 

@@ -67,7 +67,9 @@ class Figure:
         return {"first": found[:1], "last": found[-1:], "cnt": []}.get(self.suffix, found)
 
     def value(self, launch: LaunchOutput) -> float:
-        """NaN if there is none."""
+        """NaN if there is none. A pattern that was edited after the launch may cut one short."""
+        if any(each.whole != each.text for each in self.used(launch)):
+            return math.nan
         found = [number for number, _ in _numbers(self.pattern, launch)]
         if self.suffix == "cnt":
             return len(found)
@@ -143,23 +145,26 @@ def misreading(launch: LaunchOutput, earlier: LaunchOutput | None) -> str:
             return f"{what} matches nothing in {' or '.join(pattern.files or STREAMS)}."
         if first and pattern.type in _NUMERIC and not any(_numbers(pattern, launch)):
             return f"{what} matches {first[:40]!r}, which is not a number."
-    for figure in figures_of(launch.configuration):
-        for each in figure.used(launch):
-            if each.whole != each.text:
-                return (
-                    f"{_named(figure.pattern)} takes only {each.text} from {each.whole}. Match the "
-                    "whole number, as $jube_pat_fp does, and have the command print it with no "
-                    "comma or colon. If one of these separates fields, put it in the pattern, "
-                    "outside the group."
-                )
-    if not (judged := _judged(launch.configuration)):
-        return ""
-    printed = {each.unit for one in (launch, earlier) if one for each in judged.used(one)}
-    unconverted = any(units.factor(each, judged.pattern.unit) is None for each in printed if each)
+    reasons = (_misread(each, launch, earlier) for each in figures_of(launch.configuration))
+    return next(filter(None, reasons), "")
+
+
+def _misread(figure: Figure, launch: LaunchOutput, earlier: LaunchOutput | None) -> str:
+    used = figure.used(launch)
+    for each in used:
+        if each.whole != each.text:
+            return (
+                f"{_named(figure.pattern)} takes only {each.text} from {each.whole}. Match the "
+                "whole number, as $jube_pat_fp does, and have the command print it with no comma "
+                "or colon. If one of these separates fields, put it in the pattern, outside the "
+                "group."
+            )
+    printed = {each.unit for each in (*used, *(figure.used(earlier) if earlier else ()))}
+    unconverted = any(units.factor(each, figure.pattern.unit) is None for each in printed if each)
     if unconverted and units.differ_in_scale(printed):
         named = " and ".join(sorted(unit or "no unit" for unit in printed))
         return (
-            f"{_named(judged.pattern)} matches numbers in {named}. State the unit to convert them "
+            f"{_named(figure.pattern)} matches numbers in {named}. State the unit to convert them "
             "to, as `unit` in the pattern or with --unit."
         )
     return ""
