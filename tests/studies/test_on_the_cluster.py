@@ -72,3 +72,16 @@ def test_the_offset_between_the_clocks_is_measured_for_ior_4(testbed, tmp_path):
         ("ior", 1, False),
         ("ior", 2, True),
     }
+
+
+def test_pdi_hdf5_runs_on_two_nodes(testbed, tmp_path):
+    run_on_the_testbed(tmp_path, "pdi-hdf5", *(each.removeprefix("--set=") for each in SMALL))
+    rows = exported(tmp_path / "run")
+    assert {(row["api"], row["filePerProc"], row["access"], row["nodes"]) for row in rows} == {
+        (api, layout, access, "2")
+        for api in ("HDF5", "H5REOPEN", "PDI")
+        for layout in "01"
+        for access in ("write", "read")
+    }
+    on_purpose = {"cached", "unsynced"}
+    assert {flag for row in rows for flag in row["flags"].split(";")} <= HARMLESS_FLAGS | on_purpose
