@@ -50,7 +50,7 @@ def test_two_builds_are_judged_by_their_own_figure(tmp_path):
     for arm, seconds in (("old", 2), ("new", 3)):
         script(tmp_path / f"app-{arm}", f'test -d "$1" && echo took {seconds}; echo by {arm} >&2')
     builder = '<pattern name="builder">by $jube_pat_wrd</pattern>'
-    run(recipe(tmp_path, f'$launcher {tmp_path}/app-$arm "$$IORIG_DATA"', TOOK + builder), rounds=6)
+    run(recipe(tmp_path, f'$launcher {tmp_path}/app-$arm "$$IORIG_DATA"', TOOK + builder), rounds=8)
 
     assert {
         (row["arm"], row["access"], row["metric"], float(row["value"]), row["unit"], row["builder"])

@@ -54,7 +54,7 @@ def test_fio_is_judged_by_its_own_bandwidth(versus, tmp_path):
     # fio prints the first in KiB/s, and the second in MiB/s.
     commands = [f"{fio} --size=64k --rate=1m", f"{fio} --size=4m --rate=64m"]
     metric = ["--metric", r"WRITE: bw=([\d.]+)", "--unit=MiB/s", "--better=higher"]
-    said = versus("--name=slow", "--name=fast", *metric, *commands, "--rounds=6", "--json").stdout
+    said = versus("--name=slow", "--name=fast", *metric, *commands, "--rounds=8", "--json").stdout
 
     (verdict,) = json.loads(said)["verdicts"]
     assert (verdict["arm"], verdict["verdict"]) == ("fast", "faster")
@@ -158,7 +158,7 @@ def test_two_builds_of_an_mpi_program_on_two_nodes(testbed, tmp_path):
         with (tmp_path / name).open("rb") as program:
             iorig("testbed", "exec", "--name", testbed.name, "--", "sh", "-c", copy, stdin=program)
     typed = ["versus", "--site=testbed", "--set=nodes=2", f"--set=directory={folder}"]
-    typed += ["--out", tmp_path / "run", "--rounds=6", "--name=old", "--name=new"]
+    typed += ["--out", tmp_path / "run", "--rounds=8", "--name=old", "--name=new"]
     typed += [f'$launcher ./app-{name} "$IORIG_DATA/file"' for name in ("old", "new")]
 
     said = iorig(*typed, r"--metric=wrote (\d+)", status=2).stderr
