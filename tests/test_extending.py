@@ -75,9 +75,9 @@ def toy_run(tmp_path, monkeypatch):
     asked = {"program": "toy-kind", "tasks": None, "block_bytes": None, "segments": None}
     parameters = {"answer": "toy-kind"}
     run = SampleRun(
-        tmp_path / "run", arms="AB", rounds=6, asked=asked, parameters=parameters, emulated=True
+        tmp_path / "run", arms="AB", rounds=10, asked=asked, parameters=parameters, emulated=True
     )
-    for number in range(1, 7):
+    for number in range(1, 11):
         run.launch("create 100\nstat 900\nremove 50\n" * 2, round=number)
         run.launch("create 50\nstat 900\nremove 200\n" * 2, round=number, arm=1)
     return run.directory

@@ -11,12 +11,10 @@ from itertools import combinations_with_replacement, count, product
 from statistics import median
 
 from iorig.analysis.estimates import FALSE_ALARM_RATE, Estimate
+from iorig.model.manifest import FEWEST_ROUNDS as FEWEST_ROUNDS
 
 Bounds = tuple[float, float]
 UNBOUNDED: Bounds = (-math.inf, math.inf)
-
-FEWEST_ROUNDS = 4
-"""No interval exists before this round, at any level up to 5%."""
 
 _MOST_VALUES_PAIRED = 256
 

@@ -16,12 +16,15 @@ _LOG_EVERY_S = 15
 
 @contextmanager
 def launch_progress(run: RunDirectory, total: int) -> Iterator[OnLaunch]:
-    points = run.plan().points
+    points, settings = run.plan().points, run.manifest().settings
     console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
+    # Points that are decided drop out, so the total is the most that may run.
+    up_to = "up to " * settings.until_decided
     if stack := run.manifest().stack:
         engine = f", {stack.engine.kind} engine" if stack.engine else ""
         launches = f"{total:,} launch" if total == 1 else f"{total:,} launches"
-        console.print(f"{launches}{engine}, on {stack.filesystem} in {stack.scratch}")
+        where = f"on {stack.filesystem} in {stack.scratch}"
+        console.print(f"{up_to.capitalize()}{launches}{engine}, {where}")
     # No thread redraws the bar: it would take a core from the ranks while they are timed.
     bar = Progress(
         BarColumn(),
@@ -41,7 +44,9 @@ def launch_progress(run: RunDirectory, total: int) -> Iterator[OnLaunch]:
         nonlocal count, logged
         count += 1
         now, total = time.monotonic(), count + launch.left
-        left = f"launches, about {format_duration((now - started) / count * launch.left)} left"
+        left_s = (now - started) / count * launch.left
+        left_s = min(left_s, settings.budget_s or left_s)
+        left = f"launches, {up_to}about {format_duration(left_s)} left"
         bar.update(task, completed=count, total=total, description=left, refresh=True)
         if not console.is_terminal and now - logged > _LOG_EVERY_S:
             console.print(f"{count}/{total} {left}")

@@ -100,7 +100,8 @@ def run_and_show(request: "ExperimentSpec", out: Path, output: options.OutputOpt
     if not had_work:
         note(
             f"Nothing new was measured: {out}, begun on {directory.manifest().created[:10]}, was "
-            "already finished. To measure again, give another --out; to add rounds, raise --rounds."
+            "already finished. To measure again, give another --out; to add rounds, raise --rounds "
+            "or --max-rounds."
         )
     if not (output.detach and had_work):
         exit_unless_measured(directory)

@@ -46,19 +46,25 @@ def exit_unless_measured(run: "RunDirectory") -> None:
     """Exits with 1 if launches are left, or if none gave a valid measurement."""
     from iorig.model.rundir import Status
     from iorig.running.rounds import History
-    from iorig.tools.rounds import rounds_that_count, source_for
+    from iorig.tools.rounds import rounds_beyond_the_budget, source_for
     from iorig.tools.runs import read_results
 
-    counts, path = Status.of(rounds_that_count(run)), shlex.quote(str(run.path))
-    # A candidate that failed has dropped out of its tuning, and is not launched again.
-    left = Status.of(source_for(run).next_rounds(History(run)))
+    results, path = read_results(run, summaries=True), shlex.quote(str(run.path))
+    left = counts = results.status
+    if results.manifest.settings.tuning:
+        # A candidate that failed has dropped out of its tuning, and is not launched again.
+        left = Status.of(source_for(run).next_rounds(History(run)))
     if unfinished := left.failed + left.pending:
         note(
             f"{unfinished} of {counts.planned} launches did not finish. "
             f"`iorig status {path}` says why, and `iorig resume` tries them again."
         )
         raise typer.Exit(1)
-    results = read_results(run, summaries=True)
+    if cut_short := {each.point_index for each in rounds_beyond_the_budget(run)}:
+        note(
+            f"The budget ended the run with {len(cut_short)} point(s) unfinished. "
+            f"`iorig resume {path} --budget TIME`, with a larger total, goes on."
+        )
     rows, flags = results.measurements, results.flags
     if not any(
         row.values.get(metric.name, 0) > 0

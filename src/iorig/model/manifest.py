@@ -13,6 +13,8 @@ from iorig.model.tuning import Tuning
 FORMAT_VERSION = 1
 STAND_IN = "stand-in"
 DEFAULT_MAX_ROUNDS = 20
+FEWEST_ROUNDS = 4
+"""No interval exists before this round, so no point stops sooner."""
 
 EngineKind = Literal["ior", "builtin"]
 

@@ -47,6 +47,8 @@ class Outcome(Struct, frozen=True, kw_only=True):
     exit_code: int | None = None
     started: str = ""
     seconds: float | None = None
+    elapsed_s: float | None = None
+    """Since the launch before it, or the worker's start: with preparing, checking and cleaning."""
     allocation: str = ""
     storage_read_bytes: int | None = None
     """What the ranks fetched from a block device; None where the kernel cannot tell us."""
@@ -59,3 +61,8 @@ class Outcome(Struct, frozen=True, kw_only=True):
     """That of its round, in a tuning."""
     output_bytes: dict[str, int] = {}
     """The size of `stdout` and of `stderr`, once they were on the disk."""
+
+    @property
+    def spent_s(self) -> float:
+        """Against a budget. To be suspended is to wait in the queue."""
+        return 0 if self.suspended else self.elapsed_s or self.seconds or 0

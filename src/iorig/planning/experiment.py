@@ -8,7 +8,7 @@ import msgspec
 
 from iorig.model.errors import InputError, unknown_name
 from iorig.model.files import timestamp
-from iorig.model.manifest import Manifest, Settings
+from iorig.model.manifest import DEFAULT_MAX_ROUNDS, Manifest, Settings
 from iorig.model.plan import Pattern, Plan
 from iorig.model.program import Programs
 from iorig.model.rundir import RunDirectory
@@ -99,6 +99,7 @@ def expand_experiment(
             rounds=resumed.rounds,
             until_decided=resumed.until_decided,
             budget_s=resumed.budget_s,
+            targets=resumed.targets,
             seed=resumed.seed,
             margin_percent=resumed.margin_percent,
         )
@@ -155,7 +156,9 @@ def earlier_run(recipe: str) -> RunDirectory | None:
 def _starting_point(request: ExperimentSpec) -> tuple[Path, Settings]:
     earlier = earlier_run(request.recipe)
     if not earlier:
-        return find_recipe(request.recipe), Settings(seed=random.SystemRandom().randrange(10**6))
+        seed = random.SystemRandom().randrange(10**6)
+        settings = Settings(seed=seed, rounds=DEFAULT_MAX_ROUNDS, until_decided=True)
+        return find_recipe(request.recipe), settings
     manifest = earlier.manifest()
     if manifest.imported_from:
         raise InputError(

@@ -6,6 +6,7 @@ from statistics import median
 from iorig.analysis.findings import Findings
 from iorig.analysis.verdicts import tally
 from iorig.model.errors import InputError, unknown_name
+from iorig.model.plan import point_label
 from iorig.report import plain, sections
 from iorig.report.at_limit import at_limit_section
 from iorig.report.blocks import Answer, Page, Section
@@ -14,6 +15,7 @@ from iorig.report.open_verdicts import open_remarks
 from iorig.report.study import Studies, Study
 from iorig.report.unjudged import explanations, no_verdict_note, noted, noted_answer
 from iorig.report.wording import BY_RATE, capitalised, count, listed, tally_sentence
+from iorig.system.units import format_duration
 
 _PLAIN = "plain"
 
@@ -140,6 +142,13 @@ def _problems(findings: Findings) -> Iterator[str]:
         yield f"{status.failed:,} {of_all} failed.{first}"
     if status.pending:
         yield f"{status.pending:,} {of_all} have yet to run: the same `iorig run` resumes."
+    if (budget_s := results.manifest.settings.budget_s) and not status.pending:
+        begun = [cell.point for cell in findings.cells] + [each.point for each in results.failures]
+        if unmeasured := len({*map(point_label, findings.points)} - {*map(point_label, begun)}):
+            yield (
+                f"The budget of {format_duration(budget_s)} left {unmeasured:,} of "
+                f"{count(len(findings.points), 'point')} without a round."
+            )
     if status.skipped:
         yield f"{status.skipped:,} {of_all} were skipped, as beyond the site's limits."
     if wrong := [c for c in findings.flag_counts if results.flags[c].invalidates]:

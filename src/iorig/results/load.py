@@ -1,15 +1,18 @@
 """Reads a live run. Its raw output is parsed each time, so a better parser repairs old runs."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from iorig.model.launch import Launch
 from iorig.model.measurement import Failure, Measurement, Results
 from iorig.model.outcome import Allocation
 from iorig.model.program import LaunchOutput, program_of
-from iorig.model.rundir import Round, RunDirectory, Status
+from iorig.model.rundir import Attempt, Round, RunDirectory, Status
 from iorig.results.measuring import Measurer
 from iorig.system.warning import warn
+
+Parsed = Mapping[tuple[int, int, int], Sequence[Measurement]]
+"""By the numbers of the point, the round and the attempt."""
 
 
 class LaunchReader:
@@ -34,6 +37,14 @@ class LaunchReader:
             summaries=self._summaries,
         )
 
+    def of_attempt(self, each: Round, attempt: Attempt) -> list[Measurement]:
+        return [
+            measurement
+            for launch in attempt.launches
+            if launch.outcome
+            for measurement in self.measurements(each, launch, paired=attempt is each.current)
+        ]
+
     def measurements(self, each: Round, launch: Launch, *, paired: bool) -> Iterator[Measurement]:
         asked, output = launch.configuration, self.output(launch)
         program = program_of(asked, self._measurer.programs)
@@ -51,7 +62,7 @@ class LaunchReader:
 def load_results(
     run: RunDirectory,
     measurer: Measurer,
-    counted: Callable[[RunDirectory, list[Round]], list[Round]],
+    counted: Callable[[list[Round], Parsed], list[Round]],
     *,
     summaries: bool = False,
 ) -> Results:
@@ -60,17 +71,15 @@ def load_results(
     `summaries` adds a mean for each launch that printed no single repetitions.
     """
     rounds, reader = run.rounds(), LaunchReader(run, measurer, summaries=summaries)
-    measurements = [
-        measurement
+    parsed = {
+        (each.point_index, each.number, attempt.number): reader.of_attempt(each, attempt)
         for each in rounds
         for attempt in each.attempts
-        for launch in attempt.launches
-        if launch.outcome
-        for measurement in reader.measurements(each, launch, paired=attempt is each.current)
-    ]
+    }
+    measurements = [measurement for own in parsed.values() for measurement in own]
     failures = [failure for each in rounds for failure in _failures(run, each)]
     _warn_of_damage(run, rounds, reader.allocations)
-    status = Status.of(counted(run, rounds))
+    status = Status.of(counted(rounds, parsed))
     return measurer.results(run, reader.plan, status, measurements, failures)
 
 

@@ -47,6 +47,7 @@ class RoundLoop:
         self._run = backlog.history.run
         self._manifest = self._run.manifest()
         self._last_suspension = ""
+        self._counted_until = context.now()
 
     def work(
         self, takes: Callable[[int], bool] = lambda _: True, logs: Path | None = None
@@ -157,7 +158,7 @@ class RoundLoop:
             if outcome.state == "failed" and self.job_is_ending():
                 raise KeyboardInterrupt
             outcome = replace(outcome, arms=sorted(round_.arms), stage=round_.stage)
-            outcome = replace(outcome, suspended=self._was_suspended())
+            outcome = replace(outcome, suspended=self._was_suspended(), elapsed_s=self._elapsed_s())
             self._run.save_outcome(folder, outcome)
             launches[arm] = Launch(configuration, folder, outcome)
             place = str(folder.relative_to(self._run.path))
@@ -168,6 +169,11 @@ class RoundLoop:
                 raise stop
         latest = Attempt(attempt, [launches[arm] for arm in sorted(launches)])
         return dataclasses.replace(round_, attempts=[*round_.attempts, latest])
+
+    def _elapsed_s(self) -> float:
+        """Since the last call."""
+        before, self._counted_until = self._counted_until, self._context.now()
+        return round(self._counted_until - before, 4)
 
     def _was_suspended(self) -> bool:
         """Since the last call. The scheduler is asked, as it may stop the ranks and not us."""
