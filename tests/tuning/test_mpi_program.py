@@ -20,8 +20,6 @@ RECIPE = """<jube><benchmark name="checkpoint" outpath="out">
 </patternset>
 <include from="common/command.xml" path="step"/>
 </benchmark></jube>"""
-# The site's own settings are poor: every 64 bytes are a write of their own.
-POOR = "OMPI_MCA_fcoll=individual"
 
 
 def seconds(printed):
@@ -37,16 +35,15 @@ def test_the_script_speeds_up_a_plain_run_on_two_nodes(testbed, tmp_path):
     encoded = base64.b64encode((tmp_path / "checkpoint").read_bytes()).decode()
     testbed.shell(f"echo {encoded} | base64 -d >{program}; chmod +x {program}")
     (recipe := tmp_path / "checkpoint.xml").write_text(RECIPE.format(program=program))
-    options = ["--site=testbed", "--set=nodes=2", f"--set=env.{POOR}", "--out", tmp_path / "run"]
-    iorig_json("tune", recipe, "--over=hint.cb_nodes=1", "--over=hint.romio_cb_write=enable",
-               *options, "--detach")  # fmt: skip
+    options = ["--site=testbed", "--set=nodes=2", "--detach", "--out", tmp_path / "run"]
+    iorig_json("tune", recipe, "--over=hint.romio_cb_write=disable", *options)
     iorig_json("status", tmp_path / "run", "--wait")
     answer = iorig_json("report", tmp_path / "run")
     assert answer["verdict"] == "faster"
     assert answer["best"]["env.OMPI_MCA_io"] == "^ompio"
 
     script = (tmp_path / "run/settings.sh").read_text()
-    plain = f"{POOR} srun --mpi=pmix -N2 {program} {folder}/file; rm {folder}/file"
+    plain = f"srun --mpi=pmix -N2 {program} {folder}/file; rm {folder}/file"
     before, after = testbed.shell(plain), testbed.shell(f"set -u\n{script}\n{plain}")
     testbed.shell(f"rm -r {folder}")
     assert "romio_cb_write" not in before
@@ -61,5 +58,7 @@ def test_hints_that_an_independent_call_cannot_use_are_never_advised(tmp_path):
     options = [f"--set={each}" for each in small] + ["--out", tmp_path / "run"]
     answer = iorig_json("tune", "mpiio-vs-hdf5", "--over=hint.cb_buffer_size=1m,8m", *options)
     assert answer["best"] == {}
-    assert set(answer["dropped"].values()) == {"not in force: hint.cb_buffer_size"}
+    assert set(answer["dropped"].values()) == {
+        "hint.cb_buffer_size did not reach these calls, and was taken out"
+    }
     assert answer["launches"] == 3

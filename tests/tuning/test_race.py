@@ -126,3 +126,10 @@ def test_named_rounds_are_those_of_the_confirmation():
     times = times_of(SQUARE, lambda a=0, b=0: 0.5 if a else 1)
     assert run_race(SQUARE, times, 0, confirm_rounds=40).confirmation.count == 40
     assert run_race(SQUARE, times, 0, most_confirm_rounds=5).confirmation.count == 5
+
+
+def test_a_large_field_is_tried_in_batches():
+    candidates = grid(a=10, b=10)
+    race = run_race(candidates, times_of(candidates, lambda a=0, b=0: 0.9 ** min(a, b)), 0)
+    assert max(len(each.arms) for each in race.results) <= 41
+    assert advised(race) == "a=10 b=10"

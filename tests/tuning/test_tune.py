@@ -10,6 +10,8 @@ from xml.sax.saxutils import escape
 import pytest
 from support import exported, iorig, iorig_json, wait_until
 
+from iorig import read_verdicts
+
 # The time is 100 less `gain`, with up to 2 of noise.
 PRINT_TIME = 'echo "took $$((100 - gain + RANDOM % 3)) s"'
 
@@ -51,7 +53,7 @@ def tuned(tmp_path_factory):
         <parameter name="refuse" mode="python">"5 is too many" if $chunk == 5 else ""</parameter>"""
     over = [r"env.BUFFER=small,it's\, big,broken,silent", "chunk=1,3,4,5", "env.COLOUR=red"]
     options = [f"--over={each}" for each in over]
-    run = folder / "run"
+    run, options = folder / "run", [*options, "--set=env.API_TOKEN=hunter2-is-secret"]
     return run, iorig_json("tune", recipe(folder, script, parameters), *options, "--out", run)
 
 
@@ -97,6 +99,7 @@ def test_report_and_resume_give_the_tunings_answer(tuned, tmp_path):
     run, answer = tuned
     assert iorig_json("report", run) == iorig_json("resume", run) == answer
     assert "verdicts" not in answer
+    assert read_verdicts(run) == []
     text = iorig("report", run, "--format=markdown", "--figures", tmp_path).stdout
     for title in ("The confirmation", "Which settings mattered", "The race"):
         assert title in text
@@ -112,6 +115,7 @@ def test_a_bundle_has_the_answer_and_the_script(tuned, tmp_path, options):
         archive.extractall(tmp_path / "unpacked", filter="data")
     (copy,) = (tmp_path / "unpacked").iterdir()
     assert variables_after(copy) == {"BUFFER": "it's, big"}
+    assert not any(b"hunter2" in each.read_bytes() for each in copy.rglob("*") if each.is_file())
     assert iorig_json("report", copy)["ratio"] == answer["ratio"]
 
 

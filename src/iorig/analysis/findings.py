@@ -67,13 +67,16 @@ def analyse(results: Results, margin_percent: float | None = None) -> Findings:
         margin_percent = results.manifest.settings.margin_percent
     paired = not results.manifest.imported_from
     cells = gather_cells(results)
-    compared = contrasts(cells)
+    # A race chooses which arms run again by their results, so its rounds give no verdict.
+    judged = [] if results.manifest.settings.tuning else cells
+    compared = contrasts(judged)
     # The controls are a family of their own, so that --control changes no arm's verdict.
     arms = [each for each in compared if each.arm.arm != CONTROL_ARM]
     controls = [each for each in compared if each.arm.arm == CONTROL_ARM]
     planned = planned_comparisons(results.plan, cells)
     of_arms = iter(verdicts_of(arms, margin_percent, paired=paired, planned=planned))
     of_controls = iter(verdicts_of(controls, margin_percent, paired=paired))
+    left_open = [*unjudged(results, cells), *(never_paired(judged) if paired else ())]
     return Findings(
         results=results,
         margin_percent=margin_percent,
@@ -83,7 +86,7 @@ def analyse(results: Results, margin_percent: float | None = None) -> Findings:
         verdicts=[
             next(of_controls if each.arm.arm == CONTROL_ARM else of_arms) for each in compared
         ],
-        unjudged=[*unjudged(results, cells), *(never_paired(cells) if paired else ())],
+        unjudged=[] if results.manifest.settings.tuning else left_open,
         flag_counts=dict(
             Counter(f for each in results.measurements for f in each.flags).most_common()
         ),

@@ -23,6 +23,8 @@ from iorig.model.tuning import DEFAULTS, Candidate, Stage
 
 MOST_FAILURES = 2
 
+_MOST_IN_A_BATCH = 40
+"""A round has to fit in a job, and is lost if it is interrupted."""
 _KEPT_SHARE = 0.36
 _FEWEST_KEPT = (4, 4, 3, 3, 2, 1)
 """After each candidate's first, second, ... launch."""
@@ -181,6 +183,7 @@ class Race:
     def _untried(self) -> list[str]:
         """The defaults run with each batch, which shows a machine that has changed or broken."""
         untried = [arm for arm in self.entrants if not self.standings.launches(arm)]
+        del untried[_MOST_IN_A_BATCH:]
         if self.rules.budget_s is not None:
             # What a launch takes is learnt as it goes, and a candidate may be far slower.
             untried = untried[: max(2, len(self._seconds))]

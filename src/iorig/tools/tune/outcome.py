@@ -4,8 +4,6 @@ import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from msgspec.structs import replace as replace_field
-
 from iorig.analysis.estimates import FALSE_ALARM_RATE, Estimate
 from iorig.analysis.findings import Findings
 from iorig.analysis.race import Race
@@ -20,7 +18,6 @@ from iorig.tools.tune.source import TuningRounds
 class Tuned:
     tuning: Tuning
     findings: Findings
-    """With no verdicts, since the rounds of a race give none."""
     source: TuningRounds
     race: Race
     finished: bool
@@ -35,13 +32,7 @@ class Tuned:
         # Another margin may change the verdict, but not which rounds there were.
         rules = replace(race.rules, margin_percent=findings.margin_percent)
         race = Race(race.candidates, rules, race.results)
-        return cls(
-            tuning,
-            replace_field(findings, verdicts=[], contrasts=[], unjudged=[]),
-            source,
-            race,
-            finished,
-        )
+        return cls(tuning, findings, source, race, finished)
 
     @cached_property
     def ratio(self) -> Estimate | None:
@@ -90,7 +81,8 @@ class Tuned:
             if arm in race.candidates and arm != DEFAULTS and not race.can_run(arm)
         }
         return reasons | {
-            arm: f"not in force: {', '.join(sorted(names))}" for arm, names in race.idle.items()
+            arm: f"{', '.join(sorted(names))} did not reach these calls, and was taken out"
+            for arm, names in race.idle.items()
         }
 
     @property

@@ -29,7 +29,7 @@ def tuning_page(tuned: Tuned) -> Page:
         sentence=sentence,
         key_figures=list(_key_figures(tuned)),
         method=f"{tuned.tuning.subject} {_judged(tuned)}",
-        minor_flags=_ABOUT_CANDIDATES,
+        minor_flags=(*_ABOUT_CANDIDATES, "noisy"),
         files={SCRIPT_FILE: script},
     )
     listing = Listing(script, f"{SCRIPT_FILE}, which lies beside this page.")
@@ -100,7 +100,7 @@ def _sentence(tuned: Tuned) -> str:
     finding = {
         "slower": "is slower",
         "equivalent": f"is within ±{tuned.findings.margin_percent:g}% of them",
-    }.get(race.verdict, "showed no gain")
+    }.get(race.verdict, "was not shown to be faster")
     return f"{_KEEP}: the best candidate, {race.finalist}, {finding} ({interval_remark(ratio)})"
 
 
@@ -147,7 +147,7 @@ def _remarks(tuned: Tuned) -> Iterator[str]:
         return
     leader = tuned.race.candidates[tuned.leader].settings
     if passengers := {n: value for n, value in leader.items() if n not in winner.settings}:
-        yield f"The race's leader also had {label_of(passengers)}, which showed no effect."
+        yield f"The race's leader also had {label_of(passengers)}, which was not shown to matter."
     if names := needing_change(winner):
         yield (
             f"{SCRIPT_FILE} cannot set {listed(names)}, which needs a change to the program or "

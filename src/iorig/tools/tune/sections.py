@@ -99,7 +99,6 @@ def _check_blocks(tuned: Tuned) -> Iterator[Block]:
         caption="The settings of the race's leader, each left out in turn on further rounds.",
         headings=["Setting", "Advice", "Without it", "Why"],
         rows=rows,
-        prose=True,
     )
 
 
@@ -176,7 +175,7 @@ def dropped_section(tuned: Tuned) -> Section:
     untried = "the budget ran out before its turn" if tuned.finished else "it has yet to run"
     reasons = tuned.dropped | dict.fromkeys(tuned.untried, untried)
     rows = [[arm, reason] for arm, reason in reasons.items()]
-    table = Table(headings=["Candidate", "Why"], rows=rows, prose=True)
+    table = Table(headings=["Candidate", "Why"], rows=rows)
     return Section("Candidates that dropped out", [table] if rows else [])
 
 
@@ -186,7 +185,6 @@ def proposal_section(tuned: Tuned) -> Section:
         caption="Proposed by rule from the access pattern, the MPI and the file system.",
         headings=["Candidate", "Why"],
         rows=rows,
-        prose=True,
     )
     return Section("Why these candidates", [table] if rows else [])
 
