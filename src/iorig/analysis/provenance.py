@@ -27,7 +27,7 @@ _TOLD_ELSEWHERE = {
 }
 _NO_BEARING = {
     "manifest": "format_version iorig_version created question",
-    "manifest.settings": "seed margin_percent timeout_s keep",
+    "manifest.settings": "seed margin_percent timeout_s keep targets",
     "site": "prefix",
     "allocation": "id started host job data_root keep",
 }

@@ -21,8 +21,6 @@ from iorig.model.target import Target
 
 FLATTERING = ("cached", "unsynced", "no-wear-out")
 """The flags of a row that may be faster than the storage is."""
-ROUNDS_WITHOUT_A_TARGET = 3
-"""Enough for a median, and over before any target can be decided."""
 
 TargetVerdict = Literal["pass", "fail", "undecided"]
 
@@ -107,10 +105,6 @@ def standings(targets: Sequence[Target], cells: Sequence[Cell]) -> list[Standing
     return list(map(standing, targets))
 
 
-def all_pass(judged: Sequence[Standing]) -> bool:
-    return all(each.verdict == "pass" for each in judged)
-
-
 def fewest_rounds(targets: int) -> int:
     """Before this round, none of so many targets can be decided."""
     return next(rounds for rounds in count() if sign_rank(rounds, gate_level(targets)))
@@ -118,7 +112,6 @@ def fewest_rounds(targets: int) -> int:
 
 def open_targets(look: Look) -> Iterator[Cell]:
     """The rule for stopping, in a run that has targets."""
-    yield from (c for c in look.cells if look.rounds_of(c).tried < ROUNDS_WITHOUT_A_TARGET)
     for each in standings(look.targets, look.cells):
         if (cell := each.cell) and each.rates.values:
             rounds = look.rounds_of(cell)

@@ -1,9 +1,10 @@
 """What a page is made of. All text is plain: the page and the plots escape it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
+from iorig.analysis.cells import Cell
 from iorig.analysis.estimates import Estimate
 from iorig.analysis.verdicts import Judgement, Tally, Verdict
 from iorig.model.doubts import Flag
@@ -151,6 +152,8 @@ class Answer:
     """Those that `method` accounts for. They get no advice."""
     minor_flags: Sequence[str] = ()
     """Those whose advice the terminal leaves to the page."""
+    remedy: Callable[[Cell], str] = lambda _: ""
+    """What would let a cell pass a target, where the study knows better than the cell's flags."""
     withheld: Sequence[Verdict] = ()
     """Verdicts from which no advice follows. The terminal does not list them."""
     sections: Sequence[Section] = ()

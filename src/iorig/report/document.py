@@ -30,7 +30,7 @@ def report_document(page: Page, findings: Findings, file: Path | None) -> dict[s
         ],
         "verdicts": findings.verdicts,
         "no_verdict": findings.unjudged,
-        "targets": target_documents(findings),
+        "targets": target_documents(page.answer, findings),
     }
 
 

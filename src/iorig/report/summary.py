@@ -13,6 +13,7 @@ from iorig.report.blocks import Answer, Page, Section
 from iorig.report.every_point import table_section
 from iorig.report.open_verdicts import open_remarks
 from iorig.report.study import Studies, Study
+from iorig.report.targets import led_by_targets
 from iorig.report.unjudged import explanations, no_verdict_note, noted, noted_answer
 from iorig.report.wording import BY_RATE, capitalised, count, listed, tally_sentence
 from iorig.system.units import format_duration
@@ -38,7 +39,7 @@ def report_page(findings: Findings, studies: Studies) -> Page:
 
     manifest = findings.results.manifest
     note = capitalised(no_verdict_note(findings.unjudged, findings.points, findings.caveats))
-    answer = noted_answer(answer, note)
+    answer = led_by_targets(noted_answer(answer, note), findings)
     medians = [] if answer.draws_metric else sections.metric_sections(findings)
     every_section = [
         sections.failure_section(findings),
@@ -46,8 +47,7 @@ def report_page(findings: Findings, studies: Studies) -> Page:
         *answer.sections,
         *(noted(each, note) for each in [*medians, sections.ratio_section(findings)]),
         *answer.details,
-        at_limit_section(findings),
-        table_section(findings),
+        *([] if answer.lists_points else [at_limit_section(findings), table_section(findings)]),
         sections.flag_section(findings, answer),
         *(noted(each, note) for each in appendices),
         sections.provenance_section(findings),
@@ -60,7 +60,7 @@ def report_page(findings: Findings, studies: Studies) -> Page:
         caveat_meanings=findings.results.caveats,
         tally=tally(findings.arm_verdicts),
         remarks=list(_remarks(findings)),
-        problems=problems,
+        problems=[*answer.notices, *problems],
         flags=list(findings.flag_counts),
         sections=[section for section in every_section if section.blocks],
     )

@@ -22,7 +22,7 @@ def led_by_targets(answer: Answer, findings: Findings) -> Answer:
     judged = findings.targets
     if not judged:
         return answer
-    reasons = list(_reasons(judged, findings))
+    reasons = list(_reasons(answer, findings))
     own = [Section("Every rate", [answer.table], findings.caveats)] if answer.table else []
     # A table says all that its sentence does.
     said = "" if answer.table else f"{answer.sentence}."
@@ -54,7 +54,7 @@ def planned_lines(targets: Sequence[Target], plan: Plan) -> Iterator[str]:
         yield f"  {_name(each, plan)}: at least {_asked(each)}"
 
 
-def target_documents(findings: Findings) -> list[dict[str, object]]:
+def target_documents(answer: Answer, findings: Findings) -> list[dict[str, object]]:
     """The figures are in the target's unit."""
     return [
         {
@@ -65,7 +65,7 @@ def target_documents(findings: Findings) -> list[dict[str, object]]:
             "rounds": len(each.rates.values),
             "flattered_rounds": sum(each.rates.flattered),
             "flags": each.cell.flags if each.cell else (),
-            "reason": _reason(each, findings),
+            "reason": _reason(each, answer, findings),
         }
         for each in findings.targets
     ]
@@ -147,10 +147,10 @@ def _table(judged: Sequence[Standing], plan: Plan) -> Table:
     )
 
 
-def _reasons(judged: Sequence[Standing], findings: Findings) -> Iterator[str]:
+def _reasons(answer: Answer, findings: Findings) -> Iterator[str]:
     by_reason: dict[str, list[str]] = {}
-    for each in judged:
-        if reason := _reason(each, findings):
+    for each in findings.targets:
+        if reason := _reason(each, answer, findings):
             by_reason.setdefault(reason, []).append(_name(each.target, findings.results.plan))
     for reason, names in by_reason.items():
         if len(names) > _MOST_NAMED:
@@ -158,7 +158,7 @@ def _reasons(judged: Sequence[Standing], findings: Findings) -> Iterator[str]:
         yield f"Undecided: {listed(names)}. {reason}"
 
 
-def _reason(standing: Standing, findings: Findings) -> str:
+def _reason(standing: Standing, answer: Answer, findings: Findings) -> str:
     """Why a target is undecided, and what to do."""
     cell, rates, flags = standing.cell, standing.rates, findings.results.flags
     if standing.verdict != "undecided":
@@ -174,16 +174,17 @@ def _reason(standing: Standing, findings: Findings) -> str:
         all(rates.flattered) and min(rates.values) > standing.target.at_least
     ):
         codes = [code for code in FLATTERING if code in cell.flags]
+        advice = answer.remedy(cell) or " ".join(flags[code].advice for code in codes)
         return (
             f"The figures are above the target, but are flagged {listed(codes)}: a cache may have "
-            f"helped, so they cannot pass it. {' '.join(flags[code].advice for code in codes)}"
+            f"helped, so they cannot pass it. {advice}"
         )
     if len(rates.values) < (needed := fewest_rounds(len(findings.targets))):
         return (
             f"With {count(len(findings.targets), 'target')}, a verdict needs at least {needed} "
-            f"rounds. Add some with `iorig resume DIR --rounds {needed}`."
+            f"rounds. Resume the run with --rounds {needed}."
         )
     return (
-        "The interval includes the target. More rounds may decide it (`iorig resume DIR --rounds "
-        "N`), unless the true rate is very near the target."
+        "The interval includes the target. Resuming with a higher --rounds may decide it, "
+        "unless the true rate is very near the target."
     )
