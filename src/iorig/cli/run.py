@@ -1,6 +1,8 @@
 """`iorig run` and `iorig resume`."""
 
 import signal
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -16,6 +18,7 @@ from iorig.system.warning import warn
 
 if TYPE_CHECKING:
     from iorig.model.rundir import RunDirectory
+    from iorig.model.target import Target
     from iorig.planning.experiment import Experiment, ExperimentSpec
 
 INTERRUPTED = 130
@@ -33,16 +36,15 @@ def run(
     out: options.Out,
     given: options.RunOptions,
     output: options.OutputOptions,
+    targets: options.Targets = None,
 ) -> None:
     """Run a study and report. The same command resumes it."""
-    run_and_show(request_for(context, recipe, out, given), out, output)
+    run_and_show(request_for(context, recipe, out, given), out, output, options.targets_in(targets))
 
 
 def request_for(
     context: typer.Context, recipe: str, out: Path, given: options.RunOptions
 ) -> "ExperimentSpec":
-    from dataclasses import replace
-
     from iorig.planning.experiment import earlier_run
 
     request = given.request(recipe)
@@ -63,12 +65,14 @@ def resume(
     *,
     given: options.ResumeOptions,
     output: options.OutputOptions,
+    targets: options.Targets = None,
 ) -> None:
     """Finish a run, with its own recipe, site and environment."""
     from iorig.model.rundir import RunDirectory
 
     RunDirectory(directory).manifest()
-    run_and_show(given.resume_request(directory, site), directory, output)
+    request = given.resume_request(directory, site)
+    run_and_show(request, directory, output, options.targets_in(targets))
 
 
 def _is_typed(context: typer.Context, option: str) -> bool:
@@ -76,7 +80,12 @@ def _is_typed(context: typer.Context, option: str) -> bool:
     return source is not None and source.name == "COMMANDLINE"
 
 
-def run_and_show(request: "ExperimentSpec", out: Path, output: options.OutputOptions) -> None:
+def run_and_show(
+    request: "ExperimentSpec",
+    out: Path,
+    output: options.OutputOptions,
+    targets: Sequence["Target"] = (),
+) -> None:
     from iorig.cli.progress import launch_progress
     from iorig.cli.report import show_report
     from iorig.cli.status import exit_unless_measured, show_status
@@ -87,7 +96,7 @@ def run_and_show(request: "ExperimentSpec", out: Path, output: options.OutputOpt
         signal.signal(polite_end, signal.default_int_handler)
     directory = RunDirectory(out)
     try:
-        experiment = _experiment(request, directory)
+        experiment = _experiment(request, directory, targets)
         progress = partial(launch_progress, directory)
         had_work = run_experiment(directory, experiment, progress, detach=output.detach)
     except KeyboardInterrupt:
@@ -107,12 +116,15 @@ def run_and_show(request: "ExperimentSpec", out: Path, output: options.OutputOpt
         exit_unless_measured(directory)
 
 
-def _experiment(request: "ExperimentSpec", directory: "RunDirectory") -> "Experiment":
+def _experiment(
+    request: "ExperimentSpec", directory: "RunDirectory", targets: Sequence["Target"]
+) -> "Experiment":
     from iorig import registry
     from iorig.planning.estimate import plan_warnings
     from iorig.planning.experiment import earlier_run, expand_experiment
     from iorig.running import restore
     from iorig.running.start import stored_settings
+    from iorig.tools.targets.binding import with_targets
 
     if request.resumes:
         restore.enter_shell_of(directory)
@@ -125,7 +137,8 @@ def _experiment(request: "ExperimentSpec", directory: "RunDirectory") -> "Experi
             note(line)
     else:
         experiment = expanded.experiment(registry.programs())
-    experiment = restore.with_this_shell(experiment)
+    manifest = with_targets(experiment.manifest, experiment.plan, registry.programs(), targets)
+    experiment = restore.with_this_shell(replace(experiment, manifest=manifest))
     earlier = earlier_run(request.recipe)
     experiment, lines = restore.with_io_variables(experiment, earlier, same_run=request.resumes)
     for line in lines:

@@ -2,6 +2,7 @@
 
 import shlex
 from collections import Counter
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -43,7 +44,9 @@ def status(
 
 
 def exit_unless_measured(run: "RunDirectory") -> None:
-    """Exits with 1 if launches are left, or if none gave a valid measurement."""
+    """Exits with 1 if launches are left, if none is valid, or if a target did not pass."""
+    from iorig.analysis.cells import gather_cells
+    from iorig.analysis.targets import standings
     from iorig.model.rundir import Status
     from iorig.running.rounds import History
     from iorig.tools.rounds import rounds_beyond_the_budget, source_for
@@ -74,6 +77,14 @@ def exit_unless_measured(run: "RunDirectory") -> None:
         codes = sorted({code for row in rows for code in row.flags if flags[code].excludes})
         flagged = f": its rows are flagged {', '.join(codes)}" if codes else ""
         note(f"The run has no valid measurement{flagged}. `iorig report {path}` says what to do.")
+        raise typer.Exit(1)
+    if targets := results.manifest.settings.targets:
+        exit_unless_passed([each.verdict for each in standings(targets, gather_cells(results))])
+
+
+def exit_unless_passed(verdicts: Sequence[str]) -> None:
+    if others := sum(each != "pass" for each in verdicts):
+        note(f"Targets that did not pass: {others} of {len(verdicts)}.")
         raise typer.Exit(1)
 
 

@@ -1,12 +1,16 @@
 """The page of a run, as `report` and `bundle` write it."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+
+import msgspec
 
 from iorig import registry
 from iorig.analysis.findings import Findings, analyse
 from iorig.model.errors import InputError
 from iorig.model.files import publish
 from iorig.model.rundir import RunDirectory
+from iorig.model.target import Target
 from iorig.report.blocks import Listing, Page, Section
 from iorig.report.document import report_document
 from iorig.report.formats import Report
@@ -16,6 +20,7 @@ from iorig.report.summary import report_page
 from iorig.report.terminal import report_lines
 from iorig.tools.repeating import repeat_command
 from iorig.tools.runs import read_results
+from iorig.tools.targets.binding import with_targets
 from iorig.tools.tune.outcome import Tuned
 from iorig.tools.tune.page import tuning_document, tuning_page
 
@@ -23,7 +28,10 @@ REPEATING = "How to repeat it"
 
 
 def run_report(
-    run: RunDirectory, margin_percent: float | None = None, metric: str = ""
+    run: RunDirectory,
+    margin_percent: float | None = None,
+    metric: str = "",
+    targets: Sequence[Target] = (),
 ) -> tuple[Report, OSError | None]:
     """Also writes the page. If that fails, it returns the error beside what there is to show."""
     if metric and run.manifest().settings.tuning:
@@ -33,7 +41,11 @@ def run_report(
                 f"this race was decided by {other}, so it says nothing of {metric}. Tune again "
                 f"with --set metric={metric}."
             )
-    findings = analyse(read_results(run, summaries=True, metric=metric), margin_percent)
+    results = read_results(run, summaries=True, metric=metric)
+    if targets:
+        manifest = with_targets(results.manifest, results.plan, registry.programs(), targets)
+        results = msgspec.structs.replace(results, manifest=manifest)
+    findings = analyse(results, margin_percent)
     tuned = Tuned.of(run, findings) if findings.results.manifest.settings.tuning else None
     page, unwritten = _page(run, findings, tuned), None
     try:

@@ -29,6 +29,8 @@ def with_targets(
             "imported results have no rounds, and so no interval to set against a target. "
             "Measure with `iorig run acceptance --targets FILE`."
         )
+    if targets and manifest.settings.tuning:
+        raise InputError("a tuning takes no targets. Judge its best settings with `iorig run`.")
     try:
         bound = [_bound(each, plan, programs) for each in targets or manifest.settings.targets]
     except InputError as error:
@@ -43,12 +45,16 @@ def _bound(target: Target, plan: Plan, programs: Programs) -> Target:
             for each in point.configurations:
                 if each.arm != CONTROL_ARM or point.baseline == CONTROL_ARM:
                     places.setdefault(each.arm, []).append((point, each))
-        workload = _meant("workload", target.workload, places)
+        if not (workload := _meant(target.workload, places)):
+            raise unknown_name("workload", target.workload, places)
         point, configuration = _place(places[workload], target.nodes)
         program = program_of(configuration, programs)
-        operation = _meant(
-            f"operation of {workload} named", target.operation, program.operations(configuration)
-        )
+        operations = program.operations(configuration)
+        if not (operation := _meant(target.operation, operations)):
+            raise InputError(
+                f"{workload} has no operation {target.operation!r}. "
+                f"Choose from: {', '.join(operations)}."
+            )
         metric, unit = _metric(target, configuration, program.metrics(configuration))
     return replace(
         target,
@@ -61,16 +67,16 @@ def _bound(target: Target, plan: Plan, programs: Programs) -> Target:
     )
 
 
-def _meant(kind: str, name: str, known: Iterable[str]) -> str:
+def _meant(name: str, known: Iterable[str]) -> str:
+    """Empty if it is none of them."""
+
     def plain(text: str) -> str:
         letters = re.sub(r"[\W_]", "", text.casefold()).removesuffix("s")
         return _OTHER_WORDS.get(letters, letters)
 
     names = list(known)
     alike = [name] if name in names else [each for each in names if plain(each) == plain(name)]
-    if len(alike) != 1:
-        raise unknown_name(kind, name, names)
-    return alike[0]
+    return alike[0] if len(alike) == 1 else ""
 
 
 def _place(places: list[Place], nodes: int | None) -> Place:
