@@ -1,26 +1,9 @@
 /* Writes a checkpoint as many applications do: a record from each rank in turn, collectively,
- * through a file view. It sets no hint, and prints its time and the hints in force. */
+ * through a file view. It sets no hint, and prints its time. */
 #include <mpi.h>
 #include <stdio.h>
-#include <stdlib.h>
 
 enum { RECORD_BYTES = 64, RECORDS = 32768 };
-
-static void print_hints(MPI_File file) {
-    MPI_Info info;
-    int keys = 0;
-    MPI_File_get_info(file, &info);
-    MPI_Info_get_nkeys(info, &keys);
-    for (int i = 0; i < keys; i++) {
-        char key[MPI_MAX_INFO_KEY + 1];
-        char value[MPI_MAX_INFO_VAL + 1];
-        int found = 0;
-        MPI_Info_get_nthkey(info, i, key);
-        MPI_Info_get(info, key, MPI_MAX_INFO_VAL, value, &found);
-        printf("hint %s: %s\n", key, value);
-    }
-    MPI_Info_free(&info);
-}
 
 int main(int argc, char **argv) {
     static char records[RECORDS][RECORD_BYTES];
@@ -49,7 +32,6 @@ int main(int argc, char **argv) {
     MPI_Barrier(MPI_COMM_WORLD);
     if (rank == 0) {
         printf("checkpoint took %.6f s\n", MPI_Wtime() - began);
-        print_hints(file);
     }
 
     MPI_File_close(&file);

@@ -43,13 +43,13 @@ def test_the_script_speeds_up_a_plain_run_on_two_nodes(testbed, tmp_path):
     assert answer["best"]["env.OMPI_MCA_io"] == "^ompio"
 
     script = (tmp_path / "run/settings.sh").read_text()
-    plain = f"srun --mpi=pmix -N2 {program} {folder}/file; rm {folder}/file"
+    plain = f"ROMIO_PRINT_HINTS=1 srun --mpi=pmix -N2 {program} {folder}/file; rm {folder}/file"
     before, after = testbed.shell(plain), testbed.shell(f"set -u\n{script}\n{plain}")
     testbed.shell(f"rm -r {folder}")
     assert "romio_cb_write" not in before
     assert "romio_cb_write" in after
     for name, value in answer["best"].items():
-        assert not name.startswith("hint.") or f"hint {name[5:]}: {value}\n" in after
+        assert not name.startswith("hint.") or re.search(f"= {name[5:]} +value = {value}", after)
     assert seconds(after) < seconds(before)
 
 
@@ -62,3 +62,11 @@ def test_hints_that_an_independent_call_cannot_use_are_never_advised(tmp_path):
         "hint.cb_buffer_size did not reach these calls, and was taken out"
     }
     assert answer["launches"] == 3
+
+
+def test_a_studys_own_sweep_can_be_tuned(tmp_path):
+    small = ["bytesPerTask=2m", "repetitions=1", "transferSize=64,4k", "taskspernode=1"]
+    options = [f"--set={each}" for each in small] + ["--rounds=6", "--out", tmp_path / "run"]
+    answer = iorig_json("tune", "pdi-overhead", "--over=transferSize=1M,64", *options)
+    assert (answer["best"], answer["needs_change"]) == ({"transferSize": "1m"}, ["transferSize"])
+    assert answer["launches"] == 2 + 2 * 6

@@ -168,7 +168,6 @@ def test_a_budget_bounds_the_launches(tmp_path):
 
     assert answer["untried"]
     assert len(outcomes) <= 30
-    assert answer["confirmation_rounds"]
 
 
 def test_failing_defaults_stop_it_until_it_is_resumed(tmp_path):

@@ -27,7 +27,7 @@ class TuningRounds:
     def __init__(self, run: RunDirectory, measurer: Measurer) -> None:
         settings, plan = run.manifest().settings, run.plan()
         assert settings.tuning is not None
-        self._settings, self._measurer = settings, measurer
+        self._measurer = measurer
         self._reader = LaunchReader(run, measurer)
         self._defaults = [point.configurations[0] for point in plan.points]
         self.candidates = _runnable(settings.tuning.candidates, plan)
@@ -75,7 +75,7 @@ class TuningRounds:
         if self.rules.budget_s is None:
             return self.rules
         lost = sum(
-            self._seconds(launch)
+            _spent_s(launch)
             for each in history.rounds()
             for attempt in each.attempts
             if attempt is not each.current
@@ -94,7 +94,7 @@ class TuningRounds:
                 for launch in _launches(each)
                 if launch.configuration.arm == arm
             ]
-            seconds[arm] = sum(self._seconds(launch) for _, launch in own)
+            seconds[arm] = sum(_spent_s(launch) for _, launch in own)
             if failed := [o for _, each in own if (o := each.outcome) and o.state == "failed"]:
                 self.faults[arm] = failed[0].reason
                 continue
@@ -125,11 +125,6 @@ class TuningRounds:
             return {}
         return {place: costs[place] for place in self.operations}
 
-    def _seconds(self, launch: Launch) -> float:
-        if not (outcome := launch.outcome):
-            return 0
-        return outcome.seconds or self._settings.timeout_s * outcome.reason.startswith("timed out")
-
 
 def is_settled(round_: Round) -> bool:
     """A candidate may fail. If the defaults do, or every arm, the round has to be run again."""
@@ -138,6 +133,10 @@ def is_settled(round_: Round) -> bool:
     return len(failed) < len(launches) and not any(
         each.damaged or each.configuration.arm in (DEFAULTS, CONTROL_ARM) for each in failed
     )
+
+
+def _spent_s(launch: Launch) -> float:
+    return launch.outcome.spent_s if launch.outcome else 0
 
 
 def _launches(round_: Round) -> list[Launch]:
