@@ -59,7 +59,7 @@ def test_hints_that_an_independent_call_cannot_use_are_never_advised(tmp_path):
     answer = iorig_json("tune", "mpiio-vs-hdf5", "--over=hint.cb_buffer_size=1m,8m", *options)
     assert answer["best"] == {}
     assert set(answer["dropped"].values()) == {
-        "hint.cb_buffer_size did not reach these calls, and was taken out"
+        "hint.cb_buffer_size was not in force here, and was taken out"
     }
     assert answer["launches"] == 3
 

@@ -34,6 +34,11 @@ def run_report(
     targets: Sequence[Target] = (),
 ) -> tuple[Report, OSError | None]:
     """Also writes the page. If that fails, it returns the error beside what there is to show."""
+    if targets and run.manifest().settings.tuning:
+        raise InputError(
+            "a tuning's rounds are chosen by their results, so they cannot be held against "
+            "targets. Give its winner to `iorig run --targets` with --set."
+        )
     if metric and run.manifest().settings.tuning:
         judged = read_results(run).measurements
         if other := next((each.metric.name for each in judged if each.metric.name != metric), ""):

@@ -81,7 +81,7 @@ class Tuned:
             if arm in race.candidates and arm != DEFAULTS and not race.can_run(arm)
         }
         return reasons | {
-            arm: f"{', '.join(sorted(names))} did not reach these calls, and was taken out"
+            arm: f"{', '.join(sorted(names))} was not in force here, and was taken out"
             for arm, names in race.idle.items()
         }
 

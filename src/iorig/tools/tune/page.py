@@ -16,7 +16,7 @@ from iorig.tools.tune.outcome import Tuned
 from iorig.tools.tune.script import SCRIPT_FILE, needing_change, no_settings, settings_script
 
 _KEEP = "Keep the defaults"
-_KEYS_OF_ANY_RUN = ("answer", "report", "repeat", "caveats", "flags", "margin_percent")
+_KEYS_OF_ANY_RUN = ("answer", "report", "repeat", "caveats", "flags", "margin_percent", "targets")
 _MOST_REASONS = 3
 # The race has dealt with these, by dropping the setting.
 _ABOUT_CANDIDATES = ("refused-hint", "ineffective-hint", "layout-differs", "failed", "unpaired")
