@@ -25,6 +25,7 @@ from iorig.report.wording import (
 
 _MOST_ARMS_NAMED = 3
 _MOST_ARMS_LISTED = 8
+_MOST_PEAKS_NAMED = 2
 
 
 def answer(findings: Findings) -> Answer:
@@ -55,8 +56,7 @@ def answer(findings: Findings) -> Answer:
 
 
 def _uncompared(peaks: list[Cell], findings: Findings) -> str:
-    clauses = [_peak_clause(cell, alone=len(findings.cells) == 1) for cell in peaks]
-    reached = capitalised(" and ".join(clauses) or "nothing was measured")
+    reached = capitalised(_reached(peaks, findings))
     points = [point for point in findings.results.plan.points if len(point.configurations) > 1]
     if not points:
         return reached
@@ -67,6 +67,18 @@ def _uncompared(peaks: list[Cell], findings: Findings) -> str:
     return (
         f"No comparison, as no point has valid launches of its baseline and another arm. {reached}"
     )
+
+
+def _reached(peaks: list[Cell], findings: Findings) -> str:
+    """Of many operations it names a few, since the key figures list them all."""
+    if len(peaks) <= _MOST_PEAKS_NAMED:
+        clauses = (_peak_clause(cell, alone=len(findings.cells) == 1) for cell in peaks)
+        return " and ".join(clauses) or "nothing was measured"
+    # `create` comes before `dir-create`, and the storage's figures before a cache's.
+    ranked = sorted(peaks, key=lambda cell: ("cached" in cell.flags, "-" in cell.access))
+    named = listed(f"{cell.access} reached {_median(cell)}" for cell in ranked[:_MOST_PEAKS_NAMED])
+    at_best = " at best" * (len(findings.measured_cells) > len(peaks))
+    return f"of {count(len(peaks), 'operation')}, {named}{at_best}"
 
 
 def _mean_ratio(verdicts: list[Verdict]) -> float:
@@ -159,6 +171,7 @@ def _for(operation: str) -> str:
 def _peak_figure(cell: Cell, findings: Findings) -> KeyFigure:
     names = naming_parameters(each.point for each in findings.cells)
     where = [arm_name(cell.arm, cell.caveats), point_name(cell.point, names)]
+    where += ["cached"] * ("cached" in cell.flags)
     what = cell.metric.label if cell.access == WHOLE_RUN else cell.access
     return KeyFigure(f"best {what}", _median(cell), ", ".join(filter(None, where)))
 
