@@ -1,6 +1,7 @@
 import json
 import math
 import random
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -10,6 +11,8 @@ from nightly_runs import night, nightly_costs
 from simulated_runs import fail_launch
 
 from iorig.analysis.shifts import follow
+from iorig.model.rundir import RunDirectory
+from iorig.tools.importing.importer import import_results
 from iorig.tools.trend import read_trend
 
 DROP = -math.log(0.7)
@@ -173,6 +176,20 @@ def test_three_unfinished_runs_in_a_row_are_an_alert(tmp_path):
         each.path for each in nights(tmp_path, [1]) + nights(tmp_path, [1] * 3, 1, rounds_done=1)
     ]
     assert [read_trend(paths[:count]).alerts for count in (3, 4)] == [False, True]
+
+
+def test_imported_runs_go_by_the_time_that_they_state(tmp_path):
+    text = (Path(__file__).parent / "importing/cases/stonewall-write.txt").read_text()
+    for day in (3, 12, 1):
+        log = tmp_path / f"{day}.log"
+        log.write_text(
+            re.sub("Began.*", f"Began               : Wed Jan {day:2} 02:00:00 2025", text)
+        )
+        import_results([log], RunDirectory(tmp_path / f"night-{day}"))
+    found = read_trend(list(tmp_path.glob("night-*")))
+    assert [each.time.date().isoformat() for each in found.runs] == [
+        f"2025-01-{day:02}" for day in (1, 3, 12)
+    ]
 
 
 def test_no_usable_run_is_bad_input(tmp_path):

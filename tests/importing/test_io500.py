@@ -158,7 +158,7 @@ def test_each_spelling_gives_the_same_phases(imported, text):
 
 @pytest.mark.parametrize("spelling", [{"tag": "[RESULT-invalid]"}, {"end": " [INVALID]"}])
 def test_invalid_phases_are_kept_and_flagged(imported, spelling):
-    rows, warnings = imported(summary(score=f"{SCORE} [INVALID]", **spelling))
+    rows, warnings = imported(summary(score=SCORE + spelling.get("end", ""), **spelling))
     assert flagged(rows, "marked-invalid") == list(RATES)
     assert "marked its standard score as invalid" in warnings[0]
 
@@ -257,6 +257,24 @@ def test_mdtest_in_a_mixed_log_has_a_point_for_each_setting(imported):
     assert warnings == []
 
 
+def test_a_run_of_mdtest_counts_once_unless_it_began_at_another_time(imported):
+    first, second = (f"-- started at 01/{day}/2025 03:04:05 --\n{MDTEST_LOG}" for day in (13, 14))
+    rows, (warning,) = imported(first, f"srun: starting\n{first}{second}")
+    assert [row["started"] for row in rows] == ["2025-01-13T03:04:05", "2025-01-14T03:04:05"]
+    assert "at line 3 repeats" in warning
+
+
+def test_the_headline_of_many_operations_names_two_that_no_cache_served(tmp_path):
+    names = ("Directory creation", "Directory stat", "File stat", "File removal")
+    rows = "".join(f"   {name}  5.000  5.000  5.000  0.000\n" for name in names)
+    text = MDTEST_LOG.replace("'-N' '1' ", "").replace("-- finished", f"{rows}-- finished")
+    (tmp_path / "log").write_text(text)
+    command("import", "log", "--out", "run", cwd=tmp_path)
+    report = command("report", "run", cwd=tmp_path)
+    assert "Of 5 operations, create reached 8,000 ops/s and remove reached 5.00 ops/s." in report
+    assert report.count(", cached)") == 2
+
+
 def test_two_results_are_compared_phase_by_phase(tmp_path, folder):
     after = {name: rate for name, rate in RATES.items() if name != "find"} | {"ior-easy-read": 8}
     (tmp_path / "after.txt").write_text(summary(after))
@@ -266,6 +284,9 @@ def test_two_results_are_compared_phase_by_phase(tmp_path, folder):
     assert sorted(each["ratio"] for each in found["changes"]) == pytest.approx([1] * 10 + [2])
     assert [each["access"] for each in found["unmatched"]] == ["find"]
     assert "ior-easy-read changed most, and is 2.0 times slower" in found["answer"]["sentence"]
+    shown = " ".join(command("compare", "first", "second", cwd=tmp_path).split())
+    assert "ior-easy-read 16.00 GiB/s 8.000 GiB/s 2.0 times slower" in shown
+    assert "find 256.0 kIOPS absent" in shown
     report = command("report", "second", cwd=tmp_path)
     assert "disagrees with the phases" in report
     assert "ior-hard-read ran at 8.0 times its write rate" in report

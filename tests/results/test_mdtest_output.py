@@ -175,3 +175,9 @@ def test_an_exit_status_of_0_does_not_prove_success(said, reason):
     found = PROGRAM.failure(CONFIGURATION, log(more=said), "", 0)
     assert reason in found
     assert bool(found) == bool(reason)
+
+
+def test_a_printed_time_holds_where_a_phase_had_another_count():
+    times = log(title="time:", creation=0.050, stat=0.444).partition("SUMMARY")[2]
+    [run] = parse_output(log(creation=1000, stat=900).replace("-- finished", f"SUMMARY{times}#"))
+    assert [each.seconds for each in run.phases.values()] == [0.050, 400 / 900]

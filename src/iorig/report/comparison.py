@@ -93,8 +93,10 @@ def comparison_page(
 def comparison_lines(page: Page, comparison: Comparison) -> list[Text]:
     lines = list(answer_lines(page))
     names = naming_parameters(each.point for each in comparison.changes)
+    # A study's own table already has every figure, but no verdict.
+    changes = [each for each in comparison.changes if each.low or not page.answer.table]
     largest = sorted(
-        comparison.changes,
+        changes,
         key=lambda each: (each.verdict not in JUDGEMENT_COLOURS, min(each.ratio, 1 / each.ratio)),
     )[:_MOST_CHANGES_LISTED]
     labels = [configuration_name(each, names, each.relative_to) for each in largest]
@@ -102,7 +104,7 @@ def comparison_lines(page: Page, comparison: Comparison) -> list[Text]:
         verdict = (f"{each.verdict:12}", JUDGEMENT_COLOURS.get(each.verdict, ""))
         padded = label.ljust(max(map(len, labels)))
         lines.append(Text.assemble(f"  {padded}  ", verdict, f"  {change(each.estimate)}"))
-    lines += _rest(len(comparison.changes) - len(largest))
+    lines += _rest(len(changes) - len(largest))
     lines += trust_lines(page)
     differences = comparison.differences
     lines.append(Text("What differs:" if differences else "Nothing recorded differs.", "bold"))

@@ -122,6 +122,10 @@ def _figure(cell: Cell | None) -> str:
     return f"{number(cell.median / divisor, digits=4)} {unit}"
 
 
+def _cache_mark(cell: Cell | None) -> str:
+    return " *" if cell and "cached" in cell.flags else ""
+
+
 def _flags(cell: Cell) -> str:
     return ", ".join(code for code in cell.flags if code != "unpaired")
 
@@ -168,11 +172,17 @@ def _side_by_side(first: Findings, second: Findings) -> Answer:
         for metric in [new.metric.shown]
     }
     rows = [
-        [name, _figure(before.get(name)), _figure(after.get(name)), difference(ratios.get(name))]
+        [
+            name,
+            *(_figure(cell) + _cache_mark(cell) for cell in (before.get(name), after.get(name))),
+            difference(ratios[name]) if name in ratios else "",
+        ]
         for name in before | after
     ]
     headings = ["Phase", "First", "Second", "Difference"]
     caption = "Each phase of the two results. One that did not run is absent."
+    if any(map(_cache_mark, [*before.values(), *after.values()])):
+        caption += " * A cache may have served it."
     table = Table(headings=headings, rows=rows, numeric=headings[1:], caption=caption)
     outcomes = _outcomes(first), _outcomes(second)
     sentence = f"IO500 printed {_printed(outcomes[0])}, and then {_printed(outcomes[1])}"
@@ -181,10 +191,8 @@ def _side_by_side(first: Findings, second: Findings) -> Answer:
         sentence += f"; {most} changed most, and is {difference(ratios[most])}"
     return Answer(
         sentence=sentence,
-        sections=[
-            Section("Phase by phase", [table] * bool(rows)),
-            _score_section([*outcomes[0], *outcomes[1]]),
-        ],
+        table=table if before and after else None,
+        sections=[_score_section([*outcomes[0], *outcomes[1]])],
     )
 
 

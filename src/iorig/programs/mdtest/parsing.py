@@ -16,6 +16,7 @@ _BANNER = re.compile(
     r"(mdtest|iorig-mdbench)-(\S{1,64}) was launched with (\d{1,9}) total task\(s\) "
     r"on (\d{1,9}) node"
 )
+_STARTED = re.compile(r"-- started at (\d\d)/(\d\d)/(\d{4}) (\d\d:\d\d:\d\d) --")
 _COMMAND = re.compile(r"Command line used: (.*)")
 _NODE_MAP = re.compile(r"Nodemap: ([01]+)")
 _AMOUNT = re.compile(r"\b(\d{1,9}) tasks, (\d{1,18}) (?:files?|directories)\b")
@@ -37,6 +38,7 @@ _WITH_VALUE = "abBdefGiIlnNpsVwWxz"
 _WORD = re.compile(r"""'([^']*)'|"([^"]*)"|(\S+)""")
 # Times have three decimals.
 _EXACT_ENOUGH_S = 1.0
+_LAST_DIGIT_S = 0.001
 
 
 class Phase(Struct, frozen=True, kw_only=True):
@@ -65,6 +67,8 @@ class Run(Struct, kw_only=True):
     engine: str = ""
     """`mdtest`, or `builtin` for iorig-mdbench."""
     version: str = ""
+    started: str = ""
+    """In ISO 8601, by the clock and in the zone of the first rank."""
     command: str = ""
     options: dict[str, str] = {}
     """By the letter or the long name of the flag. A switch has the value 1."""
@@ -97,11 +101,16 @@ class Run(Struct, kw_only=True):
 def parse_output(text: str) -> list[Run]:
     """Finds each run among any other output. Never raises."""
     drafts: list[_Draft] = []
+    started = ""
     for number, line in enumerate(text.splitlines(), start=1):
         draft = drafts[-1] if drafts and not drafts[-1].finished else None
+        if time := _STARTED.search(line):
+            started = time.expand(r"\3-\1-\2T\4")
+            continue
         if banner := _BANNER.search(line):
             engine = "mdtest" if banner[1] == "mdtest" else "builtin"
             run = Run(engine=engine, version=banner[2], tasks=int(banner[3]), nodes=int(banner[4]))
+            run.started, started = started, ""
             drafts.append(_Draft(run, number))
         elif draft and draft.tables and _AMOUNT.search(line):
             drafts.append(_Draft(draft.next_step(), number))
@@ -129,10 +138,17 @@ def _with_status_files(runs: list[Run]) -> list[Run]:
         elif status:
             run.items = made.get(status)
         for name, phase in run.phases.items():
-            is_rough = (phase.seconds or 0) < _EXACT_ENOUGH_S
-            if run.items and is_rough and not name.startswith("tree-"):
-                run.phases[name] = replace(phase, seconds=run.items / phase.rate)
+            if run.items and not name.startswith("tree-"):
+                run.phases[name] = _timed(phase, run.items)
     return runs
+
+
+def _timed(phase: Phase, items: int) -> Phase:
+    """Gives a short time more digits. With both -n and -I, some phases have another count."""
+    printed, seconds = phase.seconds, items / phase.rate
+    if printed and (printed >= _EXACT_ENOUGH_S or abs(seconds - printed) > _LAST_DIGIT_S):
+        return phase
+    return replace(phase, seconds=seconds)
 
 
 class _Draft:
@@ -152,6 +168,7 @@ class _Draft:
         return Run(
             engine=run.engine,
             version=run.version,
+            started=run.started,
             command=run.command,
             options=run.options,
             nodes=nodes,

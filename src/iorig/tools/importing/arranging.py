@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from datetime import datetime
 
 from msgspec.structs import replace
 
@@ -45,6 +46,7 @@ class Arranged:
     failures: list[Failure]
     runs: int
     io500: list[Gathered]
+    warnings: list[str]
 
 
 def load_imported(run: RunDirectory, measurer: Measurer, *, summaries: bool = False) -> Results:
@@ -69,7 +71,9 @@ def arrange(
         (source, replace(own.ior, runs=[run for run in own.ior.runs if id(run) not in logs]))
         for source, own in files
     ]
-    mdtests = [(source, run) for source, own in files for run in own.mdtest if id(run) not in logs]
+    mdtests, warnings = mdtest.distinct(
+        [(source, run) for source, own in files for run in own.mdtest if id(run) not in logs]
+    )
     metadata = mdtest.launches_of(mdtests)
     launches = metadata + phases.launches_of(io500)
     more_columns = names_in(each.options for each in launches)
@@ -86,6 +90,7 @@ def arrange(
         failures=failures,
         runs=iors + len(metadata) + len(io500),
         io500=io500,
+        warnings=warnings,
     )
 
 
@@ -160,13 +165,22 @@ def _measurements(
             parameters={name: values.get(name, "") for name in columns},
             paired=False,
         )
-        for each, evidence in zip(measurements, evidences, strict=True):
+        notes = {"started": _iso_time(entry.run.began)}
+        dated = (replace(each, notes=each.notes | notes) for each in measurements)
+        for each, evidence in zip(dated, evidences, strict=True):
             if isinstance(evidence.phase, ExportedPhase):
                 yield as_exported(each, evidence.phase, entry.facts, measurer)
             elif evidence.phase.is_mean:
                 yield replace(each, flags=measurer.ordered((*each.flags, SUMMARY.code)))
             else:
                 yield each
+
+
+def _iso_time(ctime: str) -> str:
+    try:
+        return datetime.strptime(ctime, "%a %b %d %H:%M:%S %Y").isoformat()
+    except ValueError:
+        return ""
 
 
 def _points(entries: list[Entry]) -> list[Point]:

@@ -55,6 +55,7 @@ def import_results(paths: list[Path], run: RunDirectory) -> Imported:
     )
     _write(run, manifest, found.plan, list(zip(sources, files, strict=True)))
     warnings += [warning for file in files for warning in file.warnings()]
+    warnings += found.warnings
     warnings += [warning for each in found.io500 for warning in phases.warnings_of(each)]
     return Imported(
         files=len(files),

@@ -41,6 +41,21 @@ def readings(run: Run) -> list[Reading]:
     return list(readings_of(run, LaunchOutput(configuration=Configuration(arm="", command=""))))
 
 
+def distinct(runs: list[tuple[Source, Run]]) -> tuple[list[tuple[Source, Run]], list[str]]:
+    """A job's log often repeats the file that mdtest's output went to. Also gives warnings."""
+    firsts: dict[object, tuple[Source, Run]] = {}
+    warnings = []
+    for source, run in runs:
+        figures = tuple(run.phases.items()) or id(run)
+        first = firsts.setdefault((run.started, run.command, run.tasks, figures), (source, run))
+        if first[1] is not run:
+            warnings.append(
+                f"{source.name}: the run of mdtest at line {run.first_line} repeats one in "
+                f"{first[0].name}, and was imported once."
+            )
+    return list(firsts.values()), warnings
+
+
 def launches_of(runs: list[tuple[Source, Run]]) -> list[Launch]:
     launches = [_launch(source, run) for source, run in runs if readings(run)]
     given = names_in(dict(_settings(run)) for _, run in runs)
@@ -67,6 +82,7 @@ def _launch(source: Source, run: Run) -> Launch:
         options=dict(_settings(run)) | labels,
         readings=readings(run),
         metrics=METRICS,
+        notes={"started": run.started},
     )
 
 

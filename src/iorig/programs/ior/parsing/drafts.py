@@ -33,6 +33,7 @@ class Invocation:
 
     engine: str = "ior"
     version: str = ""
+    began: str = ""
     command: str = ""
     notices: Notice = Notice.NONE
     drafts: list["Draft"] = field(default_factory=list)
@@ -87,6 +88,7 @@ class Draft:
         return Run(
             engine=invocation.engine,
             version=invocation.version,
+            began=invocation.began,
             command=invocation.command,
             api=api or given.get("api", ""),
             api_version=keys.get("apiVersion", api_version),

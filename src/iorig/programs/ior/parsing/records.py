@@ -76,6 +76,8 @@ class Run(Struct, kw_only=True):
 
     engine: str = ""
     version: str = ""
+    began: str = ""
+    """As C's ctime writes it, in the zone of the first rank."""
     command: str = ""
     api: str = ""
     api_version: str = ""

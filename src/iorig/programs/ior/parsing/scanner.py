@@ -110,6 +110,8 @@ class _Scanner:
         if key in _COMMAND_KEYS:
             self._command(value.strip())
             self.may_continue = "command"
+        elif key in ("Began", "Run began") and not self.invocations[-1].drafts:
+            self.invocations[-1].began = value.strip()
         elif key == "Synced afterwards":
             self._draft().sync_s = real(value.strip().removesuffix(" s"))
         elif key == "stonewalling pairs accessed min" and (found := _WEAR_OUT.search(line)):
@@ -265,6 +267,7 @@ class _Scanner:
         if "Version" in pairs and "Command line" in pairs:
             self._banner("ior", pairs["Version"])
             self._command(pairs["Command line"])
+            self.invocations[-1].began = pairs.get("Began", "")
         elif "bwMiB" in pairs and pairs.get("access") in ("write", "read"):
             draft = self._draft()
             draft.has_table, draft.rounding = True, Rounding.FOUR_DECIMALS

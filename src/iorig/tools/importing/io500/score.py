@@ -55,7 +55,8 @@ def _check(mode: str, score: Score, phases: list[Phase]) -> Check:
         means=tuple(each.value if each else None for each in means),
         agrees=all(agree) if phases else None,
         total_is_product=is_product,
-        invalid=score.invalid,
+        # The release of 2020 marks only the phases.
+        invalid=score.invalid or any(each.invalid for each in phases),
     )
 
 
