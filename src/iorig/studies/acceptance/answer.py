@@ -82,7 +82,8 @@ def _setting(findings: Findings) -> str:
     if not (days and (stack := results.manifest.stack)):
         return ""
     when = f"on {days[0]}" if len(days) == 1 else f"from {days[0]} to {days[-1]}"
-    return f"Measured {when} in {stack.scratch}, on {stack.filesystem} at {stack.mount_point}."
+    mount = f"{stack.filesystem}, mounted at {stack.mount_point}"
+    return f"Measured {when} in {stack.scratch} ({mount})."
 
 
 def _unmet(checked: Sequence[Rule]) -> Iterator[str]:

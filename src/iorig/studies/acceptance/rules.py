@@ -147,7 +147,7 @@ def _sizes(cells: Sequence[Cell]) -> Rule:
 
 
 def _nothing_left_out(findings: Findings) -> Rule:
-    name, rule = "every round", "Every round counts: none is picked, dropped or run again."
+    name, rule = "every round", "No launch is left failed, and no measurement is dropped."
     results = findings.results
     left_out = sum(
         not results.is_valid(row) or "unpaired" in row.flags for row in results.measurements
