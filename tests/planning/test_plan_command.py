@@ -19,8 +19,11 @@ def test_the_full_scale_is_the_published_matrix():
     assert next(iter(plan)) == "bytes_total"
     assert plan["configurations"] == 240
     assert plan["bytes_per_pass"] == 5292 * GIB
-    assert plan["bytes_total"] == 5292 * GIB * 3 * 10
-    assert (plan["launches"], plan["jobs"], plan["peak_bytes"]) == (2400, 5, 128 * GIB)
+    # One node holds a 21st of the bytes, and the rest is skipped.
+    assert (plan["skipped"], plan["jobs"], plan["peak_bytes"]) == (192, 1, 16 * GIB)
+    for cost, rounds in ((plan, 20), (plan["least"], 4)):
+        assert (cost["bytes_total"], cost["launches"]) == (252 * GIB * 3 * rounds, 48 * rounds)
+        assert cost["wall_s"] == pytest.approx((48 * 0.5 + 2 * 252 * 3 * 1.024) * rounds, abs=0.1)
     assert plan["node_hours"] is None
     assert "cannot hold 192 of the 240" in plan["warnings"][0]
 

@@ -45,7 +45,7 @@ def test_every_row_is_planned_once_and_every_point_has_every_arm(expansion, max_
 @given(expansions(), st.integers(1, 20))
 def test_the_estimate_is_the_sum_over_the_matrix(expansion, rounds):
     rows, axes = expansion
-    site = Site(name="any", max_nodes=1)
+    site = Site(name="any")
     cost = estimate(
         make_plan(rows, site, registry.programs(), swept=axes), site, Settings(rounds=rounds)
     )

@@ -9,7 +9,7 @@ from support import CHECKOUT, exported, iorig, iorig_json
 
 
 def test_arms_run_in_adjacent_shuffled_rounds_fixed_by_the_seed(study):
-    study.run("--seed", 7, "--control")
+    study.run("--seed", 7, "--control", "--rounds", 10)
     launched = study.launched()
     rounds = [launched[start : start + 3] for start in range(0, len(launched), 3)]
     assert [{each[:2] for each in round_} for round_ in rounds] == [

@@ -1,11 +1,14 @@
 """`iorig plan` and `iorig recipes`."""
 
+from collections.abc import Callable
+from typing import Any
+
 import typer
 
 from iorig.cli import options
 from iorig.cli.option_groups import with_option_groups
 from iorig.cli.output import JsonFlag, print_json
-from iorig.system.units import format_size
+from iorig.system.units import format_duration, format_size
 from iorig.system.warning import warn
 
 
@@ -40,8 +43,9 @@ def plan(
     import msgspec
 
     from iorig import registry
+    from iorig.planning.duration import launch_durations
     from iorig.planning.estimate import estimate, plan_warnings, size_warnings
-    from iorig.planning.experiment import plan_experiment
+    from iorig.planning.experiment import earlier_run, plan_experiment
     from iorig.report.targets import planned_lines, planned_target
     from iorig.report.wording import count
     from iorig.running.scratch import inode_warnings, space_warnings
@@ -51,7 +55,8 @@ def plan(
     experiment = plan_experiment(given.request(recipe), registry.programs())
     manifest = with_targets(experiment.manifest, experiment.plan, registry.programs(), wanted)
     registry.scheduler(manifest.site.scheduler)  # refuses an unknown one
-    cost = estimate(experiment.plan, manifest.site, manifest.settings)
+    durations = launch_durations(manifest.site, earlier_run(recipe))
+    cost = estimate(experiment.plan, manifest.site, manifest.settings, durations)
     files = experiment.plan.peak_files()
     warnings = plan_warnings(experiment.plan, manifest.site)
     warnings += size_warnings(experiment.plan) + space_warnings(manifest, cost.peak_bytes)
@@ -63,24 +68,34 @@ def plan(
         more = {"peak_files": files, "warnings": warnings, "targets": bound}
         print_json(msgspec.structs.asdict(cost) | more)
         return
+
+    def span(field: str, shown: Callable[[Any], str] = "{:,}".format) -> str:
+        return " to ".join(dict.fromkeys(shown(getattr(own, field)) for own in (cost.least, cost)))
+
+    wall_time = f"about {span('wall_s', format_duration)}, {cost.wall_basis}"
     node_hours = "unknown: the site states no peak_mib_s"
     if cost.node_hours is not None:
-        node_hours = f"at least {cost.node_hours:,.2f}, at the site's peak bandwidth"
+        node_hours = f"{span('node_hours', '{:,.2f}'.format)} or more, at the site's peak bandwidth"
     sizes = {
-        "Written in all": format_size(cost.bytes_total),
+        "Written in all": span("bytes_total", format_size),
         "Written per pass": format_size(cost.bytes_per_pass),
         "Scratch at once": format_size(cost.peak_bytes),
     }
     if all(each.bytes_per_pass is None for each in experiment.plan.configurations()):
         sizes, node_hours = dict.fromkeys(sizes, "unknown"), "unknown"
+        wall_time += "; the program's own time is not known before it has run" * durations.is_guess
+    budget_s = manifest.settings.budget_s
     points = count(len(experiment.plan.points), "point")
     lines = {
         **sizes,
         **({"Inodes at once": f"{files:,}"} if files else {}),
-        "Configurations": f"{cost.configurations:,} at {points}",
-        "Launches": f"{cost.launches:,} in {manifest.settings.rounds:,} rounds",
+        "Configurations": f"{cost.configurations:,} at {points}"
+        + f", of which {cost.skipped:,} are skipped" * bool(cost.skipped),
+        "Launches": f"{span('launches')} in {span('rounds')} rounds"
+        + ", or as many as fit the budget" * bool(budget_s),
         "Jobs": f"{cost.jobs}, one per node count",
         "Node hours": node_hours,
+        "Wall time": wall_time,
     }
     print(f"{manifest.recipe}, {manifest.settings.scale} scale, on {manifest.site.name}")
     for title, value in lines.items():

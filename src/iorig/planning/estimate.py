@@ -3,41 +3,79 @@
 from collections import Counter
 
 from msgspec import Struct
+from msgspec.structs import asdict
 
-from iorig.model.manifest import Settings, Site
-from iorig.model.plan import Configuration, Plan
+from iorig.model.manifest import FEWEST_ROUNDS, Settings, Site
+from iorig.model.plan import Configuration, Plan, Point
+from iorig.planning.duration import Durations, launch_durations
 from iorig.system.units import MIB
 
 
-class Estimate(Struct, frozen=True, kw_only=True):
-    """Of the whole matrix, the configurations beyond the site's limits included."""
+class Cost(Struct, frozen=True, kw_only=True):
+    """Of so many rounds at each point that is not skipped."""
 
     bytes_total: int
-    bytes_per_pass: int
-    configurations: int
     launches: int
+    node_hours: float | None
+    rounds: int
+    wall_s: float
+    """Without any wait in a queue."""
+
+
+class Estimate(Cost, frozen=True, kw_only=True):
+    """The most that a run can cost. Its fields are the keys that `iorig plan --json` prints."""
+
+    least: Cost
+    wall_basis: str
     jobs: int
     peak_bytes: int
-    node_hours: float | None
+    configurations: int
+    """Of the whole matrix, as is `bytes_per_pass`."""
+    skipped: int
+    bytes_per_pass: int
 
 
-def estimate(plan: Plan, site: Site, settings: Settings) -> Estimate:
-    configurations = list(plan.configurations())
+def estimate(
+    plan: Plan, site: Site, settings: Settings, durations: Durations | None = None
+) -> Estimate:
+    durations = durations or launch_durations(site)
+    points = [point for point in plan.points if not point.skipped]
+    whole, runnable = list(plan.configurations()), list(plan.configurations(runnable_only=True))
+    least = min(settings.rounds, FEWEST_ROUNDS) if settings.until_decided else settings.rounds
+    fewest, most = (
+        _cost(points, rounds, site, settings.budget_s, durations)
+        for rounds in (least, settings.rounds)
+    )
+    return Estimate(
+        **asdict(most),
+        least=fewest,
+        wall_basis=durations.basis,
+        jobs=len({point.nodes for point in points}),
+        peak_bytes=peak_bytes(runnable * settings.rounds, keep=settings.keep),
+        configurations=len(whole),
+        skipped=len(whole) - len(runnable),
+        bytes_per_pass=sum(each.bytes_per_pass or 0 for each in whole),
+    )
+
+
+def _cost(
+    points: list[Point], rounds: int, site: Site, budget_s: float | None, durations: Durations
+) -> Cost:
+    launches = [(point, each) for point in points for each in point.configurations]
 
     def written(configuration: Configuration) -> int:
-        return (configuration.bytes_per_pass or 0) * configuration.repetitions * settings.rounds
+        return (configuration.bytes_per_pass or 0) * configuration.repetitions * rounds
 
-    # Each byte is written and read; the peak makes this the least that the run can take.
-    node_bytes = sum(2 * written(each) * (each.nodes or 1) for each in configurations)
+    # Each byte is written and read; the peak makes this the least that these rounds can take.
+    node_bytes = sum(2 * written(each) * (each.nodes or 1) for _, each in launches)
     peak = site.usable_peak_mib_s
-    return Estimate(
-        bytes_total=sum(map(written, configurations)),
-        bytes_per_pass=sum(each.bytes_per_pass or 0 for each in configurations),
-        configurations=len(configurations),
-        launches=len(configurations) * settings.rounds,
-        jobs=len({point.nodes for point in plan.points}),
-        peak_bytes=peak_bytes(configurations * settings.rounds, keep=settings.keep),
+    wall_s = rounds * sum(durations.seconds(*each) for each in launches)
+    return Cost(
+        bytes_total=sum(written(each) for _, each in launches),
+        launches=len(launches) * rounds,
         node_hours=node_bytes / MIB / peak / 3600 if peak else None,
+        rounds=rounds,
+        wall_s=round(min(wall_s, budget_s or wall_s), 1),
     )
 
 
