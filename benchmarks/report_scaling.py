@@ -1,7 +1,7 @@
 """Does `iorig report` stay under 30 s and 1 GiB on 100,000 rows, and grow linearly?
 
 The runs are simulated: the published matrix of 120 points with more and more rounds, and one point
-with thousands of rounds, which is the worst case for the exact intervals.
+with thousands of rounds, which is the worst case for the estimates.
 """
 
 import os
