@@ -83,7 +83,8 @@ def test_the_read_takes_what_was_written(run, tmp_path, monkeypatch, release, se
 
 
 def test_a_pilot_is_no_measurement_and_the_report_gives_both_rates(run, tmp_path):
-    run("--set=maxBytesPerTask=4t")
+    said = run("--set=maxBytesPerTask=4t").stdout
+    assert re.search(r"write was .* MiB/s at the time limit, and .* MiB/s in the end", said)
     assert len(moved(tmp_path, "pilots/*/launch")) == len(exported(tmp_path / "run")) == 2
     assert "At the time limit" in (tmp_path / "run/report.html").read_text()
     assert list((tmp_path / "scratch").iterdir()) == []
@@ -146,6 +147,16 @@ def test_a_forecast_tells_wear_out_from_a_sync(imbalance, writing_s, most_steps,
 def test_what_would_defeat_the_limit_is_refused(tmp_path, setting, problem):
     with pytest.raises(InputError, match=problem):
         planned(write_study(tmp_path), "stonewallSeconds=5", setting)
+
+
+def test_a_backend_in_lockstep_is_refused_also_where_only_the_flags_name_it(run):
+    refusal = run("--set=options=-a MASTER --master.api=POSIX", status=2).stderr
+    assert "MASTER needs as many transfers from every task" in refusal
+
+
+def test_a_plan_gives_the_upper_bounds():
+    said = " ".join(iorig("plan", "acceptance", "--set=maxFilesPerTask=7").stderr.split())
+    assert "at most 256 MiB and 14 inodes" in said
 
 
 def test_a_size_that_would_be_ignored_is_refused(run):

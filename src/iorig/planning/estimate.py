@@ -7,8 +7,9 @@ from msgspec.structs import asdict
 
 from iorig.model.manifest import FEWEST_ROUNDS, Settings, Site
 from iorig.model.plan import Configuration, Plan, Point
+from iorig.model.stonewall import Stonewall
 from iorig.planning.duration import Durations, launch_durations
-from iorig.system.units import MIB
+from iorig.system.units import MIB, format_size
 
 
 class Cost(Struct, frozen=True, kw_only=True):
@@ -86,14 +87,21 @@ def peak_bytes(launches: list[Configuration], *, keep: bool) -> int:
 
 
 def size_warnings(plan: Plan) -> list[str]:
-    unsized = Counter(
-        "that write until a time limit; a pilot forecasts those when the run starts"
-        if each.stonewall
-        else "whose recipe does not state how much they write"
-        for each in plan.configurations()
-        if each.bytes_per_pass is None
+    unsized = [each for each in plan.configurations() if each.bytes_per_pass is None]
+    limits = [each.stonewall for each in unsized if each.stonewall]
+    reasons = {"whose recipe does not state how much they write": len(unsized) - len(limits)}
+    reasons |= {_until_a_limit(limits): len(limits)} if limits else {}
+    return [f"the sizes leave out {n} configuration(s) {why}" for why, n in reasons.items() if n]
+
+
+def _until_a_limit(limits: list[Stonewall]) -> str:
+    size = max(each.most_steps * each.step_bytes for each in limits)
+    files = max(each.most_steps * each.step_files for each in limits)
+    most = " and ".join([format_size(size)] * bool(size) + [f"{files:,} inodes"] * bool(files))
+    return (
+        f"that write until a time limit. A launch of theirs takes at most {most}, and the run is "
+        "refused if a pilot shows that one would not fit"
     )
-    return [f"the sizes leave out {count} configuration(s) {why}" for why, count in unsized.items()]
 
 
 def plan_warnings(plan: Plan, site: Site) -> list[str]:

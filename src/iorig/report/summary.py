@@ -8,7 +8,7 @@ from iorig.analysis.verdicts import tally
 from iorig.model.errors import InputError, unknown_name
 from iorig.model.plan import point_label
 from iorig.report import plain, sections
-from iorig.report.at_limit import at_limit_section
+from iorig.report.at_limit import at_limit_remarks, at_limit_section
 from iorig.report.blocks import Answer, Page, Section
 from iorig.report.every_point import table_section
 from iorig.report.open_verdicts import open_remarks
@@ -59,7 +59,7 @@ def report_page(findings: Findings, studies: Studies) -> Page:
         caveats=findings.caveats,
         caveat_meanings=findings.results.caveats,
         tally=tally(findings.arm_verdicts),
-        remarks=list(_remarks(findings)),
+        remarks=[*_remarks(findings), *(() if answer.lists_points else at_limit_remarks(findings))],
         problems=[*answer.notices, *problems],
         flags=list(findings.flag_counts),
         sections=[section for section in every_section if section.blocks],

@@ -95,11 +95,11 @@ class Launching(Program):
         return with_mpi_io(replace(stack, engine=engine), configurations, host, image)
 
     def obstacle(self, configuration: Configuration, stack: Stack) -> str:
-        engine = _engine_of(configuration, stack)
-        if lacking := engines.lacking_apis(engine, engine_apis(configuration)):
+        engine, apis = _engine_of(configuration, stack), engine_apis(configuration)
+        if lacking := engines.lacking_apis(engine, apis):
             how = engines.how_to_get(engine.kind, lacking, in_image=configuration.uses_image)
             return f"{engine.path} lacks {', '.join(lacking)}. To get it: {how}"
-        if configuration.stonewall and (reason := stonewall.obstacle(configuration, engine)):
+        if configuration.stonewall and (reason := stonewall.obstacle(configuration, apis, engine)):
             return reason
         return missing_library(configuration, stack)
 

@@ -67,11 +67,12 @@ def stonewall_of(configuration: Configuration, parameters: Mapping[str, str]) ->
     )
 
 
-def obstacle(configuration: Configuration, engine: Engine) -> str:
-    api, flags = configuration.api.upper(), configuration.command.split()
-    if api in _IN_LOCKSTEP:
+def obstacle(configuration: Configuration, apis: set[str], engine: Engine) -> str:
+    """Of `apis`, one backend may work through another."""
+    named, flags = {each.upper() for each in apis}, configuration.command.split()
+    if api := next((each for each in _IN_LOCKSTEP if each in named), None):
         return f"{api} needs as many transfers from every task, so it cannot take {PARAMETER}"
-    if api == "HDF5" and engine.kind == "ior" and not {"-c", "-F"}.intersection(flags):
+    if "HDF5" in named and engine.kind == "ior" and not {"-c", "-F"}.intersection(flags):
         return f"IOR can hang at {PARAMETER} in a shared HDF5 file. Add -c to `options`"
     return ""
 
