@@ -75,6 +75,13 @@ def test_what_a_cache_may_have_helped_fails_but_does_not_pass(tmp_path):
     assert states(report)["synced"] == "not met"
 
 
+def test_without_targets_it_makes_ten_rounds(tmp_path):
+    least = ["--set=workload=files", "--set=fsync=0", "--set=stonewallSeconds=0"]
+    rates = run(tmp_path, *least, "--set=filesPerTask=20")["answer"]["rates"]
+    assert [each["rounds"] for each in rates] == [10] * 3
+    assert all(each["low"] <= each["value"] <= each["high"] <= each["best"] for each in rates)
+
+
 def test_rounds_that_a_flag_keeps_out_do_not_count(tmp_path):
     shutil.unpack_archive(Path(__file__).parent / "recorded/acceptance.tar.gz", tmp_path)
     rows = targets(tmp_path, "stream,write,1 kB/s")

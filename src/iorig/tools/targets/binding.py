@@ -1,6 +1,7 @@
 """Finds the point, arm and metric that each target names, before anything runs."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
@@ -71,7 +72,9 @@ def _meant(name: str, known: Iterable[str]) -> str:
     """Empty if it is none of them."""
 
     def plain(text: str) -> str:
-        letters = re.sub(r"[\W_]", "", text.casefold()).removesuffix("s")
+        letters = re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", text).casefold()).removesuffix(
+            "s"
+        )
         return _OTHER_WORDS.get(letters, letters)
 
     names = list(known)
