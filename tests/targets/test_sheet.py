@@ -88,6 +88,17 @@ def test_a_column_of_three_decimals_has_no_thousands(read):
     assert per_second(read(TITLES.replace(",", ";") + rows)) == [125e6, 500]
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        TITLES + 'stream,write,"1,200 MB/s"\nfiles,create,"50,000/s"\n',
+        TITLES.replace(",", ";") + "stream;write;1.200 MB/s\nfiles;create;50.000/s\n",
+    ],
+)
+def test_thousands_of_operations_show_what_the_mark_is(read, text):
+    assert per_second(read(text)) == [1200e6, 50e3]
+
+
 def test_nodes_may_be_left_empty_and_a_workload_merged(read):
     rows = "stream,write,1 GB/s,\n,read,2 GB/s,max\nfiles,stat,9/s,4E+00\n,create,9/s,1 node\n"
     targets = read("workload,operation,at_least,Nodes\n" + rows)
@@ -102,7 +113,7 @@ def test_nodes_may_be_left_empty_and_a_workload_merged(read):
 @pytest.mark.parametrize(
     ("row", "said"),
     [
-        ('stream,write,"1,500 GB/s"', "1,500 may have decimals or thousands"),
+        ('stream,write,"1,500 GB/s"', "1,500 may have decimals or thousands. Write 1500 or 1.50,"),
         ("stream,write,12.500 MB/s", "12.500 may have decimals or thousands"),
         ("files,create,50.000/s", "50.000 may have decimals or thousands"),
         ("stream,write,1,5 GB/s", "Put quotes around"),

@@ -34,9 +34,12 @@ def decimal_mark(cells: Iterable[tuple[int, str]], delimiter: str) -> str:
             f"({point}). Use one of them throughout."
         )
     if doubtful and not proofs:
+        line, cell = doubtful
+        whole, fraction = re.split("[.,]", cell)
+        decimals = fraction[:-1] if fraction.endswith("0") else f"{fraction}0"
         raise InputError(
-            f"line {doubtful[0]}: {doubtful[1]} may have decimals or thousands. "
-            "Save the table with commas between columns and no thousands separator."
+            f"line {line}: {cell} may have decimals or thousands. Write {whole}{fraction} or "
+            f"{whole}.{decimals}, or save the table with no thousands separator."
         )
     return next(iter(proofs), ".")
 

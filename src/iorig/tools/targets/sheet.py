@@ -6,7 +6,7 @@ import math
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from iorig.model.errors import InputError
@@ -29,9 +29,11 @@ _TITLES = {
     "unit": ("unit", "units"),
 }
 _REQUIRED = ("workload", "operation", "at_least")
-_LARGEST = ("", "-", "all", "max", "largest")
+_LARGEST = ("", "-", "n/a", "all", "max", "largest")
 _SUMS = ("total", "sum")
 _ONE_GROUP = re.compile(r"[1-9]\d{0,2}([.,])\d{3}")
+_USUAL_GROUP_MARKS = {",": ",", ";": "."}
+"""By the delimiter."""
 _A_RATE = re.compile(r"\d.{0,30}(?:/\s*s|ps\b|per s)", re.IGNORECASE)
 
 Row = tuple[int, list[str]]
@@ -76,7 +78,7 @@ def read_targets(path: Path) -> list[Target]:
             raise InputError("it has titles but no targets. Add a row such as stream,write,40 GB/s")
         if len(entries) > MOST_TARGETS:
             raise InputError(f"it has {len(entries):,} targets, and the limit is {MOST_TARGETS:,}.")
-        targets = list(_targets(entries, header.delimiter))
+        targets = list(_targets(_ungrouped(entries, header.delimiter), header.delimiter))
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
     used = header.places.values()
@@ -237,6 +239,18 @@ def _unit(amount: tuple[str, str], in_column: str, in_title: str) -> RateUnit:
     if own and in_column and required_unit(in_column, f"{digits} {in_column}").size != unit.size:
         raise InputError(f"'{digits} {own}' stands beside the unit {in_column!r}. Keep only one.")
     return unit
+
+
+def _ungrouped(entries: list[_Entry], delimiter: str) -> list[_Entry]:
+    """`50,000 ops/s` shows what the comma in `1,200 MB/s` is, unless it also marks decimals."""
+    mark = _USUAL_GROUP_MARKS.get(delimiter)
+    is_shown = any(each.group_mark == mark for each in entries)
+    grouped = rf"[1-9]\d{{0,2}}(?:[{mark}]\d{{3}})+(?:[^{mark}\d]\d+)?"
+    if not (mark and is_shown) or any(
+        mark in each.digits and not re.fullmatch(grouped, each.digits) for each in entries
+    ):
+        return entries
+    return [replace(each, digits=each.digits.replace(mark, "")) for each in entries]
 
 
 def _targets(entries: list[_Entry], delimiter: str) -> Iterator[Target]:
