@@ -12,6 +12,7 @@ from simulated_runs import fail_launch
 
 from iorig.analysis.shifts import follow
 from iorig.model.rundir import RunDirectory
+from iorig.report.trend import trend_page
 from iorig.tools.importing.importer import import_results
 from iorig.tools.trend import read_trend
 
@@ -127,6 +128,13 @@ def test_either_direction_of_a_metric(tmp_path, metric):
             file.write_text("".join(" ".join(row) + "\n" for row in rows))
     found = read_trend([each.path for each in runs], metric)
     assert [(each.metric, each.alerts) for each in found.changes] == [(metric, True)] * 2
+
+
+def test_a_change_that_is_mending_says_so(tmp_path):
+    paths = [each.path for each in nights(tmp_path, [1] * 8 + [2] * 3 + [1] * 3)]
+    found = [read_trend(paths[:count]) for count in (11, 12, 14)]
+    said = ["back to normal" in " ".join(trend_page(each).remarks) for each in found]
+    assert (said, [each.alerts for each in found]) == ([False, True, False], [True, True, False])
 
 
 def test_an_improvement_is_no_alert(tmp_path):

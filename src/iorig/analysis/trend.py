@@ -109,6 +109,14 @@ class History(Struct, frozen=True):
         return math.exp(cost if self.latest.metric.better == "lower" else -cost)
 
     @property
+    def is_mending(self) -> bool:
+        """It is in a change for the worse, but its latest run is near the baseline again."""
+        last, baseline = self.course.shifts[-1:], self.course.baselines[-1]
+        if not (last and baseline) or last[0].ending or last[0].sign < 0:
+            return False
+        return log_cost(self.latest.metric, self.latest.value) - baseline.level < baseline.reach / 2
+
+    @property
     def finding(self) -> Finding:
         key, latest = self.key, self.latest
         return Finding(

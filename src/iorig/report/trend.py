@@ -161,6 +161,11 @@ def _some(names: Sequence[str]) -> str:
 
 
 def _remarks(trend: Trend, name: _Namer) -> Iterator[str]:
+    if mending := [name(each.finding) for each in trend.current if each.is_mending]:
+        yield (
+            f"The latest run is back to normal, and {shifts.IN_A_ROW} such runs in a row end the "
+            f"change: {_some(mending)}."
+        )
     if any(each.alerts for each in trend.changes):
         yield "To take the present level for normal, give this command once with --accept."
     if dips := [each for each in trend.dips if each.run == trend.runs[-1].run]:

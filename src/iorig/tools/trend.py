@@ -51,10 +51,7 @@ def read_trend(paths: list[Path], metric: str = "") -> Trend:
     ]
     runs = [each.snapshot for each in own if each.snapshot]
     if not runs:
-        raise InputError(
-            f"none of the {count(len(found), 'path')} is a finished run. "
-            f"{skipped[0].run}: {skipped[0].reason}"
-        )
+        raise InputError(f"no run can be used. {skipped[0].run}: {skipped[0].reason}")
     places = {display_name(each.path): RunDirectory(each.path) for each in own}
 
     @cache
