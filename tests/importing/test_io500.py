@@ -197,6 +197,20 @@ def test_extended_phases_count_in_the_extended_score_only(imported):
     assert warnings == []
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        summary().replace("(standard)", "(extended)\n[RESULT] concurrent 9.000000 score"),
+        record().replace("[find]", "[concurrent]\nscore = 9.000000\n[find]"),
+    ],
+    ids=["summary", "record"],
+)
+def test_the_concurrent_phase_is_no_rate(imported, text):
+    rows, (warning,) = imported(f"{text}[SCOREX] Bandwidth 2 GiB/s : IOPS 8 kiops : TOTAL 4\n")
+    assert rates_of(rows) == RATES
+    assert "a score and no rate" in warning
+
+
 @pytest.mark.parametrize("text", [summary(), record(), script()], ids=range(3))
 def test_a_file_cut_anywhere_gives_no_wrong_figure(text):
     for length in range(0, len(text), 3):

@@ -26,7 +26,7 @@ class Check(Struct, frozen=True, kw_only=True):
     """Bandwidth, metadata and total, as are the means."""
     means: tuple[float | None, ...]
     agrees: bool | None
-    """None if the file does not say which phases count."""
+    """None if the file does not say which phases count, or if one of them is no rate."""
     total_is_product: bool
     invalid: bool
 
@@ -145,7 +145,7 @@ def _fast(findings: Findings) -> Iterator[str]:
 
 def _answer(findings: Findings) -> Answer:
     outcomes = _outcomes(findings)
-    agreements = {score.agrees for each in outcomes for score in each.scores}
+    agreements = {score.agrees for each in outcomes for score in each.scores[:1]}
     check = ", which disagrees with the phases" if False in agreements else ""
     return Answer(
         sentence=f"IO500 printed {_printed(outcomes)}{check}",

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 _NUMBER = r"(\d{1,15}(?:[.,]\d{1,15})?(?:e[-+]\d\d?)?|[.,]\d{1,15})"
-_UNIT = r"([GM]i?B/s|k?iops)"
+_UNIT = r"([GM]i?B/s|k?iops|score)"
 PHASE_NAME = r"(?:ior|mdtest|mdworkbench|find|concurrent)(?:[-_][a-z0-9]{1,16}){0,4}"
 # Each is searched for, since a launcher or a logger may put something before every line.
 _BANNER = re.compile(r"IO500\s+version\s+(\S{1,80})(?:\s+\((\w+)\))?", re.I)

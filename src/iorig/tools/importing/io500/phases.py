@@ -14,7 +14,7 @@ from iorig.studies.io500 import ANSWER, Outcome
 from iorig.system.units import GIB, parse_size
 from iorig.tools.importing.io500.gathering import Gathered, has_rate, workload_and_operation
 from iorig.tools.importing.io500.parsing import Phase
-from iorig.tools.importing.io500.score import STANDARD_PHASES, checks, is_bandwidth
+from iorig.tools.importing.io500.score import CONCURRENT, STANDARD_PHASES, checks, is_bandwidth
 from iorig.tools.importing.launches import Launch, told_apart
 
 _ARM = "IO500"
@@ -36,6 +36,8 @@ def outcome_of(gathered: Gathered) -> Outcome:
 def warnings_of(gathered: Gathered) -> Iterator[str]:
     for line in gathered.result.skipped:
         yield f"{gathered.name}: {line!r} cannot be read. It was left out."
+    if CONCURRENT in gathered.result.phases:
+        yield f"{gathered.name}: the phase {CONCURRENT} gives a score and no rate. It was left out."
     for name, log in gathered.logs.items():
         if not has_rate(phase := gathered.result.phases[name], log):
             yield (
@@ -53,7 +55,7 @@ def launches_of(results: list[Gathered]) -> list[Launch]:
             for gathered in results
             for notes in [outcome_of(gathered).notes()]
             for phase in gathered.result.phases.values()
-            if phase.rate.value
+            if phase.rate.value and phase.name != CONCURRENT
         ]
     )
 

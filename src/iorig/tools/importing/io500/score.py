@@ -13,6 +13,8 @@ STANDARD_PHASES = (
     *(f"mdtest-hard-{step}" for step in ("write", "stat", "read", "delete")),
     "find",
 )
+CONCURRENT = "concurrent"
+"""Its figure blends bandwidths and operations, so it is no rate, and belongs to neither mean."""
 
 
 def is_bandwidth(phase: str) -> bool:
@@ -30,7 +32,9 @@ def checks(result: Result) -> Iterator[Check]:
         others = [each for each in marked if each not in standard and not is_extended]
         yield _check("standard", result.score, standard + others)
     if result.extended_score:
-        yield _check("extended", result.extended_score, marked)
+        yield _check(
+            "extended", result.extended_score, [] if CONCURRENT in result.phases else marked
+        )
 
 
 def _check(mode: str, score: Score, phases: list[Phase]) -> Check:
