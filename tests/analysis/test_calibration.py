@@ -1,12 +1,14 @@
 """Seeded simulations, with a look after every round: do the stated error rates hold?"""
 
+import math
 from functools import cache
 from statistics import median
 
 import pytest
 from simulated_looks import NOISES, Machine, false_alarm_rate, mixed, simulate
 
-from iorig.analysis.levels import judge_family
+from iorig.analysis.changes import gate_ratio
+from iorig.analysis.levels import gate_level, judge_family
 from iorig.analysis.sequences import UnpairedSequence
 
 RUNS = {12: 200, 240: 20}
@@ -60,11 +62,40 @@ def test_what_cannot_be_decided_is_given_up_at_little_loss():
     assert found >= 0.9 * findable > 200
 
 
-@pytest.mark.parametrize("kind", ["normal", "heavy-tailed"])
-def test_two_like_runs_are_seldom_called_different(kind):
-    machine, alarms, runs = Machine(kind, 1), 0, 200
-    for _ in range(runs):
-        samples = [[machine.launch() for _ in range(n)] for n in (8, 20) * 12]
-        family = list(map(UnpairedSequence, samples[::2], samples[1::2]))
-        alarms += any(each.verdict in ("slower", "faster") for each in judge_family(family, 0))
-    assert alarms / runs <= 0.05
+def two_runs(machine, size, rounds, effect=0, rougher=1):
+    return [
+        UnpairedSequence(
+            [machine.launch() for _ in range(rounds[0])],
+            [math.log1p(effect) + rougher * machine.launch() for _ in range(rounds[1])],
+        )
+        for _ in range(size)
+    ]
+
+
+@pytest.mark.parametrize("rounds", [(4, 4), (5, 20), (8, 20)])
+@pytest.mark.parametrize(("kind", "rougher"), [("normal", 1), ("normal", 3), ("heavy-tailed", 1)])
+def test_two_like_runs_are_seldom_called_different(kind, rougher, rounds):
+    machine = Machine(kind, 1)
+    families = [judge_family(two_runs(machine, 12, rounds, 0, rougher), 0) for _ in range(200)]
+    alarms = sum(any(each.verdict in ("slower", "faster") for each in own) for own in families)
+    assert alarms / len(families) <= 0.05
+
+
+def test_runs_that_stopped_at_the_fewest_rounds_can_be_compared():
+    machine = Machine("normal", 1)
+    family = two_runs(machine, 1, (4, 4), effect=1) + two_runs(machine, 11, (4, 4))
+    assert judge_family(family, 5)[0].verdict == "slower"
+
+
+@pytest.mark.parametrize(("checks", "runs"), [(36, 100), (720, 10)])
+def test_a_gate_on_runs_that_stopped_early_passes_noise_and_catches_a_doubling(checks, runs):
+    machine = Machine("normal", 1, noise=0.1)
+
+    def failing(effect):
+        ratios = (
+            gate_ratio(s, gate_level(checks)) for s in two_runs(machine, checks, (4, 4), effect)
+        )
+        return sum(each.low > 1.05 for each in ratios)
+
+    assert sum(failing(0) > 0 for _ in range(runs)) <= 0.05 * runs
+    assert failing(1) >= 0.75 * checks

@@ -1,6 +1,5 @@
 """What changed from one run to another. The two were not paired in time."""
 
-import math
 from collections.abc import Iterator, Sequence
 from statistics import median
 
@@ -21,6 +20,9 @@ from iorig.model.plan import CONTROL_ARM
 from iorig.system.units import parse_size
 
 _Pairs = dict[tuple[str, str, str], Contrast]
+
+_WIDEST_GATE = 5
+"""In standard deviations. Noise passes it three times in 100,000 at four rounds, and less after."""
 
 
 class Change(Struct, frozen=True, kw_only=True):
@@ -55,10 +57,10 @@ class Check(Struct, frozen=True):
     relative_to: str | None
     ratio: Estimate
     """The intervals of all checks hold at once."""
-    at_least: float
 
     def slower_by_more_than(self, percent: float) -> bool:
-        return self.at_least > 1 + percent / 100
+        """Without an interval a gate must still decide, and goes by the ratio."""
+        return (self.ratio.low or self.ratio.value) > 1 + percent / 100
 
 
 class Unmatched(Struct, frozen=True, kw_only=True):
@@ -128,7 +130,7 @@ def compare(first: Results, second: Results, margin_percent: float) -> Compariso
     ]
     level = gate_level(len(direct) + sum(map(bool, relative)))
     checks = [
-        _check(change, shift, relative_to, level)
+        Check(change, relative_to, gate_ratio(shift, level))
         for change, alone, against in zip(changes, direct, relative, strict=True)
         for shift, relative_to in ((alone, None), (against, change.relative_to))
         if shift
@@ -195,11 +197,13 @@ def _relative_shift(match: Contrast, first: _Pairs, second: _Pairs) -> UnpairedS
     return UnpairedSequence(before, after) if before and after else None
 
 
-def _check(change: Change, shift: UnpairedSequence, relative_to: str | None, level: float) -> Check:
-    """Without an interval a gate must still decide, and goes by what the launches show."""
-    ratio = shift.estimate(level).exp()
-    at_least = ratio.value if shift.count < FEWEST_ROUNDS else math.exp(shift.ordered[0])
-    return Check(change, relative_to, ratio, at_least if ratio.low is None else ratio.low)
+def gate_ratio(shift: UnpairedSequence, level: float) -> Estimate:
+    """Among many checks a sequence's first intervals are vast, and would let a doubling pass."""
+    if shift.count < FEWEST_ROUNDS:
+        return Estimate(shift.centre).exp()
+    (low, high), reach = shift.bounds(level), _WIDEST_GATE * shift.deviation
+    low, high = sorted((max(low, shift.mean - reach), min(high, shift.mean + reach)))
+    return Estimate(min(max(shift.centre, low), high), low, high).exp()
 
 
 def _change(match: Contrast, ruling: Ruling, *, relative: bool) -> Change:

@@ -30,15 +30,17 @@ class ConfidenceSequence:
         self.ordered = sorted(values)
         self.count = len(self.ordered)
         self.mean = math.fsum(self.ordered) / max(self.count, 1)
-        squares = math.fsum((each - self.mean) ** 2 for each in self.ordered)
-        # Values that print alike differ only by rounding, which says nothing of the noise.
-        alike = self.count < 2 or math.isclose(self.ordered[0], self.ordered[-1], abs_tol=1e-14)
-        self.deviation = 0.0 if alike else math.sqrt(squares / (self.count - 1))
+        self.deviation = _deviation(self.ordered, self.mean)
+
+    @staticmethod
+    def reach(size: int, level: float) -> float:
+        """Half the width of the t sequence after so many values, in standard deviations."""
+        return t_reach(size, level / 2)
 
     def bounds(self, level: float = FALSE_ALARM_RATE) -> Bounds:
         low, high = by_sign = _sign_bounds(self.ordered, level / 2)
         if self.deviation:
-            reach = self.deviation * t_reach(self.count, level / 2)
+            reach = self.deviation * self.reach(self.count, level)
             low, high = max(low, self.mean - reach), min(high, self.mean + reach)
         return (low, high) if low <= high else by_sign
 
@@ -56,12 +58,21 @@ class ConfidenceSequence:
 class UnpairedSequence(ConfidenceSequence):
     """For the shift from one independent sample to another, each in the order of its rounds.
 
-    The interval sets the k-th value of one against the k-th of the other.
+    The interval takes as many values of each as the shorter has: with equal numbers, Student's
+    statistic for two samples is hardly upset by unequal scatter. The signs are those of the k-th
+    value of one against the k-th of the other.
     """
 
     def __init__(self, before: Sequence[float], after: Sequence[float]) -> None:
         super().__init__(new - old for old, new in zip(before, after, strict=False))
         self._samples = before, after
+        used = (ConfidenceSequence(each[: self.count]) for each in self._samples)
+        self.deviation = math.hypot(*(each.deviation for each in used))
+
+    @staticmethod
+    def reach(size: int, level: float) -> float:
+        """Two samples tell their scatter sooner, so runs that stopped early can be compared."""
+        return t_reach(size, level / 2, samples=2) if size >= FEWEST_ROUNDS else math.inf
 
     @cached_property
     def centre(self) -> float:
@@ -76,21 +87,22 @@ def median_estimate(values: Iterable[float], level: float = FALSE_ALARM_RATE) ->
     return _within(median(ordered), _sign_bounds(ordered, level))
 
 
-def first_interval_round(level: float = FALSE_ALARM_RATE) -> int:
-    return next(rounds for rounds in count() if t_reach(rounds, level / 2) < math.inf)
+def first_interval_round(level: float = FALSE_ALARM_RATE, *, paired: bool = True) -> int:
+    reach = ConfidenceSequence.reach if paired else UnpairedSequence.reach
+    return next(rounds for rounds in count() if reach(rounds, level) < math.inf)
 
 
 @lru_cache(maxsize=4096)
-def t_reach(size: int, level: float) -> float:
+def t_reach(size: int, level: float, samples: int = 1) -> float:
     """Half the width of the t sequence, in standard deviations. Infinite while it has no bounds."""
     if size < 3:
         return math.inf
-    k = 1 + 4 * size
-    q = (math.sqrt(k) / level) ** (2 / size)
+    k, freedom = 1 + 4 * size, samples * (size - 1)
+    q = (math.sqrt(k) / level) ** (2 / (freedom + 1))
     # The width grows without limit as q nears k, and bounds that far out say nothing.
     if q >= 0.95 * k:
         return math.inf
-    return math.sqrt((size - 1) / size * (q - 1) / (1 - q / k))
+    return math.sqrt(freedom / size * (q - 1) / (1 - q / k))
 
 
 @lru_cache(maxsize=4096)
@@ -102,6 +114,13 @@ def sign_rank(size: int, level: float) -> int:
         return size * math.log(2) + beta - math.log(math.pi) < -math.log(level)
 
     return bisect_left(range((size + 1) // 2), True, key=is_plausible)
+
+
+def _deviation(ordered: Sequence[float], mean: float) -> float:
+    # Values that print alike differ only by rounding, which says nothing of the noise.
+    if len(ordered) < 2 or math.isclose(ordered[0], ordered[-1], abs_tol=1e-14):
+        return 0.0
+    return math.sqrt(math.fsum((each - mean) ** 2 for each in ordered) / (len(ordered) - 1))
 
 
 def _sign_bounds(ordered: Sequence[float], level: float) -> Bounds:

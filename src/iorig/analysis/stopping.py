@@ -173,7 +173,7 @@ def open_pool(
 
 
 def _t_may_decide(sequence: ConfidenceSequence, final: int, level: float, margin: Bounds) -> bool:
-    reach = _CALMER * sequence.deviation * t_reach(final, level / 2)
+    reach = _CALMER * sequence.deviation * sequence.reach(final, level)
     shift = _LUCK * sequence.deviation * math.sqrt(1 / sequence.count - 1 / final)
     size = abs(sequence.mean)
     return size + shift > reach or max(size - shift, 0) + reach < margin[1]

@@ -62,7 +62,7 @@ def comparison_page(
     remarks = [tally_sentence(tally, comparison.margin_percent)] * bool(changes)
     remarks += _remarks_on_drift(changes)
     if rough := sum(each.low is None for each in changes):
-        needed = first_interval_round(gate_level(len(changes)))
+        needed = first_interval_round(gate_level(len(changes)), paired=False)
         remarks.append(
             f"No interval for {rough:,}: that takes up to {needed} launches on each side."
         )
