@@ -20,7 +20,7 @@ NOISY = Flag(
     "noisy",
     f"The figures of one arm at this point vary by more than {NOISY_SPREAD:.0%} "
     "(standard deviation over mean).",
-    "Add rounds, lengthen the phases, or run when the nodes and the storage are quiet.",
+    "Lengthen the phases, or run when the nodes and the storage are quiet.",
     order=40,
 )
 OVERSUBSCRIBED = Flag(
