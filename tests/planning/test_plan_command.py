@@ -34,6 +34,9 @@ def test_a_site_with_a_peak_gives_node_hours(tmp_path):
     plan = iorig_json("plan", "pdi-overhead", "--site", tmp_path, "--keep", "--rounds", 2)
     assert plan["node_hours"] == pytest.approx(2 * plan["bytes_total"] / GIB / 3600)
     assert plan["peak_bytes"] == 2 * plan["bytes_per_pass"]
+    bounded = ["plan", "pdi-overhead", "--site", tmp_path, "--scale", "full", "--budget", "1h"]
+    assert iorig_json(*bounded)["node_hours"] == 1
+    assert "of which about 2.3 fit the budget" in iorig(*bounded).stdout
 
 
 @pytest.mark.parametrize("site", sorted(shipped_sites().keys() - {"local"}))

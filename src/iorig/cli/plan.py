@@ -8,6 +8,7 @@ import typer
 from iorig.cli import options
 from iorig.cli.option_groups import with_option_groups
 from iorig.cli.output import JsonFlag, print_json
+from iorig.model.errors import InputError
 from iorig.system.units import format_duration, format_size
 from iorig.system.warning import warn
 
@@ -51,11 +52,16 @@ def plan(
     from iorig.running.scratch import inode_warnings, space_warnings
     from iorig.tools.targets.binding import with_targets
 
-    wanted = options.targets_in(targets)
+    wanted, earlier = options.targets_in(targets), earlier_run(recipe)
+    if earlier and earlier.manifest().settings.tuning:
+        raise InputError(
+            f"{recipe} is a tuning, whose launches follow from its race. Plan its recipe for the "
+            "cost of a launch, and bound the tuning with --budget."
+        )
     experiment = plan_experiment(given.request(recipe), registry.programs())
     manifest = with_targets(experiment.manifest, experiment.plan, registry.programs(), wanted)
     registry.scheduler(manifest.site.scheduler)  # refuses an unknown one
-    durations = launch_durations(manifest.site, earlier_run(recipe))
+    durations = launch_durations(manifest.site, earlier)
     cost = estimate(experiment.plan, manifest.site, manifest.settings, durations)
     files = experiment.plan.peak_files()
     warnings = plan_warnings(experiment.plan, manifest.site)
@@ -84,15 +90,18 @@ def plan(
     if all(each.bytes_per_pass is None for each in experiment.plan.configurations()):
         sizes, node_hours = dict.fromkeys(sizes, "unknown"), "unknown"
         wall_time += "; the program's own time is not known before it has run" * durations.is_guess
-    budget_s = manifest.settings.budget_s
+    runnable = (point for point in experiment.plan.points if not point.skipped)
+    round_s = sum(durations.seconds(p, each) for p in runnable for each in p.configurations)
+    budget_s, fitting = manifest.settings.budget_s, ""
+    if budget_s and budget_s < round_s * cost.rounds:
+        fitting = f", of which about {budget_s / round_s:,.1f} fit the budget"
     points = count(len(experiment.plan.points), "point")
     lines = {
         **sizes,
         **({"Inodes at once": f"{files:,}"} if files else {}),
         "Configurations": f"{cost.configurations:,} at {points}"
         + f", of which {cost.skipped:,} are skipped" * bool(cost.skipped),
-        "Launches": f"{span('launches')} in {span('rounds')} rounds"
-        + ", or as many as fit the budget" * bool(budget_s),
+        "Launches": f"{span('launches')} in {span('rounds')} rounds{fitting}",
         "Jobs": f"{cost.jobs}, one per node count",
         "Node hours": node_hours,
         "Wall time": wall_time,

@@ -70,11 +70,14 @@ def _cost(
     # Each byte is written and read; the peak makes this the least that these rounds can take.
     node_bytes = sum(2 * written(each) * (each.nodes or 1) for _, each in launches)
     peak = site.usable_peak_mib_s
+    node_s = node_bytes / MIB / peak if peak else 0
+    if budget_s:
+        node_s = min(node_s, budget_s * max((point.nodes for point in points), default=0))
     wall_s = rounds * sum(durations.seconds(*each) for each in launches)
     return Cost(
         bytes_total=sum(written(each) for _, each in launches),
         launches=len(launches) * rounds,
-        node_hours=node_bytes / MIB / peak / 3600 if peak else None,
+        node_hours=node_s / 3600 if peak else None,
         rounds=rounds,
         wall_s=round(min(wall_s, budget_s or wall_s), 1),
     )
