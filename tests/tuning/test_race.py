@@ -16,7 +16,7 @@ from simulated_races import (
     trials,
 )
 
-from iorig.analysis.race import Race, Rules
+from iorig.analysis.race import Race, Result, Rules
 
 TRIALS = 60
 A_THIRD_OF_TEN_ROUNDS = 36 * 10 / 3
@@ -133,3 +133,12 @@ def test_a_large_field_is_tried_in_batches():
     race = run_race(candidates, times_of(candidates, lambda a=0, b=0: 0.9 ** min(a, b)), 0)
     assert max(len(each.arms) for each in race.results) <= 41
     assert advised(race) == "a=10 b=10"
+
+
+def test_a_slow_failure_keeps_no_other_candidate_from_its_turn():
+    candidates = grid(a=8)
+    first, second, *others = Race(candidates, Rules(budget_s=100), []).entrants
+    seconds = {"defaults": 1, first: 1, second: 1}
+    slow = Result("race", ["defaults", others[0]], {"defaults": 0}, {"defaults": 1, others[0]: 20})
+    results = [Result("race", list(seconds), dict.fromkeys(seconds, 0), seconds), slow]
+    assert Race(candidates, Rules(budget_s=100), results).next_step.arms[1] == others[1]

@@ -105,6 +105,8 @@ def test_report_and_resume_give_the_tunings_answer(tuned, tmp_path):
         assert title in text
     assert len(list(tmp_path.glob("*.pdf"))) == 3
     assert "decided by took_s" in iorig("report", run, "--metric=wall_s", status=2).stderr
+    assert "is a tuning" in iorig("compare", run, run, status=2).stderr
+    assert "is a tuning" in iorig("plan", run, status=2).stderr
 
 
 @pytest.mark.parametrize("options", [[], ["--anonymous"]])
@@ -168,6 +170,14 @@ def test_a_budget_bounds_the_launches(tmp_path):
 
     assert answer["untried"]
     assert len(outcomes) <= 30
+
+
+def test_a_candidate_that_hangs_does_not_take_the_budget(tmp_path):
+    app = recipe(tmp_path, "gain=$${GAIN:-0}; [ $$gain != 1 ] || sleep 600")
+    options = ["--over=env.GAIN=1,30", "--budget=30s", "--no-report", "--out", tmp_path / "run"]
+    assert "3 launches in this round" in iorig("tune", app, *options).stderr
+    assert variables_after(tmp_path / "run") == {"GAIN": "30"}
+    assert "share of the budget" in iorig_json("report", tmp_path / "run")["dropped"]["env.GAIN=1"]
 
 
 def test_failing_defaults_stop_it_until_it_is_resumed(tmp_path):

@@ -36,6 +36,8 @@ _FEWEST_CONFIRM_ROUNDS = 6
 """Stopping at the very first interval would leave it wide, and flatter the gain."""
 _FEWEST_LAUNCHES_ALLOWED = 120
 _LAUNCHES_PER_CANDIDATE = 10 / 3
+_HOPELESSLY_SLOWER = 3
+_SHORTEST_LIMIT_S = 5
 
 
 @dataclass(frozen=True)
@@ -123,6 +125,15 @@ class Race:
         random.Random(self.rules.seed).shuffle(raced)
         return self._running(raced)
 
+    def limit_s(self, step: Step) -> float | None:
+        """After this a candidate's launch is ended, or one bad setting could use up the budget."""
+        if self.rules.budget_s is None or step.stage == "confirm":
+            return None
+        share = self._left_s / max(len(step.arms), _FEWEST_CONFIRM_ROUNDS)
+        known = self.standings.scores.keys() & {DEFAULTS, *step.arms}
+        usual = max((fmean(self._seconds[arm]) for arm in known), default=0)
+        return max(share, _HOPELESSLY_SLOWER * usual, _SHORTEST_LIMIT_S)
+
     def rounds_of(self, stage: Stage) -> list[Result]:
         return [each for each in self.results if each.stage == stage]
 
@@ -183,6 +194,8 @@ class Race:
     def _untried(self) -> list[str]:
         """The defaults run with each batch, which shows a machine that has changed or broken."""
         untried = [arm for arm in self.entrants if not self.standings.launches(arm)]
+        # A second chance may be dear, and must not stand in the way of a first one.
+        untried.sort(key=self.failures.__getitem__)
         del untried[_MOST_IN_A_BATCH:]
         if self.rules.budget_s is not None:
             # What a launch takes is learnt as it goes, and a candidate may be far slower.
@@ -316,7 +329,11 @@ class Race:
         spent = [seconds for each in self._seconds.values() for seconds in each]
         usual = max(fmean(spent), fmean(self._seconds.get(DEFAULTS, spent)))
         needed = sum(fmean(self._seconds.get(arm, [usual])) for arm in launches)
-        return sum(spent) + needed <= self.rules.budget_s
+        return needed <= self._left_s
+
+    @cached_property
+    def _left_s(self) -> float:
+        return (self.rules.budget_s or 0) - sum(map(sum, self._seconds.values()))
 
     def can_run(self, arm: str) -> bool:
         return arm not in self.idle and self.failures[arm] < MOST_FAILURES

@@ -103,6 +103,12 @@ def _compared(
     before, after = (
         read_results(open_run(each), summaries=True, metric=metric) for each in (first, second)
     )
+    for folder, results in ((first, before), (second, after)):
+        if results.manifest.settings.tuning:
+            raise InputError(
+                f"{folder} is a tuning, whose rounds are chosen by their results. Give its winner "
+                "to `iorig run` with --set, and compare that run."
+            )
     if margin is None:
         margin = after.manifest.settings.margin_percent
     both, comparison = (analyse(before), analyse(after)), changes.compare(before, after, margin)

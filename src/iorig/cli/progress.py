@@ -12,6 +12,7 @@ from iorig.running.journal import Launched, OnLaunch
 from iorig.system.units import format_duration
 
 _LOG_EVERY_S = 15
+_STAGES = {"race": "racing", "check": "checking the settings", "confirm": "confirming"}
 
 
 @contextmanager
@@ -24,7 +25,8 @@ def launch_progress(run: RunDirectory, total: int) -> Iterator[OnLaunch]:
         engine = f", {stack.engine.kind} engine" if stack.engine else ""
         launches = f"{total:,} launch" if total == 1 else f"{total:,} launches"
         where = f"on {stack.filesystem} in {stack.scratch}"
-        console.print(f"{up_to.capitalize()}{launches}{engine}, {where}")
+        due = f"{launches} in this round" if settings.tuning else f"{up_to.capitalize()}{launches}"
+        console.print(f"{due}{engine}, {where}")
     # No thread redraws the bar: it would take a core from the ranks while they are timed.
     bar = Progress(
         BarColumn(),
@@ -47,6 +49,9 @@ def launch_progress(run: RunDirectory, total: int) -> Iterator[OnLaunch]:
         left_s = (now - started) / count * launch.left
         left_s = min(left_s, settings.budget_s or left_s)
         left = f"launches, {up_to}about {format_duration(left_s)} left"
+        # A tuning knows only one round ahead.
+        if stage := _STAGES.get(launch.outcome.stage):
+            left = f"launches by the end of round {launch.round}, {stage}"
         bar.update(task, completed=count, total=total, description=left, refresh=True)
         if not console.is_terminal and now - logged > _LOG_EVERY_S:
             console.print(f"{count}/{total} {left}")

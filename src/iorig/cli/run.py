@@ -106,11 +106,15 @@ def run_and_show(
         show_report(directory, output)
     else:
         show_status(directory, as_json=output.chosen is Format.json)
+        if experiment.manifest.settings.tuning and not (output.detach and had_work):
+            from iorig.tools.reporting import write_settings
+
+            write_settings(directory)
     if not had_work:
         note(
             f"Nothing new was measured: {out}, begun on {directory.manifest().created[:10]}, was "
-            "already finished. To measure again, give another --out; to add rounds, raise --rounds "
-            "or --max-rounds."
+            "already finished. To measure again, give another --out; to add rounds, give --rounds "
+            "with a higher number."
         )
     if not (output.detach and had_work):
         exit_unless_measured(directory)

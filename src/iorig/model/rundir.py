@@ -48,6 +48,8 @@ class Round:
     """Set by a source of rounds that wants only these launched, by their place in the point."""
     stage: str = ""
     """Set by a source of rounds that has stages. Each launch's outcome records it."""
+    limit_s: float | None = None
+    """Set by a source of rounds whose budget allows a launch no more, unless it is a baseline's."""
 
     @cached_property
     def current(self) -> Attempt | None:

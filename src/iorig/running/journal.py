@@ -22,7 +22,7 @@ class Launched(Struct, frozen=True):
     folder: str
     """Within the run directory."""
     outcome: Outcome
-    """Only its state and reason."""
+    """Only its state, reason and stage."""
     left: int = 0
     """The launches that the whole run still had to do, as things stood before this round."""
 

@@ -150,8 +150,11 @@ class RoundLoop:
         for arm in arm_order(self._manifest.settings.seed, round_):
             folder = self._run.launch_folder(round_.point_index, round_.number, attempt, arm)
             configuration, stop = round_.point.configurations[arm], None
+            is_baseline = configuration.arm == round_.point.baseline
             try:
-                outcome = worker.launch(configuration, folder)
+                outcome = worker.launch(
+                    configuration, folder, None if is_baseline else round_.limit_s
+                )
             except StopRun as error:
                 outcome, stop = error.outcome, error
             # A launch that died with its job is not one that failed.
@@ -162,7 +165,7 @@ class RoundLoop:
             self._run.save_outcome(folder, outcome)
             launches[arm] = Launch(configuration, folder, outcome)
             place = str(folder.relative_to(self._run.path))
-            brief = Outcome(state=outcome.state, reason=outcome.reason)
+            brief = Outcome(state=outcome.state, reason=outcome.reason, stage=outcome.stage)
             left = launches_left - len(launches)
             self._on_launch(Launched(round_.point_index, round_.number, arm, place, brief, left))
             if stop:

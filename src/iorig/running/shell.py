@@ -21,6 +21,10 @@ class Stopped(Exception):
     """We ended the command, for the reason given."""
 
 
+class TimedOut(Stopped):
+    pass
+
+
 def run_shell(
     command: str,
     environment: Environment,
@@ -112,7 +116,7 @@ def _copy_output(
                     pipes.unregister(key.fileobj)
             if copied > MAX_OUTPUT_BYTES:
                 raise Stopped(f"printed more than the limit of {format_size(MAX_OUTPUT_BYTES)}")
-    raise Stopped(f"timed out after {timeout_s:g} s. If it needs longer, raise --timeout")
+    raise TimedOut(f"timed out after {timeout_s:g} s. If it needs longer, raise --timeout")
 
 
 def _append(path: Path, chunk: bytes) -> None:

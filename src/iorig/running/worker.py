@@ -28,7 +28,7 @@ from iorig.running.cleanup import MARKER_VARIABLE, Nodes, janitor, sweep
 from iorig.running.failures import CRASHED_IN_MPI_INIT, quote
 from iorig.running.guards import guards_of
 from iorig.running.machines import SPACK_LOCK, Host, InImage
-from iorig.running.shell import Stopped, run_shell, run_timed
+from iorig.running.shell import Stopped, TimedOut, run_shell, run_timed
 from iorig.running.stack import working_directories
 from iorig.system.apptainer.commands import for_runtime
 from iorig.system.environment import Environment
@@ -39,6 +39,7 @@ _BLOCK_FILESYSTEMS = {"ext2", "ext3", "ext4", "xfs", "btrfs", "f2fs"}
 _RUSAGE_BLOCK_BYTES = 512
 _RESTARTS = 3
 _LINES_SHOWN = 40
+_BEYOND_THE_BUDGET = "it was ended, as it took far more than its share of the budget"
 
 
 class StopRun(InputError):
@@ -103,9 +104,9 @@ class Worker:
                 publish(self._run.inputs / SPACK_LOCK, lock)
             yield
 
-    def launch(self, configuration: Configuration, folder: Path) -> Outcome:
-        """Runs one arm. The caller records the outcome."""
-        return self._launch_until_mpi_starts(configuration, folder, pilot=False)
+    def launch(self, configuration: Configuration, folder: Path, limit_s: float | None) -> Outcome:
+        """Runs one arm, for no longer than a budget's `limit_s`. The caller records the outcome."""
+        return self._launch_until_mpi_starts(configuration, folder, pilot=False, limit_s=limit_s)
 
     def pilot(self, configuration: Configuration, folder: Path) -> Outcome:
         """Runs an arm that has a time limit for a moment, and keeps none of its data."""
@@ -120,22 +121,27 @@ class Worker:
         return (self._image if all_inside else Host(self._environment)).spack_lock
 
     def _launch_until_mpi_starts(
-        self, configuration: Configuration, folder: Path, *, pilot: bool
+        self,
+        configuration: Configuration,
+        folder: Path,
+        *,
+        pilot: bool,
+        limit_s: float | None = None,
     ) -> Outcome:
         """Such a crash comes before the I/O, so starting again favours no arm and no time."""
         launch = Launch(for_runtime(configuration, self._environment), folder, None)
         for restart in range(1, _RESTARTS + 1):
-            outcome = self._launch(launch, pilot=pilot)
+            outcome = self._launch(launch, limit_s, pilot=pilot)
             if outcome.reason != CRASHED_IN_MPI_INIT:
                 return outcome
             launch.folder.rename(launch.folder.with_name(f"crash-{restart}-{launch.folder.name}"))
             Nodes().remove(self._data_folder(launch))
-        return self._launch(launch, pilot=pilot)
+        return self._launch(launch, limit_s, pilot=pilot)
 
     def _data_folder(self, launch: Launch) -> Path:
         return Path(self._allocation.data_root, f"{launch.folder.parent.name}-{launch.folder.name}")
 
-    def _launch(self, launch: Launch, *, pilot: bool) -> Outcome:
+    def _launch(self, launch: Launch, limit_s: float | None, *, pilot: bool) -> Outcome:
         self._check_files()
         launch.folder.mkdir(parents=True)
         publish(launch.folder / "command", f"{launch.configuration.command}\n".encode())
@@ -147,7 +153,7 @@ class Worker:
             if stonewall := launch.configuration.stonewall:
                 environment |= bounds(stonewall, Path(self._stack.scratch), pilot=pilot)
             self._prepare(launch, environment)
-            return self._measure(launch, environment, data)
+            return self._measure(launch, environment, data, limit_s)
         except Stopped as reason:
             return Outcome(
                 state="failed", reason=str(reason), started=started, allocation=self._allocation.id
@@ -163,12 +169,18 @@ class Worker:
                 last_line = _printed(log).strip().rpartition("\n")[2]
                 raise Stopped(f"`{command}` failed with exit status {status}: {last_line}")
 
-    def _measure(self, launch: Launch, environment: Environment, data: Path) -> Outcome:
+    def _measure(
+        self, launch: Launch, environment: Environment, data: Path, limit_s: float | None
+    ) -> Outcome:
         configuration, files = launch.configuration, (launch.stdout, launch.stderr)
         started, blocks = timestamp(), _blocks_read_by_children()
-        status, seconds = run_timed(
-            configuration.command, environment, *files, self._timeout_s, configuration.directory
-        )
+        timeout_s = min(self._timeout_s, limit_s or self._timeout_s)
+        try:
+            status, seconds = run_timed(
+                configuration.command, environment, *files, timeout_s, configuration.directory
+            )
+        except TimedOut as error:
+            raise error if timeout_s == self._timeout_s else Stopped(_BEYOND_THE_BUDGET) from None
         fetched = (_blocks_read_by_children() - blocks) * _RUSAGE_BLOCK_BYTES
         # Another build may have started, if it came between the last check and the launch.
         self._check_files()

@@ -81,5 +81,15 @@ def _page(run: RunDirectory, findings: Findings, tuned: Tuned | None) -> Page:
 
 def write_page(run: RunDirectory, page: Page) -> None:
     publish(run.report_file, page_file(page))
+    _write_files(run, page)
+
+
+def write_settings(run: RunDirectory) -> None:
+    """A tuning's script, without its page."""
+    findings = analyse(read_results(run, summaries=True))
+    _write_files(run, tuning_page(Tuned.of(run, findings)))
+
+
+def _write_files(run: RunDirectory, page: Page) -> None:
     for name, text in page.answer.files.items():
         publish(run.report_file.with_name(name), text.encode())

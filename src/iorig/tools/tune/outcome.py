@@ -78,7 +78,8 @@ class Tuned:
         reasons |= {
             arm: reason
             for arm, reason in self.source.faults.items()
-            if arm in race.candidates and arm != DEFAULTS and not race.can_run(arm)
+            if arm in race.candidates and arm != DEFAULTS
+            if not race.can_run(arm) or (self.finished and arm not in race.standings.scores)
         }
         return reasons | {
             arm: f"{', '.join(sorted(names))} was not in force here, and was taken out"

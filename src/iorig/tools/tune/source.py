@@ -56,7 +56,9 @@ class TuningRounds:
         rounds = _at_every_point(history, len(race.results) + 1)
         if not (step := _begun(rounds) or race.next_step):
             return []
-        return [_with_step(each, step) for each in rounds if not is_settled(each)]
+        return [
+            _with_step(each, step, race.limit_s(step)) for each in rounds if not is_settled(each)
+        ]
 
     def race(self, history: History) -> Race:
         results = []
@@ -155,10 +157,10 @@ def _begun(rounds: list[Round]) -> Step | None:
     return None
 
 
-def _with_step(round_: Round, step: Step) -> Round:
+def _with_step(round_: Round, step: Step, limit_s: float | None) -> Round:
     places = enumerate(round_.point.configurations)
     arms = tuple(place for place, each in places if each.arm in step.arms)
-    return dataclasses.replace(round_, arms=arms, stage=step.stage)
+    return dataclasses.replace(round_, arms=arms, stage=step.stage, limit_s=limit_s)
 
 
 def _runnable(candidates: dict[str, Candidate], plan: Plan) -> dict[str, Candidate]:
