@@ -85,6 +85,8 @@ def test_the_read_takes_what_was_written(run, tmp_path, monkeypatch, release, se
 def test_a_pilot_is_no_measurement_and_the_report_gives_both_rates(run, tmp_path):
     said = run("--set=maxBytesPerTask=4t").stdout
     assert re.search(r"write was .* MiB/s at the time limit, and .* MiB/s in the end", said)
+    write = exported(tmp_path / "run")[0]
+    assert float(write["limit_iops"]) == pytest.approx(float(write["limit_bw_mib_s"]) * 256)
     assert len(moved(tmp_path, "pilots/*/launch")) == len(exported(tmp_path / "run")) == 2
     assert "At the time limit" in (tmp_path / "run/report.html").read_text()
     assert list((tmp_path / "scratch").iterdir()) == []

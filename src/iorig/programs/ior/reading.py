@@ -18,7 +18,8 @@ from iorig.system.units import MIB
 
 BANDWIDTH_AT_LIMIT = Metric("limit_bw_mib_s", "MiB/s", "higher", "bandwidth at the time limit")
 BANDWIDTH = Metric("bw_mib_s", "MiB/s", "higher", "bandwidth", at_limit=BANDWIDTH_AT_LIMIT)
-IOPS = Metric("iops", "IOPS", "higher", "transfer rate")
+IOPS_AT_LIMIT = Metric("limit_iops", "IOPS", "higher", "transfer rate at the time limit")
+IOPS = Metric("iops", "IOPS", "higher", "transfer rate", at_limit=IOPS_AT_LIMIT)
 TOTAL_TIME = Metric("total_s", "s", title="time", rate=BANDWIDTH, shown_as_rate=True)
 METRICS = (
     TOTAL_TIME,
@@ -28,6 +29,7 @@ METRICS = (
     BANDWIDTH,
     IOPS,
     BANDWIDTH_AT_LIMIT,
+    IOPS_AT_LIMIT,
     WALL_TIME,
 )
 FLAGS = tuple(flag for flag, _ in RULES)
@@ -105,6 +107,7 @@ def _values(evidence: Evidence) -> dict[str, float]:
     if (sync := run.sync_s) and sync > 0 and phase.access == "write" and rate and (total or 0) > 0:
         # A sync that followed the engine counts as IOR counts its own.
         (rate, total), (iops, transfer) = _slowed(rate, total, sync), _slowed(iops, transfer, sync)
+    early = rate_at_limit(run, phase) if phase.wear_out else None
     values = {
         "bw_mib_s": rate,
         "iops": iops,
@@ -112,7 +115,8 @@ def _values(evidence: Evidence) -> dict[str, float]:
         "xfer_s": transfer,
         "close_s": finite(phase.close_s),
         "total_s": total,
-        BANDWIDTH_AT_LIMIT.name: rate_at_limit(run, phase) if phase.wear_out else None,
+        BANDWIDTH_AT_LIMIT.name: early,
+        IOPS_AT_LIMIT.name: early and _rounded(early * MIB / (run.transfer_bytes or 1)),
     }
     return {name: value for name, value in values.items() if value is not None}
 
