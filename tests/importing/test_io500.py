@@ -271,6 +271,13 @@ def test_mdtest_in_a_mixed_log_has_a_point_for_each_setting(imported):
     assert warnings == []
 
 
+def test_a_flag_is_worded_for_the_program_that_raised_it(imported, tmp_path):
+    imported(IOR_LOG + MDTEST_LOG.replace(" '-Y'", ""))
+    report = " ".join(command("report", "run", cwd=tmp_path).split())
+    assert "(its -Y)" in report
+    assert "IOR's -e" not in report
+
+
 def test_a_run_of_mdtest_counts_once_unless_it_began_at_another_time(imported):
     first, second = (f"-- started at 01/{day}/2025 03:04:05 --\n{MDTEST_LOG}" for day in (13, 14))
     rows, (warning,) = imported(first, f"srun: starting\n{first}{second}")

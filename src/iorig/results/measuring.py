@@ -11,7 +11,7 @@ from iorig.model.errors import unknown_name
 from iorig.model.extras import ExtraReader
 from iorig.model.measurement import Failure, Measurement, Results
 from iorig.model.metric import WALL_TIME, Metric
-from iorig.model.plan import Plan
+from iorig.model.plan import Plan, point_label
 from iorig.model.program import LaunchOutput, Programs, Reading
 from iorig.model.rundir import RunDirectory, Status
 from iorig.results import flags
@@ -114,16 +114,22 @@ class Measurer:
             allocations=list(run.allocations().values()),
             measurements=measurements,
             failures=failures,
-            flags=self._in_the_words_of(plan),
+            flags=self._in_the_words_of(plan, measurements),
             caveats={caveat.name: caveat.meaning for caveat in caveats},
         )
         return flag_noise(results)
 
-    def _in_the_words_of(self, plan: Plan) -> dict[str, Flag]:
+    def _in_the_words_of(self, plan: Plan, measurements: list[Measurement]) -> dict[str, Flag]:
         """Programs may share a code, and each say what it means for them."""
         used = {each.program for each in plan.configurations()}
+        raisers = _raisers(plan, measurements) if len(used) > 1 else {}
         worded: dict[str, Flag] = {}
-        for flag in chain(*(each.flags for name, each in self.programs.items() if name in used)):
+        for flag in (
+            flag
+            for name, program in self.programs.items()
+            for flag in program.flags
+            if name in raisers.get(flag.code, used)
+        ):
             known = worded.setdefault(flag.code, flag)
             worded[flag.code] = replace(
                 known,
@@ -131,6 +137,22 @@ class Measurer:
                 advice=_joined(known.advice, flag.advice),
             )
         return self.flags | worded
+
+
+def _raisers(plan: Plan, measurements: list[Measurement]) -> dict[str, set[str]]:
+    """By the code of a flag, the programs whose rows carry it."""
+    programs = {
+        (point.label, each.arm): each.program
+        for point in plan.points
+        for each in point.configurations
+    }
+    raisers: dict[str, set[str]] = {}
+    for each in measurements:
+        for code in each.flags:
+            raisers.setdefault(code, set()).add(
+                programs.get((point_label(each.point), each.arm), "")
+            )
+    return raisers
 
 
 def _joined(text: str, more: str) -> str:
