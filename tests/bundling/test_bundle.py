@@ -75,6 +75,7 @@ def run(tmp_path_factory, shell):
     for folder in ("zephyrus", "stack", "monsoon"):
         (home / folder).mkdir(parents=True)
     (home / "zephyrus/platform.xml").write_text(SITE.format(home=home))
+    (home / "zephyrus/packages.yaml").write_text("# By Fitzgerald\npackages: {} # for the thesis\n")
     package = {"name": "hdf5", "version": "1.14.3", "external": {"path": f"{home}/monsoon"}}
     (home / "stack/spack.lock").write_text(json.dumps({"concrete_specs": {"abc": package}}))
     settings = ["taskspernode=1", "transferSize=64k", "bytesPerTask=1m"]
@@ -124,7 +125,7 @@ def test_the_command_in_a_report_repeats_the_run_on_its_site(run):
         for each in (run, run.with_name(f"{run.name}-repeated"))
     )
     assert second["settings"] == first["settings"]
-    assert second["site"]["account"] == "climate4711"
+    assert (second["site"]["name"], second["site"]["account"]) == ("zephyrus", "climate4711")
 
 
 def test_short_names_leave_the_commands_of_versus_alone(tmp_path):
@@ -148,6 +149,35 @@ def test_short_names_leave_the_commands_of_versus_alone(tmp_path):
     )
     assert found_in(top, ["monsoon"]) == []
     assert sorted(float(row["value"]) for row in repeat(top)) == [4, 8]
+
+
+def test_a_tuning_keeps_its_winner_and_its_script_names_nobody(tmp_path):
+    (home := tmp_path / "monsoon").mkdir()
+    script = 'if [ "$SPOOL" ]; then echo took 1; else echo took 9; fi'
+    options = ["--metric", r"took (\d+)", "--rounds", "1", "--no-report", "--out", home / "first"]
+    iorig("versus", script, "echo took 5", *options)
+    over = f"env.SPOOL=/lustre/fitzgerald/{'thesis-' * 20}draft"
+    before = iorig_json(
+        "tune", home / "first/inputs/recipe/versus.xml", "--over", over, "--out", home / "run"
+    )
+    top, _ = unpacked(home / "run", tmp_path / "elsewhere", "--anonymous")
+    assert found_in(top, NAMES) == []
+    after = iorig_json("report", top)
+    assert (after["verdict"], after["ratio"]) == ("faster", before["ratio"])
+    assert f"export SPOOL={after['best']['env.SPOOL']}\n" in (top / "settings.sh").read_text()
+
+
+def test_an_acceptance_keeps_the_verdicts_of_its_targets(tmp_path):
+    (home := tmp_path / "monsoon").mkdir()
+    (contract := home / "thesis.csv").write_text("workload,operation,at_least\nfiles,create,1/s\n")
+    settings = ["--set=workload=files", "--set=taskspernode=1", "--set=maxFilesPerTask=50"]
+    options = ["--targets", contract, "--rounds", "1", "--scratch", home, "--out", home / "run"]
+    before = iorig_json("run", "acceptance", *settings, *options, status=1)
+    top, _ = unpacked(home / "run", tmp_path / "elsewhere", "--anonymous")
+    assert found_in(top, NAMES) == []
+    after = iorig_json("report", top, status=1)
+    assert after["targets"] == before["targets"] != []
+    assert "A target is set against" in after["method"] and "PDI" not in after["method"]
 
 
 def test_imported_results_lose_their_hosts_and_paths(tmp_path):

@@ -2,8 +2,9 @@
 
 import pytest
 
+from iorig.tools.bundling.identities import in_text
 from iorig.tools.bundling.names import Names
-from iorig.tools.bundling.paths import Paths
+from iorig.tools.bundling.paths import Paths, paths_in
 from iorig.tools.bundling.secrets import Secrets
 
 
@@ -43,6 +44,32 @@ def test_what_only_looks_like_a_name_or_a_path_stays(kind, name, text):
 )
 def test_names_and_paths_are_replaced(kind, name, text, expected):
     assert anonymous(text, kind, name) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (
+            "srun -n 4 -A climate47 -pbigmem7 -w zeph[01-04] ior -w -x -p mine",
+            "srun -n 4 -A account1 -paccount2 -w host1[01-04] ior -w -x -p mine",
+        ),
+        ("#SBATCH -q gold42", "#SBATCH -q account1"),
+        ("srun -p $QUEUE ./app", "srun -p $QUEUE ./app"),
+        (
+            "mpirun -np 2 -x FOO --host zeph:1,gale:1 ./app",
+            "mpirun -np 2 -x FOO --host host1:1,host2:1 ./app",
+        ),
+        ("ssh zelda@zeph date", "ssh user1@host1 date"),
+        ("snx168-OST000a_UUID", "host1-OST000a_UUID"),
+        ("10.1.2.3@o2ib1:/snx168", "host1@host2:/host3"),
+        ('cd "/p/My Thesis/x"', 'cd "/path1/path2/path3"'),
+        (r"cat /p/My\ Thesis/x y", "cat /path1/path2/path3 y"),
+        ("awk '/Max Write/ {print $3/2}'", "awk '/Max Write/ {print $3/2}'"),
+    ],
+)
+def test_what_only_a_command_or_a_message_names_is_replaced(text, expected):
+    names = Names(in_text(text))
+    assert names.replaced(Paths(paths_in(text), [], names).replaced(text)) == expected
 
 
 def test_a_known_path_is_replaced_whole_however_it_is_quoted():

@@ -174,8 +174,11 @@ def _starting_point(request: ExperimentSpec) -> tuple[Path, Settings]:
 
 
 def _site_of(request: ExperimentSpec) -> tuple[str, Path]:
+    """A run's copy of a site keeps the site's name."""
     if request.resumes and not request.site:
         run = RunDirectory(Path(request.recipe))
         return run.manifest().site.name, find_site(str(run.inputs / SITE_FOLDER))
     folder = find_site(request.site)
-    return folder.name, folder
+    run = RunDirectory(folder.parent.parent)
+    is_a_copy = folder == run.inputs / SITE_FOLDER and run.exists()
+    return run.manifest().site.name if is_a_copy else folder.name, folder

@@ -69,6 +69,7 @@ def _substance(findings: Findings) -> object:
         results.status,
         [(m.round, [*m.values.values()], m.flags, m.caveats) for m in results.measurements],
         [(v.ratio, v.low, v.high, v.verdict, v.pairs) for v in findings.verdicts],
+        [(each.verdict, each.rates) for each in findings.targets],
     )
 
 

@@ -31,6 +31,7 @@ _JSON = (".json", ".lock")
 # Its parser may depend on its layout.
 _IMPORTED_FILE = re.compile(r"\d+-")
 _XML_COMMENT = re.compile(r"[ \t]*<!--.*?-->", re.DOTALL)
+_YAML_COMMENT = re.compile(rb"""^[ \t]*#.*\n?|[ \t]+#[^"'\n]*$""", re.MULTILINE)
 _XML_DIRECTORY = re.compile(r'(<parameter\s[^>]*name="directory"[^>]*(?<!/)>)\s*/[^<]*')
 _KEYS_OF_PATHS = re.compile(
     r"path|scratch|mount_point|data_root|directory|image|iorig_home|[A-Z_]*(?:PATH|ENV|ROOT|SCRATCH)"
@@ -77,6 +78,8 @@ def anonymise(copy: RunDirectory, original: RunDirectory) -> list[str]:
 
     if manifest.imported_from:
         _rename_sources(copy, paths)
+    for file in (each for each in files_in(copy.inputs) if each.suffix in (".yaml", ".yml")):
+        file.write_bytes(_YAML_COMMENT.sub(b"", file.read_bytes()))
     _rewrite(copy, rewrite)
     for file in files_in(copy.path):
         target = copy.path / names.replaced(str(file.relative_to(copy.path)))

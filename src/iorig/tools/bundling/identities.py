@@ -3,7 +3,6 @@
 import os
 import pwd
 import re
-import shlex
 import socket
 from collections.abc import Iterator
 from contextlib import suppress
@@ -32,6 +31,9 @@ _PRINTED = [
         ("host", rf"^task \d+ on ({_HOST})$"),
         ("host", rf"(?<![^\W_])(?:HOSTNAME|HOST|SLURMD_NODENAME|CLUSTER_NAME)=(?!\d+\b)({_HOST})"),
         ("host", rf"^rank-report \S+ ({_HOST})"),
+        # A Lustre file system is named after its machine as a rule.
+        ("host", r"(?<![\w-])([\w-]{1,8})-(?:OST|MDT)[0-9a-f]{4}"),
+        ("host", r"@(?:tcp|o2ib|gni|kfi)\d*:/([\w-]+)"),
         ("host", r"\w@((?:[A-Za-z0-9-]+\.)+[A-Za-z]{2,})\b"),
         ("user", r"(?<![\w.+-])([\w.+-]+)@(?:[A-Za-z0-9-]+\.)+[A-Za-z]{2,}\b"),
         ("user", rf"(?<![^\W_])(?:USER|LOGNAME|USERNAME)=({_USER})"),
@@ -40,7 +42,8 @@ _PRINTED = [
         ("user", rf"(?<![\w.@-])({_USER})@[A-Za-z][\w.-]*(?=:[~/]| \S+\][$#])"),
         ("user", rf"(?:/home\d?|/Users|/users)/({_USER})"),
         ("account", rf"(?:--(?:{_SCHEDULING})[= ]|_(?:{_SCHEDULING.upper()})=)['\"]?(\w[\w.-]*)"),
-        ("account", r"^#SBATCH +-[Apq] *(\w[\w.-]*)"),
+        ("host", rf"(?:^|(?<=[\s;&|(]))ssh +(?:{_USER}@)?({_HOST})(?![\w@.:-])"),
+        ("user", rf"\bssh +({_USER})@"),
     )
 ]
 _SUBMIT_OPTIONS = {
@@ -48,6 +51,13 @@ _SUBMIT_OPTIONS = {
     "host": "-w -x -M --nodelist --exclude --clusters",
     "user": "--mail-user --uid",
 }
+_MPI_OPTIONS = {"host": "-H -host --host -hosts --hosts"}
+# The options end at the program, whose own may be spelt the same.
+_OPTIONS = r"""((?:[ \t]+-(?:"[^"\n]*"|'[^'\n]*'|[^\s"'])+(?:[ \t]+[^\s-]\S*)?)+)"""
+_LAUNCHERS = [
+    (re.compile(rf"(?:\bsrun|\bsalloc|\bsbatch|#SBATCH){_OPTIONS}"), _SUBMIT_OPTIONS),
+    (re.compile(rf"\b(?:mpirun|mpiexec){_OPTIONS}"), _MPI_OPTIONS),
+]
 _GENERAL_SITES = ("local", "testbed", "slurm", "site", "imported")
 _OURS = ("iorig", "testbed", "exec", "ssh", "env", "sudo", "localhost")
 
@@ -77,11 +87,16 @@ def of_the_site(site: Site) -> Iterator[Identity]:
             yield "user", host
         elif re.fullmatch(_HOST, host := host.partition(":")[0]) and before not in ("-o", "-p"):
             yield from [("user", user), ("host", host)] if host not in _OURS else []
-    words = shlex.split(re.sub(r"(?<!\S)(--[\w-]+=|-\w)", r"\1 ", site.submit_arguments))
-    for before, word in pairwise(words):
-        for kind, options in _SUBMIT_OPTIONS.items():
-            if before.removesuffix("=") in options.split():
-                yield from ((kind, each) for each in re.findall(r"[^\W\d][\w.-]*", word))
+    yield from _in_options(site.submit_arguments, _SUBMIT_OPTIONS)
+
+
+def _in_options(text: str, options_by_kind: dict[str, str]) -> Iterator[Identity]:
+    for kind, options in options_by_kind.items():
+        # Only an option of one letter may have its value joined on.
+        option = "|".join(each + r"(?=[=\s])" * (len(each) > 2) for each in options.split())
+        for value in re.findall(rf"""(?<!\S)(?:{option})[=\s]*("[^"]*"|'[^']*'|\S+)""", text):
+            names = re.findall(r"(?<![\w${/-])\d*[^\W\d][\w.-]*", value)
+            yield from ((kind, each) for each in names)
 
 
 def in_a_record(key: str, value: str) -> Iterator[Identity]:
@@ -92,6 +107,9 @@ def in_a_record(key: str, value: str) -> Iterator[Identity]:
 def in_text(text: str) -> Iterator[Identity]:
     for kind, pattern in _PRINTED:
         yield from ((kind, name.rstrip(".")) for name in pattern.findall(text))
+    for pattern, options_by_kind in _LAUNCHERS:
+        for options in set(pattern.findall(text)):
+            yield from _in_options(options, options_by_kind)
 
 
 def known_paths(run: RunDirectory) -> list[str]:

@@ -30,12 +30,19 @@ _ADDRESS = re.compile(
 _RUN_IN_OUTPUT = re.compile(
     r"""(?<=[ ="'])/(?:(?![ ="']/|\s-).){1,400}?(?=/inputs/recipe/|/jobs/\d)"""
 )
+_QUOTED_FOLDER = re.compile(r"""(?<=["'])/[\w.+@~-]+/(?:(?! [-/])[^"'\n<>|;&$])+(?=/)""")
+_ESCAPED_SPACES = re.compile(rf"{_START}(?:/{_PLAIN})+(?:\\ {_PLAIN}(?:/{_PLAIN})*)+")
 _SED = re.compile(r"/[^/]+/[dpq]")
 
 
 def paths_in(text: str) -> list[str]:
     """Those whose end can be told."""
-    return _RUN_IN_OUTPUT.findall(text) + re.findall(rf"{_START}(?:/{_PLAIN}){{3,}}", text)
+    return [
+        *_RUN_IN_OUTPUT.findall(text),
+        *re.findall(rf"{_START}(?:/{_PLAIN}){{3,}}", text),
+        *(each for each in _QUOTED_FOLDER.findall(text) if " " in each),
+        *(each.replace("\\ ", " ") for each in _ESCAPED_SPACES.findall(text)),
+    ]
 
 
 class Paths:

@@ -102,7 +102,7 @@ def _repeating(run: RunDirectory, manifest: Manifest, had_directory: bool) -> It
     starting = f"iorig testbed up --nodes {nodes}\n" * on_the_testbed(run)
     yield Listing(
         starting + repeat_command(run, inside=True, anywhere=True),
-        "This repeats the experiment with the same matrix, rounds and seed. --site names your "
+        "This repeats the experiment with the same matrix, settings and seed. --site names your "
         "cluster, and --scratch the file system to measure. Without --site it runs on this "
         "machine, and skips points of more than one node.",
     )
