@@ -55,7 +55,7 @@ def test_it_is_found_between_the_sizes_and_reaches_the_page_and_the_json(tmp_pat
 
 def test_it_is_stated_with_its_interval(tmp_path):
     _, words = answer_of(simulated(tmp_path, per_transfer_us=20, per_open_us=400, noise=0.002))
-    assert words == "2.2 MiB (under 5% above it; 95% interval 2.2 MiB to 2.2 MiB)"
+    assert words == "2.2 MiB (larger transfers cost under 5%; 95% interval 2.2 MiB to 2.2 MiB)"
 
 
 def test_a_size_beyond_those_measured_is_called_an_extrapolation(tmp_path):
@@ -64,6 +64,13 @@ def test_a_size_beyond_those_measured_is_called_an_extrapolation(tmp_path):
     assert size.value == pytest.approx(true_size(20), rel=0.05)
     assert words.startswith("over 128 KiB (the largest size measured, and about 2")
     assert "by extrapolation; 95% interval from 128 KiB, with no upper end" in words
+
+
+def test_nothing_is_extrapolated_past_the_data_of_a_task(tmp_path):
+    sizes = [str(BYTES_PER_TASK // 4), str(BYTES_PER_TASK)]
+    size, words = answer_of(simulated(tmp_path, sizes, per_transfer_us=20_000, noise=0.002))
+    assert (size.state, size.value, size.high) == ("above", None, None)
+    assert "extrapolation" not in words
 
 
 def test_a_size_below_those_measured_gets_no_figure(tmp_path):

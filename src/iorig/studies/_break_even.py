@@ -217,7 +217,9 @@ def _crossing(sizes: Sequence[_Size], margin: float, series: int) -> Crossing:
         state = "never"
     elif value == math.inf:
         state = "above"
-        value = _last_above(lambda size: at(size).centre, margin, largest, largest * _FURTHEST)
+        # No transfer is larger than a task's data, and more data would be another experiment.
+        whole = round(largest * sizes[-1].transfers)
+        value = _last_above(lambda size: at(size).centre, margin, largest, whole)
     return Crossing(
         state=state,
         value=round(value) if state in ("found", "above") and 0 < value < math.inf else None,

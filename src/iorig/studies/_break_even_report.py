@@ -19,7 +19,9 @@ _METHOD = (
 
 def key_figure(found: BreakEven, label: str) -> KeyFigure:
     crossing = found.bytes
-    detail = f"under {found.margin_percent:g}% above it; " if crossing.state == "found" else ""
+    detail = f"larger transfers cost under {found.margin_percent:g}%; " * (
+        crossing.state == "found"
+    )
     return KeyFigure(label, _value(crossing), detail + _detail(crossing, found.margin_percent))
 
 
