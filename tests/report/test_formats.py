@@ -122,13 +122,21 @@ def test_the_method_says_what_the_run_recorded(run):
         "as containers",
         "file system was lustre",
         "PDI stand-in against the baseline POSIX at 2 points (transfer size 128 KiB and 256 MiB)",
-        "10 rounds",
+        "Every launch had 1 node, 1 task and",
+        "Each point had 10 rounds. A round",
         "95%",
         "writes were synced",
         "dropped from the nodes' page caches",
     ):
         assert fact in method
     assert "iorig run . --site nowhere" in (run / "report.html").read_text()
+
+
+def test_the_method_says_that_rounds_stopped_when_decided(tmp_path):
+    options = ["--metric", r"(\d+)", "--budget", "1h", "--out", tmp_path / "run"]
+    method = iorig_json("versus", "echo 1", "echo 9", *options)["method"]
+    assert "stopped once it was decided, or was unlikely to be within the 20 rounds" in method
+    assert "budget of " in method and "MPI" not in method
 
 
 def test_latex_compiles_whatever_the_text(tmp_path):

@@ -2,16 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
+from itertools import product
 
 from iorig.analysis.changes import Comparison
 from iorig.analysis.findings import Findings
 from iorig.model.manifest import STAND_IN, Stack
-from iorig.model.measurement import EXPORTED_FACTS, Results
+from iorig.model.measurement import EXPORTED_FACTS, Results, operations
 from iorig.model.plan import CONTROL_ARM, Configuration, point_label
 from iorig.report.points import naming_parameters, point_order, value_name
 from iorig.report.statistics import comparison_statistics, run_statistics
 from iorig.report.wording import count, listed, short_arm_name
-from iorig.system.units import format_size
+from iorig.system.units import format_duration, format_size
 
 _MOST_VALUES_NAMED = 8
 PARAMETER_TITLES = {
@@ -21,15 +22,19 @@ PARAMETER_TITLES = {
     "transferSize": "transfer size",
 }
 _DIGITS_OF_A_DIGEST = 12
+_CACHE_STATES = {
+    "unsynced": "were not shown to reach the storage",
+    "cached": "probably came from a cache",
+}
 
 
 def run_method(findings: Findings) -> str:
-    return " ".join([*_measuring(findings), run_statistics(findings), *_caches(findings)])
+    return " ".join([*_measuring(findings), run_statistics(findings), *cache_sentences(findings)])
 
 
 def comparison_method(first: Findings, second: Findings, comparison: Comparison) -> str:
     """What holds for both runs is said once."""
-    one, other = ([*_measuring(each), *_caches(each)] for each in (first, second))
+    one, other = ([*_measuring(each), *cache_sentences(each)] for each in (first, second))
     groups = {
         "Both runs:": [each for each in one if each in other],
         "The first run:": [each for each in one if each not in other],
@@ -62,10 +67,15 @@ def setting_sentences(findings: Findings) -> Iterator[str]:
 def _measuring(findings: Findings) -> Iterator[str]:
     yield from setting_sentences(findings)
     yield from _matrix(findings)
+    yield from workload_sentences(findings)
     if findings.paired:
         yield from _rounds(findings)
     if findings.metrics:
-        yield f"The metric is {_some(each.label for each in findings.metrics)}."
+        labels = (
+            each.label + f" (shown as {each.shown.label})" * each.shown_as_rate
+            for each in findings.metrics
+        )
+        yield f"Launches are judged by {_some(labels)}."
 
 
 def _stack(stack: Stack, results: Results) -> Iterator[str]:
@@ -77,7 +87,8 @@ def _stack(stack: Stack, results: Results) -> Iterator[str]:
         )
     apis = {each.api.lower() for each in results.plan.configurations()}
     versions = {name: text for name, text in stack.versions.items() if name in apis}
-    for fact in ("pdi_runtime", "mpi_io"):
+    # An engine reports its PDI whichever backend runs.
+    for fact in ["pdi_runtime"] * ("pdi" in apis) + ["mpi_io"]:
         if seen := _some(each.facts.get(fact, "") for each in results.measurements):
             versions.pop(EXPORTED_FACTS[fact].lower(), None)
             versions[EXPORTED_FACTS[fact]] = seen
@@ -85,7 +96,11 @@ def _stack(stack: Stack, results: Results) -> Iterator[str]:
         f"a stand-in for {name}" if version == STAND_IN else f"{name} {version}"
         for name, version in versions.items()
     ]
-    if software := _some([*programs, stack.versions.get("mpi", ""), *libraries]):
+    starts_ranks = stack.engine or any(
+        each.launcher and each.launcher in each.command for each in results.plan.configurations()
+    )
+    mpi = stack.versions.get("mpi", "") if starts_ranks else ""
+    if software := _some([*programs, mpi, *libraries]):
         yield f"The stack was {software}."
     if lock := stack.spack_lock_sha256:
         yield f"Spack built it from the lock whose SHA-256 begins {lock[:_DIGITS_OF_A_DIGEST]}."
@@ -125,6 +140,8 @@ def _matrix(findings: Findings) -> Iterator[str]:
         return
     swept = []
     for name in naming_parameters(findings.points):
+        if len(points) == 1 and name in PARAMETER_TITLES:
+            continue
         ordered = sorted(findings.points, key=lambda point: point_order(point, [name]))
         values = _some(value_name(name, point.get(name, "")) for point in ordered)
         swept.append(f"{PARAMETER_TITLES.get(name, name)} {values}")
@@ -144,6 +161,26 @@ def _matrix(findings: Findings) -> Iterator[str]:
         yield "The baseline was run a second time, as a control."
 
 
+def workload_sentences(findings: Findings) -> Iterator[str]:
+    """What all launches have in common, which the names of the points leave out."""
+    every = list(map(_workload, findings.results.plan.configurations(runnable_only=True)))
+    first = every[0] if every else []
+    if shared := [part for part in first if all(part in each for each in every)]:
+        yield f"Every launch had {listed(shared)}."
+
+
+def _workload(each: Configuration) -> list[str]:
+    volume = not each.stonewall and each.block_bytes and each.block_bytes * (each.segments or 0)
+    parts = [
+        each.nodes and count(each.nodes, "node"),
+        each.tasks and count(each.tasks, "task"),
+        each.transfer_bytes and f"transfers of {format_size(each.transfer_bytes)}",
+        volume and f"{format_size(volume)} for each task",
+        each.stonewall and f"a time limit of {each.stonewall.seconds:,} s",
+    ]
+    return [part for part in parts if isinstance(part, str)]
+
+
 def _rounds(findings: Findings) -> Iterator[str]:
     results = findings.results
     rounds: dict[str, set[int]] = defaultdict(set)
@@ -154,16 +191,26 @@ def _rounds(findings: Findings) -> Iterator[str]:
         yield "No round has finished."
         return
     repetitions = {each.repetitions for each in results.plan.configurations(runnable_only=True)}
+    settings, counts = results.manifest.settings, set(map(len, rounds.values()))
+    if len(rounds) < len(findings.points):
+        counts.add(0)
+    yield f"Each point had {_span(counts, 'round')}."
+    if settings.until_decided:
+        yield (
+            "A point stopped once it was decided, or was unlikely to be within the "
+            f"{count(settings.rounds, 'round')} allowed."
+        )
+    if settings.budget_s:
+        yield f"The run had a budget of {format_duration(settings.budget_s)}."
     yield (
-        f"Each point had {_span(set(map(len, rounds.values())), 'round')}. A round launches the "
-        f"arms in a shuffled order (seed {results.manifest.settings.seed}), and a launch holds "
+        f"A round launches the arms in a shuffled order (seed {settings.seed}), and a launch holds "
         f"{_span(repetitions, 'repetition')}."
     )
     if failed := results.status.failed:
         yield f"{count(failed, 'launch')} failed."
 
 
-def _caches(findings: Findings) -> Iterator[str]:
+def cache_sentences(findings: Findings) -> Iterator[str]:
     """What the recipe asked for, and then what was seen."""
     results = findings.results
     configurations = list(results.plan.configurations(runnable_only=True))
@@ -184,10 +231,8 @@ def _caches(findings: Findings) -> Iterator[str]:
         yield f"To control caching, {listed(asked)}."
     elif findings.paired:
         yield "The recipe sets no control of caching."
-    for code, access, state in (
-        ("unsynced", "write", "were not shown to reach the storage"),
-        ("cached", "read", "probably came from a cache"),
-    ):
+    accesses = operations(each.operation for each in results.measurements)
+    for access, (code, state) in product(accesses, _CACHE_STATES.items()):
         own = [each for each in results.measurements if each.operation == access]
         if flagged := sum(code in each.flags for each in own):
             share = "The" if flagged == len(own) else f"{flagged:,} of the {len(own):,}"

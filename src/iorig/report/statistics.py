@@ -5,6 +5,14 @@ from iorig.analysis.findings import Findings
 
 
 def run_statistics(findings: Findings) -> str:
+    targets = (
+        " A target is set against a sign confidence sequence for the median, which stays valid "
+        "wherever the rounds stop. The targets share a 5% chance of any wrong verdict."
+    )
+    return _figures(findings) + targets * bool(findings.targets)
+
+
+def _figures(findings: Findings) -> str:
     if not findings.verdicts:
         return "A figure is the median over launches, each the median of its repetitions."
     if not findings.paired:
@@ -23,10 +31,10 @@ def run_statistics(findings: Findings) -> str:
 def comparison_statistics(comparison: Comparison) -> str:
     relative = any(each.relative_to for each in comparison.changes)
     return (
-        "The two runs were not paired in time. A ratio is the Hodges-Lehmann estimate from every "
-        "launch of one run against every launch of the other. "
+        "The two runs were not paired in time. "
         + "An arm is taken relative to the baseline of its own run. " * relative
-        + _verdicts(comparison.margin_percent)
+        + "A ratio is the Hodges-Lehmann estimate from every launch of one run against every "
+        "launch of the other. " + _verdicts(comparison.margin_percent)
     )
 
 

@@ -7,7 +7,7 @@ from iorig.analysis.verdicts import tally
 from iorig.model.manifest import DEFAULT_MAX_ROUNDS
 from iorig.model.tuning import DEFAULTS, label_of
 from iorig.report.blocks import Answer, KeyFigure, Listing, Page, Section
-from iorig.report.method import setting_sentences
+from iorig.report.method import cache_sentences, setting_sentences, workload_sentences
 from iorig.report.sections import failure_section, flag_section, provenance_section
 from iorig.report.summary import subtitle
 from iorig.report.wording import count, difference, interval_remark, listed
@@ -55,7 +55,7 @@ def tuning_page(tuned: Tuned) -> Page:
         problems=list(_problems(tuned)),
         flags=list(findings.flag_counts),
         sections=[section for section in every_section if section.blocks],
-        method=" ".join([*setting_sentences(findings), answer.method, *_method(tuned)]),
+        method=" ".join(_method(tuned, answer)),
     )
 
 
@@ -182,8 +182,12 @@ def _problems(tuned: Tuned) -> Iterator[str]:
         yield f"One launch of the winner did not count: {tuned.source.faults[race.finalist or '']}"
 
 
-def _method(tuned: Tuned) -> Iterator[str]:
+def _method(tuned: Tuned, answer: Answer) -> Iterator[str]:
     race = tuned.race
+    yield from setting_sentences(tuned.findings)
+    yield from workload_sentences(tuned.findings)
+    yield from cache_sentences(tuned.findings)
+    yield answer.method
     yield (
         f"{count(len(tuned.ranking), 'candidate')} raced in "
         f"{count(len(race.rounds_of('race')), 'shuffled round')} (seed {race.rules.seed}), "
