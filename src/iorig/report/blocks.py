@@ -38,6 +38,8 @@ class LineChart:
     y_label: str
     x_ticks: dict[float, str]
     series: Sequence[Series]
+    spread: str = ""
+    """What a legend calls the bar from a sample's `low` to its `high`."""
     log_x: bool = True
     y_reach: float = 0
     """The axis goes at least this high."""

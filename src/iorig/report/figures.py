@@ -48,6 +48,7 @@ class Measure:
     name: str
     unit: str
     legend: str
+    spread: str
     marker: Callable[[Cell], Marker]
 
 
@@ -63,6 +64,7 @@ def _medians(cells: Sequence[Cell]) -> Measure:
         metric_title(metric),
         metric.unit or metric.name,
         "A marker is the median over launches, and its bar spans their middle half.",
+        "middle half of the launches",
         _median_and_quartiles,
     )
 
@@ -95,6 +97,7 @@ def line_chart(
         y_label=measure.unit,
         x_ticks={each.x: axis.tick(int(each.x)) for line in samples.values() for each in line},
         series=[Series(name, sorted(line, key=lambda s: s.x)) for name, line in samples.items()],
+        spread=measure.spread,
     )
 
 

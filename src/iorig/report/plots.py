@@ -62,6 +62,7 @@ class Key:
     colour: str
     marker: str = "o"
     hatch: str = ""
+    dashes: str = "-"
     half_filled: bool = False
     """Once the markers have all been used."""
 
@@ -84,6 +85,7 @@ _JUDGEMENTS = {
     "equivalent": Key("equivalent", "#1a7f4e", "o"),
     "inconclusive": Key("inconclusive", _MUTED, "D"),
 }
+SPREAD: dict[str, Any] = {"alpha": 0.35, "linewidth": 3}
 _CONTROL_KEY = Key("control: the baseline against itself", _CONTROL, "s")
 
 
@@ -100,8 +102,8 @@ def styled(points: float, **settings: Any) -> Iterator[None]:
 class Plotter:
     """Draws the charts of one figure, which share their keys and the scale of their ratios."""
 
-    def __init__(self, charts: Sequence[Chart], *, hatched: bool = False) -> None:
-        self.keys = _series_keys(charts, hatched)
+    def __init__(self, charts: Sequence[Chart], *, in_grey: bool = False) -> None:
+        self.keys = _series_keys(charts, in_grey)
         self._limits = _ratio_limits([each for each in charts if isinstance(each, RatioChart)])
         self._value_axes, self._ratio_axes = _blank_axes("y"), _blank_axes("x")
 
@@ -118,14 +120,16 @@ class Plotter:
         return axes
 
 
-def _series_keys(charts: Sequence[Chart], hatched: bool) -> dict[str, Key]:
+def _series_keys(charts: Sequence[Chart], in_grey: bool) -> dict[str, Key]:
     plots = [chart for chart in charts if not isinstance(chart, RatioChart)]
     names = dict.fromkeys(series.name for chart in plots for series in chart.series)
     markers = cycle(_MARKERS if any(isinstance(chart, LineChart) for chart in plots) else "s")
-    looks = zip(names, cycle(_COLOURS), markers, cycle(_HATCHES if hatched else [""]))
+    # Plain dashes are kept for a series that is `dashed`.
+    hatches, dashes = (_HATCHES, ["-", ":", "-."]) if in_grey else ([""], ["-"])
+    looks = zip(names, cycle(_COLOURS), markers, cycle(hatches), cycle(dashes))
     return {
-        name: Key(name, colour, marker, hatch, half_filled=index // len(_MARKERS) % 2 == 1)
-        for index, (name, colour, marker, hatch) in enumerate(looks)
+        look[0]: Key(*look, half_filled=index // len(_MARKERS) % 2 == 1)
+        for index, look in enumerate(looks)
     }
 
 
@@ -266,15 +270,16 @@ def _line(axes: Axes, series: Series, xs: list[float], key: Key) -> None:
         if sample.low is not None and sample.high is not None
         for end in ((x, sample.low), (x, sample.high), (math.nan, math.nan))
     ]
-    axes.plot(*zip(*bars, strict=True), color=key.colour, alpha=0.35, linewidth=3)
-    axes.plot(
-        xs,
-        [sample.y for sample in series.samples],
-        **key.look(hollow=series.dashed),
-        markersize=0 if series.drawn == "line" else 4.5,
-        linestyle="" if series.drawn == "markers" else "--" if series.dashed else "-",
-        linewidth=1 if series.drawn == "line" else 1.4,
-    )
+    axes.plot(*zip(*bars, strict=True), color=key.colour, **SPREAD)
+    axes.plot(xs, [sample.y for sample in series.samples], **line_look(series, key))
+
+
+def line_look(series: Series, key: Key) -> dict[str, Any]:
+    return key.look(hollow=series.dashed) | {
+        "markersize": 0 if series.drawn == "line" else 4.5,
+        "linestyle": "" if series.drawn == "markers" else "--" if series.dashed else key.dashes,
+        "linewidth": 1 if series.drawn == "line" else 1.4,
+    }
 
 
 def _ratio_limits(charts: Sequence[RatioChart]) -> tuple[float, float]:

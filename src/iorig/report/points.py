@@ -11,6 +11,7 @@ Values = Mapping[str, str]
 
 _PLACES = {"nodes": 0, "taskspernode": 1, "tasks": 2, "transferSize": 4}
 _PLACE_OF_OTHERS = 3
+_LAYOUTS = {"0": "shared file", "1": "file per task"}
 
 
 def naming_parameters(points: Iterable[Values]) -> list[str]:
@@ -48,5 +49,7 @@ def _phrase(name: str, value: str) -> str:
         return count(int(value), name.removesuffix("s"))
     if name == "taskspernode" and value.isdecimal():
         return f"{count(int(value), 'task')}/node"
+    if name == "filePerProc" and value in _LAYOUTS:
+        return _LAYOUTS[value]
     shown = value_name(name, value)
     return shown if name == "transferSize" else f"{name}={shown}"

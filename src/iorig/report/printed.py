@@ -19,7 +19,7 @@ from iorig.report.blocks import BarChart, Chart, LineChart, RatioChart
 from iorig.report.manuscript import code_point
 
 # Inches. ACM's columns are 3.33 wide, and IEEE's 3.5.
-_COLUMN, _PADDING, _PLOT_HEIGHT, _ROW_LABEL, _LEADING, _SWATCH = 3.33, 0.03, 1.6, 1.4, 0.14, 0.26
+_COLUMN, _PADDING, _PLOT_HEIGHT, _ROW_LABEL, _LEADING, _SWATCH = 3.33, 0.03, 1.6, 1.4, 0.14, 0.34
 _WIDTH = _COLUMN - 2 * _PADDING
 _POINTS, _LONGEST_NAME = 8, 160
 _SETTINGS = {
@@ -42,7 +42,7 @@ def printed(charts: Sequence[Chart]) -> list[dict[str, bytes]]:
     """The files of each chart of one figure, by their suffix."""
     with plots.styled(_POINTS, **_SETTINGS):
         charts = [_legible(each) for each in charts]
-        plotter = plots.Plotter(charts, hatched=True)
+        plotter = plots.Plotter(charts, in_grey=True)
         return [_files(plotter, each) for each in charts]
 
 
@@ -109,14 +109,15 @@ def _legend(plotter: plots.Plotter, chart: Chart) -> Iterator[tuple[str, Swatch]
             yield each.name, partial(_patch, plots.bar_look(plotter.keys[each.name]))
     elif isinstance(chart, LineChart):
         for each in chart.series:
-            look = plotter.keys[each.name].look(hollow=each.dashed)
-            yield each.name, partial(_line, look | {"linestyle": "--" if each.dashed else "-"})
+            yield each.name, partial(_line, plots.line_look(each, plotter.keys[each.name]))
+        if any(sample.high is not None for each in chart.series for sample in each.samples):
+            yield chart.spread, _spread
     else:
         bare = {row.ratio.low is None for row in chart.rows if row.ratio}
         for key in plots.ratio_keys([chart]):
             yield key.name, partial(_marker, key.look(hollow=bare == {True}))
         if False in bare:
-            yield "95% interval", partial(_line, {"color": "black"})
+            yield "95% interval", partial(_line, {"color": "black", "linewidth": 1.4})
         if True in bare:
             yield "hollow: no interval", partial(_marker, plots.Key("", "black").look(hollow=True))
         yield f"margin of ±{chart.margin_percent:g}%", partial(_patch, {"color": plots.BAND})
@@ -124,7 +125,12 @@ def _legend(plotter: plots.Plotter, chart: Chart) -> Iterator[tuple[str, Swatch]
 
 def _line(look: dict[str, Any], x: float, y: float, width: float, _height: float) -> Artist:
     xs = [x, x + width / 2, x + width]
-    return Line2D(xs, [y] * 3, **look, linewidth=1.4, markevery=[1], markersize=4.5)
+    return Line2D(xs, [y] * 3, **look, markevery=[1])
+
+
+def _spread(x: float, y: float, width: float, height: float) -> Artist:
+    ys = [y - height / 3, y + height / 3]
+    return Line2D([x + width / 2] * 2, ys, color="black", **plots.SPREAD)
 
 
 def _marker(look: dict[str, Any], x: float, y: float, width: float, _height: float) -> Artist:

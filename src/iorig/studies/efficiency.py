@@ -205,7 +205,7 @@ def _figures(cells: Sequence[Cell], peak_of: Callable[[Cell], float] | None) -> 
         return centre.value, centre.low, centre.high
 
     name, unit = ("Efficiency", "% of the peak") if peak_of else ("Bandwidth", "MiB/s")
-    figure = line_figure(cells, TASKS, Measure(name, unit, _MARKERS, marker))
+    figure = line_figure(cells, TASKS, Measure(name, unit, _MARKERS, "95% interval", marker))
     return [figure] if figure else []
 
 

@@ -39,6 +39,7 @@ _UP_TO_THE_BEST = Measure(
     "MiB/s",
     "A marker is the median over launches. Its bar reaches up to the best repetition, which is "
     "what the published study drew.",
+    "up to the best repetition",
     lambda cell: (cell.median or 0, cell.median, _best_repetition(cell)),
 )
 _POOLED = "Each round counts once, by the geometric mean of its ratios."

@@ -52,7 +52,7 @@ def confirmation_section(tuned: Tuned) -> Section:
         f"{race.finalist} against the defaults, in {count(len(speeds), 'round')} that had no part "
         f"in choosing it. The bar is the 95% interval, and the band the margin of ±{margin:g}%."
     )
-    by_round = "The same, round by round."
+    by_round = f"The speed of {race.finalist} in each round that had no part in choosing it."
     figures = [
         Figure(caption=caption, charts=[chart]),
         Figure(caption=by_round, charts=[_speeds("In each round", series, tuned)]),
