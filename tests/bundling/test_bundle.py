@@ -171,7 +171,7 @@ def test_an_acceptance_keeps_the_verdicts_of_its_targets(tmp_path):
     (home := tmp_path / "monsoon").mkdir()
     (contract := home / "thesis.csv").write_text("workload,operation,at_least\nfiles,create,1/s\n")
     settings = ["--set=workload=files", "--set=taskspernode=1", "--set=maxFilesPerTask=50"]
-    options = ["--targets", contract, "--rounds", "1", "--scratch", home, "--out", home / "run"]
+    options = ["--targets", contract, "--rounds", "1", "--out", home / "run"]
     before = iorig_json("run", "acceptance", *settings, *options, status=1)
     top, _ = unpacked(home / "run", tmp_path / "elsewhere", "--anonymous")
     assert found_in(top, NAMES) == []
