@@ -53,6 +53,7 @@ def test_names_and_paths_are_replaced(kind, name, text, expected):
             "srun -n 4 -A climate47 -pbigmem7 -w zeph[01-04] ior -w -x -p mine",
             "srun -n 4 -A account1 -paccount2 -w host1[01-04] ior -w -x -p mine",
         ),
+        ("srun --ntasks=2 -N1 app -p deck42", "srun --ntasks=2 -N1 app -p deck42"),
         ("#SBATCH -q gold42", "#SBATCH -q account1"),
         ("srun -p $QUEUE ./app", "srun -p $QUEUE ./app"),
         (

@@ -53,7 +53,8 @@ _SUBMIT_OPTIONS = {
 }
 _MPI_OPTIONS = {"host": "-H -host --host -hosts --hosts"}
 # The options end at the program, whose own may be spelt the same.
-_OPTIONS = r"""((?:[ \t]+-(?:"[^"\n]*"|'[^'\n]*'|[^\s"'])+(?:[ \t]+[^\s-]\S*)?)+)"""
+_WORD = r"""(?:"[^"\n]*"|'[^'\n]*'|[^\s"'])+"""
+_OPTIONS = rf"((?:[ \t]+(?:(?:-\w|--?[a-z-]+)[ \t]+(?!-)|(?=-)){_WORD})+)"
 _LAUNCHERS = [
     (re.compile(rf"(?:\bsrun|\bsalloc|\bsbatch|#SBATCH){_OPTIONS}"), _SUBMIT_OPTIONS),
     (re.compile(rf"\b(?:mpirun|mpiexec){_OPTIONS}"), _MPI_OPTIONS),
