@@ -105,8 +105,8 @@ def test_report_and_resume_give_the_tunings_answer(tuned, tmp_path):
         assert title in text
     assert len(list(tmp_path.glob("*.pdf"))) == 3
     assert "decided by took_s" in iorig("report", run, "--metric=wall_s", status=2).stderr
-    assert "is a tuning" in iorig("compare", run, run, status=2).stderr
-    assert "is a tuning" in iorig("plan", run, status=2).stderr
+    for command in (["compare", run], ["plan"], ["trend"]):
+        assert "is a tuning" in iorig(*command, run, status=2).stderr
 
 
 @pytest.mark.parametrize("options", [[], ["--anonymous"]])

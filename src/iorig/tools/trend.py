@@ -94,6 +94,8 @@ def _read(path: Path, metric: str) -> _Read:
     run, known = RunDirectory(path), _Read(path)
     try:
         manifest = run.manifest()
+        if manifest.settings.tuning:
+            return replace(known, fault="it is a tuning, whose rounds are chosen by their results.")
         known = replace(known, recipe=manifest.recipe, time=(time := _time(manifest.created)))
         results = read_results(run, summaries=True, metric=metric)
         if results.status.pending:
