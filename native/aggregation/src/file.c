@@ -29,8 +29,7 @@ static struct decisions decide(const iorig_aggregation *file, bool several_nodes
     struct settings settings = file->settings;
     struct stripes real = storage_stripes(&file->storage);
     int64_t stripe = settings.stripe_size ? settings.stripe_size : real.size;
-    settings.stripe_size =
-        stripe ? stripe : round_up(DEFAULT_STRIPE, storage_block_size(&file->storage));
+    settings.stripe_size = stripe ? stripe : round_up(DEFAULT_STRIPE, file->storage.block_size);
     settings.stripe_count = settings.stripe_count ? settings.stripe_count : larger(real.count, 1);
     return (struct decisions){settings,
                               {several_nodes ? stripe : 0, settings.largest_gap, !several_nodes}};
@@ -57,15 +56,15 @@ static void release(iorig_aggregation *file) {
     PMPI_Comm_free(&file->comm);
 }
 
-int iorig_aggregation_open(MPI_Comm comm, const char *path, int amode, MPI_Info info,
-                           iorig_aggregation **opened) {
+int file_open(MPI_Comm comm, const char *path, int amode, MPI_Info info, bool held_by_mpi,
+              iorig_aggregation **opened) {
     iorig_aggregation file = {.amode = amode, .path = strdup(path)};
     must(PMPI_Comm_dup(comm, &file.comm), comm);
     PMPI_Comm_set_errhandler(file.comm, MPI_ERRORS_RETURN);
     PMPI_Comm_rank(file.comm, &file.rank);
     char complaint[320];
     bool valid = settings_read(&file.settings, info, complaint, sizeof complaint);
-    bool usable = storage_find(&file.storage, path) && !(amode & MPI_MODE_SEQUENTIAL);
+    bool usable = storage_find(&file.storage, path, !held_by_mpi) && !(amode & MPI_MODE_SEQUENTIAL);
     *opened = malloc(sizeof file);
 
     enum { FAILURE, STANDING, HOST, NODE, QUESTIONS };
@@ -93,6 +92,11 @@ int iorig_aggregation_open(MPI_Comm comm, const char *path, int amode, MPI_Info 
     iorig_aggregation_set_view(&file, 0, MPI_BYTE, MPI_BYTE);
     **opened = file;
     return MPI_SUCCESS;
+}
+
+int iorig_aggregation_open(MPI_Comm comm, const char *path, int amode, MPI_Info info,
+                           iorig_aggregation **opened) {
+    return file_open(comm, path, amode, info, false, opened);
 }
 
 void iorig_aggregation_set_view(iorig_aggregation *file, MPI_Offset displacement,

@@ -45,6 +45,11 @@ struct transfer {
     int64_t bytes; /* set when the call is taken */
 };
 
+/* As iorig_aggregation_open. A file that MPI holds open costs no descriptor until a call is taken.
+ */
+int file_open(MPI_Comm comm, const char *path, int amode, MPI_Info info, bool held_by_mpi,
+              iorig_aggregation **opened);
+
 /* True, on all ranks alike and without communication, if the call is passed on before any vote. */
 bool file_passes_unasked(iorig_aggregation *file, enum direction direction);
 

@@ -100,7 +100,7 @@ int MPI_File_open(MPI_Comm comm, const char *name, int amode, MPI_Info info, MPI
     /* OMPIO knows no prefixes: to it, one is part of the name. */
     if (path != name && access(name, F_OK) == 0)
         path = "";
-    error = iorig_aggregation_open(comm, path, amode, info, &file);
+    error = file_open(comm, path, amode, info, true, &file);
     if (report(*handle, error) == MPI_SUCCESS)
         remember(*handle, file);
     else

@@ -35,27 +35,57 @@ struct path {
     char text[32];
 };
 
-static struct path path_of_anchor(const struct storage *storage) {
+static struct path path_of(int descriptor) {
     struct path path;
-    snprintf(path.text, sizeof path.text, "/proc/self/fd/%d", storage->anchor);
+    snprintf(path.text, sizeof path.text, "/proc/self/fd/%d", descriptor);
     return path;
 }
 
-bool storage_find(struct storage *storage, const char *path) {
-    /* O_PATH costs a metadata server no open, so a file whose calls are all passed on pays none. */
-    *storage = (struct storage){.anchor = open(path, O_PATH | O_CLOEXEC), .descriptor = -1};
+/* O_PATH costs a metadata server no open, does nothing to whatever it finds, and unlike any other
+ * descriptor can be closed without dropping the process's POSIX locks on the file. */
+static int point_at(const char *path) {
+    return open(path, O_PATH | O_CLOEXEC);
+}
+
+static bool is_ours(const struct storage *storage, const struct stat *file) {
+    return file->st_dev == storage->device && file->st_ino == storage->inode;
+}
+
+bool storage_find(struct storage *storage, const char *path, bool anchored) {
+    *storage = (struct storage){
+        .path = realpath(path, NULL), .block_size = 1, .anchor = -1, .descriptor = -1};
+    int found = storage->path ? point_at(storage->path) : -1;
+    if (found < 0)
+        return false;
     struct stat file;
     struct statfs system;
-    return storage->anchor >= 0 && fstat(storage->anchor, &file) == 0 && S_ISREG(file.st_mode) &&
-           fstatfs(storage->anchor, &system) == 0 && system.f_type != NFS_SUPER_MAGIC;
+    bool usable = fstat(found, &file) == 0 && S_ISREG(file.st_mode) &&
+                  fstatfs(found, &system) == 0 && system.f_type != NFS_SUPER_MAGIC;
+    if (usable) {
+        storage->device = file.st_dev;
+        storage->inode = file.st_ino;
+        storage->block_size = larger(file.st_blksize, 1);
+    }
+    if (usable && anchored)
+        storage->anchor = found;
+    else
+        close(found);
+    return usable;
 }
 
 bool storage_open(struct storage *storage, bool writable) {
     if (storage->descriptor >= 0)
         return true;
-    /* Even a write-only file is read, if its gaps are rewritten. */
-    storage->descriptor =
-        open(path_of_anchor(storage).text, (writable ? O_RDWR : O_RDONLY) | O_CLOEXEC);
+    int found = storage->anchor >= 0 ? storage->anchor : point_at(storage->path);
+    if (found < 0)
+        return false;
+    /* What is opened is what was checked, whatever happens to the name in between. Even a
+     * write-only file is read, if its gaps are rewritten. */
+    struct stat file;
+    if (fstat(found, &file) == 0 && is_ours(storage, &file))
+        storage->descriptor = open(path_of(found).text, (writable ? O_RDWR : O_RDONLY) | O_CLOEXEC);
+    if (found != storage->anchor)
+        close(found);
     return storage->descriptor >= 0;
 }
 
@@ -67,6 +97,7 @@ int storage_sync(struct storage *storage) {
 }
 
 int storage_close(struct storage *storage) {
+    free(storage->path);
     if (storage->anchor >= 0)
         close(storage->anchor);
     bool failed = storage->descriptor >= 0 && close(storage->descriptor) != 0;
@@ -75,19 +106,15 @@ int storage_close(struct storage *storage) {
 
 int64_t storage_size(const struct storage *storage, int64_t if_unknown) {
     struct stat file;
-    return fstat(storage->anchor, &file) == 0 ? file.st_size : if_unknown;
-}
-
-int64_t storage_block_size(const struct storage *storage) {
-    struct stat file;
-    return fstat(storage->anchor, &file) == 0 ? larger(file.st_blksize, 1) : 1;
+    int held = storage->descriptor >= 0 ? storage->descriptor : storage->anchor;
+    int failed = held >= 0 ? fstat(held, &file) : stat(storage->path, &file);
+    return !failed && is_ours(storage, &file) ? file.st_size : if_unknown;
 }
 
 struct stripes storage_stripes(const struct storage *storage) {
-    unsigned char *attribute = malloc(XATTR_SIZE_MAX);
+    unsigned char *attribute = storage->path ? malloc(XATTR_SIZE_MAX) : NULL;
     ssize_t length =
-        attribute ? getxattr(path_of_anchor(storage).text, "lustre.lov", attribute, XATTR_SIZE_MAX)
-                  : 0;
+        attribute ? getxattr(storage->path, "lustre.lov", attribute, XATTR_SIZE_MAX) : 0;
     struct stripes stripes = stripes_from_lustre(attribute, (size_t)larger(length, 0));
     free(attribute);
     return stripes;

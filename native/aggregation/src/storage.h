@@ -2,11 +2,18 @@
 #ifndef AGGREGATION_STORAGE_H
 #define AGGREGATION_STORAGE_H
 
+#include <sys/types.h>
+
 #include "policy.h"
 #include "stripes.h"
 
 struct storage {
-    int anchor;     /* keeps hold of the file through a rename or a change of directory */
+    char *path; /* absolute and without links, as it was at the open; NULL if there was none */
+    /* Something holds the file open, so no other file can come to have these numbers. */
+    dev_t device;
+    ino_t inode;
+    int64_t block_size;
+    int anchor;     /* only where no MPI_File holds the file open */
     int descriptor; /* on ranks that read or write, once a call is taken */
     /* 0 unless the program is the file's sole writer. A lock is no substitute, since plain writes
      * take none. */
@@ -14,14 +21,15 @@ struct storage {
     bool dirty;
 };
 
-/* False unless `path` is a regular file on a file system whose caches are coherent. */
-bool storage_find(struct storage *storage, const char *path);
+/* False unless `path` is a regular file on a file system whose caches are coherent. It keeps no
+ * descriptor unless `anchored`, and the caller must then hold the file open. */
+bool storage_find(struct storage *storage, const char *path, bool anchored);
+/* False also if the path no longer leads to the file that was found. */
 bool storage_open(struct storage *storage, bool writable);
 int storage_sync(struct storage *storage);
 int storage_close(struct storage *storage);
 
 int64_t storage_size(const struct storage *storage, int64_t if_unknown);
-int64_t storage_block_size(const struct storage *storage);
 struct stripes storage_stripes(const struct storage *storage);
 
 /* In these, `origin` is the file offset of data[0], and `part` counts from there. */

@@ -86,8 +86,11 @@ static struct vote hold_vote(iorig_aggregation *file, const struct request *requ
         answers[REGIONS].most = answers[REGIONS].sum =
             end - start == request->bytes ? 1 : layout_regions_in(request->file, request->bytes);
     }
-    if (file->rank == 0 && request->direction == READING)
-        answers[FILE_SIZE].most = storage_size(&file->storage, 0);
+    if (file->rank == 0 && request->direction == READING) {
+        answers[FILE_SIZE].most = storage_size(&file->storage, -1);
+        if (answers[FILE_SIZE].most < 0)
+            answers[OBJECTION].most = NO_RESOURCES;
+    }
     tally_up(answers, QUESTIONS, file->comm);
     return (struct vote){
         .objection = (enum outcome)answers[OBJECTION].most,

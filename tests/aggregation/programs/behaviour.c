@@ -123,13 +123,114 @@ static void bad_settings_fail_the_open(void) {
     MPI_Info_free(&info);
 }
 
-static void renamed_while_open(void) {
-    MPI_File file = create(NULL);
+static void on_one_rank(int (*change)(void)) {
     MPI_Barrier(MPI_COMM_WORLD);
-    CHECK(rank > 0 || rename(check_name, "renamed") == 0);
-    CHECK(write_data(file) == MPI_SUCCESS && took(1, 0));
+    CHECK(rank > 0 || change() == 0);
+    MPI_Barrier(MPI_COMM_WORLD);
+}
+
+static int put_another_in_its_place(void) {
+    return rename(check_name, "renamed") || close(creat(check_name, 0600));
+}
+
+static int unlink_it(void) {
+    return unlink(check_name);
+}
+
+static bool reads_back(MPI_File file) {
+    int back[COUNT] = {0};
+    MPI_File_sync(file);
+    MPI_Barrier(MPI_COMM_WORLD);
+    MPI_File_read_at_all(file, 0, back, COUNT, MPI_INT, MPI_STATUS_IGNORE);
+    return !memcmp(back, data, sizeof data);
+}
+
+static void close_and_expect_the_other_empty(MPI_File file) {
     MPI_File_close(&file);
     expect_counting("renamed");
+    struct stat other;
+    CHECK(stat(check_name, &other) == 0 && other.st_size == 0);
+}
+
+static void replaced_before_the_first_call(void) {
+    MPI_File file = create(NULL);
+    on_one_rank(put_another_in_its_place);
+    CHECK(write_data(file) == MPI_SUCCESS && reads_back(file) && took(0, 2));
+    close_and_expect_the_other_empty(file);
+}
+
+static void replaced_after_the_first_call(void) {
+    MPI_File file = create(NULL);
+    MPI_File_write_at_all(file, 0, data, 1, MPI_INT, MPI_STATUS_IGNORE);
+    on_one_rank(put_another_in_its_place);
+    CHECK(write_data(file) == MPI_SUCCESS && reads_back(file) && took(3, 0));
+    close_and_expect_the_other_empty(file);
+}
+
+static void unlinked_while_open(void) {
+    MPI_File file = create(NULL);
+    on_one_rank(unlink_it);
+    CHECK(write_data(file) == MPI_SUCCESS && reads_back(file) && took(0, 2));
+    MPI_File_close(&file);
+    CHECK(access(check_name, F_OK) != 0);
+}
+
+static void directory_changed_while_open(void) {
+    int here = open(".", O_PATH);
+    MPI_File file = create(NULL);
+    CHECK(chdir("/") == 0 && write_data(file) == MPI_SUCCESS && took(1, 0));
+    CHECK(fchdir(here) == 0 && close(here) == 0);
+    close_and_expect_counting(file);
+}
+
+static void deleted_on_close(void) {
+    MPI_File file;
+    MPI_Info info = hints(NULL);
+    int amode = MPI_MODE_CREATE | MPI_MODE_RDWR | MPI_MODE_DELETE_ON_CLOSE;
+    MPI_File_open(MPI_COMM_WORLD, check_name, amode, info, &file);
+    MPI_Info_free(&info);
+    interleave(file, ranks, 1, "native");
+    CHECK(write_data(file) == MPI_SUCCESS && reads_back(file) && took(2, 0));
+    MPI_File_close(&file);
+    MPI_Barrier(MPI_COMM_WORLD);
+    CHECK(access(check_name, F_OK) != 0);
+}
+
+static void locks_outlive_our_open(void) {
+    int own = open(check_name, O_CREAT | O_RDWR, 0600);
+    MPI_File file = create(NULL);
+    struct flock lock = {.l_type = F_WRLCK, .l_start = (1 << 30) + rank, .l_len = 1};
+    CHECK(fcntl(own, F_SETLK, &lock) == 0 && write_data(file) == MPI_SUCCESS && took(1, 0));
+    /* A lock of this other kind conflicts even with the process's own. */
+    CHECK(fcntl(own, F_OFD_GETLK, &lock) == 0 && lock.l_type == F_WRLCK);
+    close(own);
+    close_and_expect_counting(file);
+}
+
+static int descriptors_of_the_file(void) {
+    struct stat file, each;
+    CHECK(stat(check_name, &file) == 0);
+    int found = 0;
+    for (int descriptor = 0; descriptor < 1024; descriptor++)
+        found +=
+            !fstat(descriptor, &each) && each.st_dev == file.st_dev && each.st_ino == file.st_ino;
+    return found;
+}
+
+static void passing_on_costs_no_descriptor(void) {
+    MPI_File file;
+    PMPI_File_open(MPI_COMM_WORLD, check_name, MPI_MODE_CREATE | MPI_MODE_RDWR, MPI_INFO_NULL,
+                   &file);
+    int stock = descriptors_of_the_file();
+    PMPI_File_close(&file);
+    for (int off = 0; off < 2; off++) {
+        file = create((const char *[]){"mode", off ? "off" : "auto", NULL});
+        int first;
+        MPI_File_write_at_all(file, 0, data, 1, MPI_INT, MPI_STATUS_IGNORE);
+        MPI_File_read_at_all(file, 0, &first, 1, MPI_INT, MPI_STATUS_IGNORE);
+        CHECK(took(0, 2) && descriptors_of_the_file() == stock);
+        MPI_File_close(&file);
+    }
 }
 
 static void terabytes_apart(void) {
@@ -190,6 +291,7 @@ static void without_mpi_file(void) {
     CHECK(iorig_aggregation_open(MPI_COMM_WORLD, check_name, MPI_MODE_RDWR, info, &file) ==
           MPI_SUCCESS);
     iorig_aggregation_set_view(file, rank * 4, MPI_INT, type);
+    on_one_rank(put_another_in_its_place);
     CHECK(iorig_aggregation_write(file, 0, data, COUNT, MPI_INT) == MPI_SUCCESS);
     CHECK(iorig_aggregation_read(file, 1, back, COUNT, MPI_INT) == IORIG_AGGREGATION_DECLINED);
     CHECK(iorig_aggregation_read(file, 0, back, COUNT, MPI_INT) == MPI_SUCCESS);
@@ -198,7 +300,7 @@ static void without_mpi_file(void) {
           iorig_aggregation_close(file) == MPI_SUCCESS);
     MPI_Type_free(&type);
     MPI_Info_free(&info);
-    expect_counting(check_name);
+    expect_counting("renamed");
 }
 
 #define NAMED(check)                                                                               \
@@ -216,7 +318,13 @@ static const struct {
     NAMED(mistakes_are_mpis_to_report),
     NAMED(failed_writes_reach_every_rank),
     NAMED(bad_settings_fail_the_open),
-    NAMED(renamed_while_open),
+    NAMED(replaced_before_the_first_call),
+    NAMED(replaced_after_the_first_call),
+    NAMED(unlinked_while_open),
+    NAMED(directory_changed_while_open),
+    NAMED(deleted_on_close),
+    NAMED(locks_outlive_our_open),
+    NAMED(passing_on_costs_no_descriptor),
     NAMED(terabytes_apart),
     NAMED(more_messages_than_fit),
     NAMED(without_mpi_file),
