@@ -9,7 +9,7 @@ import pytest
 
 from iorig.model.errors import InputError
 from iorig.tools.testbed.docker import Docker
-from iorig.tools.testbed.guest.machine import Machine
+from iorig.tools.testbed.guest.machine import PARCEL, Machine, device_of
 from iorig.tools.testbed.guest.transfer import copy_image
 
 LAYERS = ["base", "engine", "sources"]
@@ -21,21 +21,26 @@ image*) cat here.json ;;
 save*) cp image.tar "$3" ;;
 "--host there images"*) echo older ;;
 "--host there image"*) cat there.json ;;
+load*)
+    cat >loaded.tar
+    tar -tf loaded.tar | grep -v manifest.json | xargs >>received
+    tail -n 1 received | grep -q '{needs}' || {{ echo "no such layer" >&2; exit 1; }}
+    echo "Loaded image: image" ;;
 esac
 """
+# Runs the command here, with the parcel's file in place of its disk.
 MOCK_SSH = """#!/bin/sh
-tar -tf parcel.raw | grep -v manifest.json | xargs >>received
-tail -n 1 received | grep -q '{needs}' || {{ echo "no such layer" >&2; exit 1; }}
+exec bash -c "$(printf %s "$4" | sed 's|{disk}|parcel.raw|; s|iflag=direct||')"
 """
 
 
 @pytest.fixture
 def sent(tmp_path, monkeypatch):
-    def copy(held, needs=""):
+    def copy(held, needs="", layer=b"x"):
         with tarfile.open(tmp_path / "image.tar", "w") as archive:
             manifest = json.dumps([{"Layers": LAYERS}]).encode()
             for name, content in (
-                dict.fromkeys(LAYERS, b"x") | {"manifest.json": manifest}
+                dict.fromkeys(LAYERS, layer) | {"manifest.json": manifest}
             ).items():
                 member = tarfile.TarInfo(name)
                 member.size = len(content)
@@ -43,7 +48,8 @@ def sent(tmp_path, monkeypatch):
         for engine, layers in (("here", LAYERS), ("there", held)):
             (tmp_path / f"{engine}.json").write_text(json.dumps([{"RootFS": {"Layers": layers}}]))
         for name, script in (("docker", MOCK_DOCKER), ("ssh", MOCK_SSH)):
-            (tmp_path / name).write_text(script.format(folder=tmp_path, needs=needs))
+            text = script.format(folder=tmp_path, needs=needs, disk=device_of(PARCEL))
+            (tmp_path / name).write_text(text)
             (tmp_path / name).chmod(0o755)
         machine = Machine(tmp_path)
         machine.empty_parcel()
@@ -65,6 +71,20 @@ def sent(tmp_path, monkeypatch):
 )
 def test_layers_are_sent_from_the_first_that_differs(sent, held, expected):
     assert sent(held) == [expected]
+
+
+def test_progress_is_shown_and_the_pieces_add_up_to_the_archive(sent, tmp_path, capfd):
+    layer = bytes(range(251)) * 17_000
+    assert sent([], layer=layer) == ["base engine sources"]
+    with tarfile.open(tmp_path / "loaded.tar") as loaded:
+        assert all(loaded.extractfile(name).read() == layer for name in LAYERS)
+    printed = capfd.readouterr()
+    assert printed.out == ""
+    assert [line.strip() for line in printed.err.splitlines() if "still" not in line] == [
+        "saving 3 layers, of which the guest has 0",
+        *(f"read {done} of 13 MiB" for done in (2, 4, 6, 8, 10, 12, 13)),
+        "unpacking the layers",
+    ]
 
 
 def test_an_engine_that_insists_gets_every_layer(sent):

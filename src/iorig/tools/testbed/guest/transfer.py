@@ -9,11 +9,8 @@ from pathlib import Path
 
 from iorig.model.errors import InputError
 from iorig.system.units import MIB
-from iorig.tools.testbed.docker import Docker
+from iorig.tools.testbed.docker import Docker, tell
 from iorig.tools.testbed.guest.machine import PARCEL, Machine, device_of
-
-# Past the guest's cache, which may hold an earlier parcel.
-_LOAD = 'dd if="$1" iflag=direct bs=1M count="$2" status=none | docker load --quiet'
 
 
 def copy_image(name: str, machine: Machine, engine: Docker) -> None:
@@ -22,6 +19,7 @@ def copy_image(name: str, machine: Machine, engine: Docker) -> None:
     shared = max((_common_start(layers, each) for each in held), default=0)
     with tempfile.TemporaryDirectory(dir=machine.folder) as folder:
         archive = Path(folder, "image.tar")
+        tell(f"  saving {len(layers)} layers, of which the guest has {shared}")
         Docker().run("save", "--output", str(archive), name)
         try:
             _load(archive, shared, machine)
@@ -29,6 +27,7 @@ def copy_image(name: str, machine: Machine, engine: Docker) -> None:
             if not shared:
                 raise
             # Docker's classic store never opens the file of a layer that it has. Others may.
+            tell("  the guest's Docker did not take a part of the image, so it gets every layer")
             _load(archive, 0, machine)
 
 
@@ -42,7 +41,9 @@ def _load(archive: Path, skipped_layers: int, machine: Machine) -> None:
     try:
         mebibytes = math.ceil(_repack(archive, skipped_layers, machine.parcel) / MIB)
         arguments = (device_of(PARCEL), str(mebibytes))
-        machine.shell.run("sh", "-c", _LOAD, "sh", *arguments, purpose="loading the node image")
+        machine.shell.run_script(
+            "load-image.sh", *arguments, purpose="loading the node image", show=True
+        )
     finally:
         machine.empty_parcel()
 
