@@ -59,6 +59,10 @@ RUN cmake -S /tmp/native -B /tmp/build -DCMAKE_BUILD_TYPE=Release -DCMAKE_PREFIX
 
 
 FROM runtime AS node
+# For node/limit-link.sh.
+RUN apt-get update -qq \
+    && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends iproute2 >/dev/null \
+    && rm -rf /var/lib/apt/lists/*
 ENV PATH=/opt/iorig/.venv/bin:/opt/lustre-tools/bin:/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin \
     LANG=C.UTF-8
 RUN install -d -m 1777 /scratch && install -d /home/bench && node=/opt/iorig/slurm-testbed/node \

@@ -97,6 +97,7 @@ become_worker() {
     # Some engines allow a billion descriptors, and Slurm closes each one before every task.
     (($(ulimit -Hn) <= 65536)) || ulimit -n 65536
 
+    [[ -z ${IORIG_LINK_BANDWIDTH:-} ]] || bash /opt/iorig/slurm-testbed/node/limit-link.sh
     until controller_answers; do sleep 0.2; done
     wait_for_turn "$number"
     # -b: a container that starts again has lost its jobs, as a node that reboots has.

@@ -65,6 +65,8 @@ def test_the_image_is_built_without_adios2_where_that_cannot_be_had(mock_docker,
         (["--ost-bandwidth", "8m"], "without --storage lustre"),
         (["--storage", "lustre", "--ost-bandwidth", "fast"], "'fast' is neither"),
         (["--storage", "lustre", "--ost-bandwidth", "8"], "from 64k up"),
+        (["--link-bandwidth", "100"], "--link-bandwidth takes a size per second from 64k up"),
+        (["--link-bandwidth", "33g"], "goes up to 32g"),
     ],
 )
 def test_bad_options_are_refused_before_anything_is_built(mock_docker, options, message):

@@ -8,6 +8,7 @@ from iorig.system.units import MIB
 from iorig.tools.testbed import guest
 from iorig.tools.testbed.guest import bandwidth, monitor
 from iorig.tools.testbed.guest.machine import Machine
+from iorig.tools.testbed.rates import parse_rate
 
 # cli; hlt; and the signature that has the BIOS run them.
 HALTING_BOOT_SECTOR = b"\xfa\xf4".ljust(510, b"\0") + b"\x55\xaa"
@@ -35,17 +36,17 @@ def limits(machine):
 
 
 def test_each_ost_has_a_limit_of_its_own_until_it_is_lifted(machine):
-    bandwidth.limit(machine, bandwidth.parse("8m"))
+    bandwidth.limit(machine, 8 * MIB)
     assert limits(machine) == {"ost0": (8 * MIB, "ost0"), "ost1": (8 * MIB, "ost1")}
     assert guest.ost_bandwidth(machine.folder.parent) == 8 * MIB
-    bandwidth.limit(machine, bandwidth.parse("0"))
+    bandwidth.limit(machine, 0)
     assert limits(machine) == {}
     assert guest.ost_bandwidth(machine.folder.parent) == 0
 
 
 def test_a_limit_that_qemu_did_not_take_is_not_remembered(machine):
     with pytest.raises(InputError, match="QEMU refused"):
-        bandwidth.limit(machine, bandwidth.parse("1000p"))
+        bandwidth.limit(machine, parse_rate("--ost-bandwidth", "1000p"))
     machine.kill()
     with pytest.raises(InputError, match="does not answer"):
         bandwidth.limit(machine, MIB)

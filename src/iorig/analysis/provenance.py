@@ -45,6 +45,7 @@ _NAMES = {
     "allocation.memory_bytes": "Memory per node",
     "allocation.shared_host": "Nodes share one machine",
     "manifest.stack.ost_bytes_per_s": "Limit on each OST",
+    "manifest.stack.link_bytes_per_s": "Limit on each link",
     "manifest.stack.mpi_io": "MPI-IO libraries installed",
     "manifest.stack.engine.release": "Engine follows IOR release",
     "manifest.stack.engine.passed_over": "Why not the ior on the PATH",
@@ -60,6 +61,7 @@ _FORMATS: dict[str, Callable[[Any], str]] = {
     "allocation.memory_bytes": format_size,
     "manifest.settings.budget_s": format_duration,
     "manifest.stack.ost_bytes_per_s": lambda rate: f"{format_size(rate)}/s",
+    "manifest.stack.link_bytes_per_s": lambda rate: f"{format_size(rate)}/s",
 }
 _RECORD_NAMES = ("manifest.", "settings.", "stack.", "allocation.")
 

@@ -55,6 +55,14 @@ def up(
             help="Limit each OST to this size per second, such as 8m. 0 lifts the limit.",
         ),
     ] = None,
+    link_bandwidth: Annotated[
+        str | None,
+        typer.Option(
+            metavar="RATE",
+            help="Limit each node's traffic with the other workers to this size per second in each "
+            "direction, such as 8m. 0 lifts the limit.",
+        ),
+    ] = None,
     guest_image: Annotated[
         Path | None, typer.Option(help="A disk image that holds Lustre, in place of the default.")
     ] = None,
@@ -87,7 +95,7 @@ def up(
 ) -> None:
     """Start the cluster, or resize, repair or update one that exists."""
     from iorig.tools.testbed.cluster import Cluster
-    from iorig.tools.testbed.guest import bandwidth
+    from iorig.tools.testbed.rates import parse_link_rate, parse_rate
     from iorig.tools.testbed.startup import ClusterOptions, bring_up
 
     given = ClusterOptions(
@@ -98,7 +106,10 @@ def up(
         base_image=base_image,
         osts=osts,
         guest_image=guest_image,
-        ost_bytes_per_s=None if ost_bandwidth is None else bandwidth.parse(ost_bandwidth),
+        ost_bytes_per_s=None
+        if ost_bandwidth is None
+        else parse_rate("--ost-bandwidth", ost_bandwidth),
+        link_bytes_per_s=None if link_bandwidth is None else parse_link_rate(link_bandwidth),
         apptainer=apptainer,
     )
     _show(bring_up(Cluster(name), given), as_json)
@@ -158,6 +169,8 @@ def _show(cluster: "ClusterStatus", as_json: bool) -> None:
         rate = cluster.ost_bytes_per_s
         limit = f", each OST limited to {format_size(rate)}/s" if rate else ""
         print(f"  storage  {cluster.storage}{limit}\n  image    {cluster.image}")
+        if cluster.link_bytes_per_s:
+            print(f"  links    limited to {format_size(cluster.link_bytes_per_s)}/s each way")
         if cluster.release:
             print(f"  release  Debian {cluster.release}")
         for node in cluster.nodes:

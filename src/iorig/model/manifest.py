@@ -103,6 +103,8 @@ class Stack(Struct, frozen=True, kw_only=True):
     mount_point: str
     ost_bytes_per_s: int = 0
     """The limit that the testbed puts on each OST, or 0 for none."""
+    link_bytes_per_s: int = 0
+    """The limit that the testbed puts on each node's link, or 0 for none."""
     image: Image | None = None
     versions: dict[str, str] = {}
     """Of iorig, Python, MPI, the kernel, and each package of an active Spack environment."""

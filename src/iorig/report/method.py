@@ -132,6 +132,9 @@ def _machine(stack: Stack, results: Results) -> Iterator[str]:
     filesystems = _some(each.filesystem for each in results.allocations) or stack.filesystem
     caveats = ", emulated" * any(each.emulated for each in results.allocations)
     yield f"The file system was {filesystems}{caveats}{limit or ''}."
+    if stack.link_bytes_per_s:
+        rate = format_size(stack.link_bytes_per_s)
+        yield f"Each node's link to the others was limited to {rate}/s in each direction."
 
 
 def _matrix(findings: Findings) -> Iterator[str]:

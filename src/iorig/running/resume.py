@@ -90,6 +90,7 @@ def _identity(stack: Stack) -> dict[str, object]:
             "spack.lock's SHA-256": stack.spack_lock_sha256,
             "file system": f"{stack.filesystem} at {stack.mount_point}",
             "each OST's limit in bytes/s": stack.ost_bytes_per_s or None,
+            "each link's limit in bytes/s": stack.link_bytes_per_s or None,
         }
         | {name: text for name, text in io_variables(stack.environment).items() if text}
     )

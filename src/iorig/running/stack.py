@@ -61,6 +61,7 @@ def observe_stack(
         filesystem=filesystem,
         mount_point=mount_point,
         ost_bytes_per_s=ost_bandwidth_limit(main.environment) if filesystem == "lustre" else 0,
+        link_bytes_per_s=int(host.environment.get("IORIG_LINK_BANDWIDTH") or 0),
         image=Image(path=str(image.path), sha256=file_sha256(image.path)) if image else None,
         versions=versions,
         spack_lock_sha256=hashlib.sha256(lock).hexdigest() if lock else "",

@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 # that were checked on the login node.
 _CARRIED = re.compile(
     r"HOME|PATH|LD_LIBRARY_PATH|PYTHONPATH|SPACK_ENV|SPACK_ROOT|IORIG_SHARED_HOST|IORIG_EMULATED"
+    r"|IORIG_LINK_BANDWIDTH"
     r"|SLURM_CONF|SBATCH_(?:PARTITION|ACCOUNT|QOS|RESERVATION)"
 )
 _OF_THE_JOB = re.compile(

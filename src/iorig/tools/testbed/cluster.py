@@ -36,6 +36,8 @@ class ClusterStatus(Struct, frozen=True):
     jobs: int = 0
     ost_bytes_per_s: int = 0
     """The limit on each OST of the Lustre guest, or 0 for none."""
+    link_bytes_per_s: int = 0
+    """The limit on each worker's link, in each direction, or 0 for none."""
     release: int = 0
     """Of Debian, or 0 where the cluster does not say, as under plain Compose."""
 
@@ -117,6 +119,7 @@ class Cluster:
             jobs=jobs,
             release=int(login.labels.get("iorig.release") or 0),
             ost_bytes_per_s=guest.ost_bandwidth(self.state_folder),
+            link_bytes_per_s=int(login.labels.get("iorig.link-bandwidth") or 0),
         )
 
     def _ask_slurm(self, login: Container) -> tuple[dict[str, str], int]:

@@ -9,12 +9,13 @@ from iorig.model.errors import InputError
 from iorig.system.resources import project_root
 from iorig.tools.testbed import apptainer, guest, storage
 from iorig.tools.testbed.base_image import BOOTSTRAP, Base, find_base
-from iorig.tools.testbed.cluster import APPTAINER, LOGIN, MAX_NODES, Cluster, ClusterStatus
+from iorig.tools.testbed.cluster import APPTAINER, LOGIN, MAX_NODES, Cluster, ClusterStatus, Node
 from iorig.tools.testbed.docker import Docker
 from iorig.tools.testbed.image import node_image, sources_digest
 
 _ORDINARY_USER = (1000, 1000)
 _WORKING_STATES = ("idle", "mixed", "allocated", "completing")
+_LIMIT_LINK = "/opt/iorig/slurm-testbed/node/limit-link.sh"
 _START_TIMEOUT_S = 180
 _EMULATED_START_TIMEOUT_S = 1200
 
@@ -31,6 +32,7 @@ class ClusterOptions:
     osts: int | None = None
     guest_image: Path | None = None
     ost_bytes_per_s: int | None = None
+    link_bytes_per_s: int | None = None
     apptainer: bool | None = None
 
 
@@ -49,8 +51,9 @@ def bring_up(cluster: Cluster, options: ClusterOptions) -> ClusterStatus:
     program = apptainer.conda_apptainer() if wanted else None
     base = _base(options, before, labels)
     image = node_image(base)
-    was = (before.image, labels.get("iorig.cpus"), had_apptainer)
-    replace = bool(before.image) and was != (image, cpus, wanted)
+    link = before.link_bytes_per_s if options.link_bytes_per_s is None else options.link_bytes_per_s
+    was = (before.image, labels.get("iorig.cpus"), had_apptainer, before.link_bytes_per_s)
+    replace = bool(before.image) and was != (image, cpus, wanted, link)
     if replace or nodes < len(before.nodes):
         _refuse_during_jobs(before, "replace or remove nodes")
     if options.ost_bytes_per_s not in (None, before.ost_bytes_per_s):
@@ -69,6 +72,7 @@ def bring_up(cluster: Cluster, options: ClusterOptions) -> ClusterStatus:
         "IORIG_SOURCES": sources_digest(),
         "IORIG_STORAGE": choice,
         "IORIG_CPUS": cpus,
+        "IORIG_LINK_BANDWIDTH": str(link or ""),
         "IORIG_UID": str(owner[0]),
         "IORIG_GID": str(owner[1]),
         "IORIG_SECCOMP": str(apptainer.seccomp_profile()),
@@ -93,6 +97,8 @@ def bring_up(cluster: Cluster, options: ClusterOptions) -> ClusterStatus:
 
     slow = bool(scratch.variables.get("IORIG_EMULATED"))
     status = _wait_for_nodes(cluster, _EMULATED_START_TIMEOUT_S if slow else _START_TIMEOUT_S)
+    if link and not replace and not before.running:
+        _limit_links_again(cluster, before.nodes[:nodes])
     if program:
         apptainer.install(program, cluster)
     if nodes < len(before.nodes) and not replace:
@@ -103,8 +109,21 @@ def bring_up(cluster: Cluster, options: ClusterOptions) -> ClusterStatus:
 
 def compose_files(variables: dict[str, str]) -> list[Path]:
     folder = project_root() / "slurm-testbed"
-    on_lustre = variables.get("IORIG_FILESYSTEM") == storage.LUSTRE
-    return [folder / "compose.yaml", *([folder / "compose.lustre.yaml"] if on_lustre else [])]
+    wanted = {
+        "compose.yaml": True,
+        "compose.lustre.yaml": variables.get("IORIG_FILESYSTEM") == storage.LUSTRE,
+        "compose.links.yaml": bool(variables.get("IORIG_LINK_BANDWIDTH")),
+    }
+    return [folder / name for name in wanted if wanted[name]]
+
+
+def _limit_links_again(cluster: Cluster, workers: list[Node]) -> None:
+    """A restarted controller or login node may have swapped addresses with a worker."""
+    containers = cluster.containers()
+    for node in workers:
+        # One that was stopped looks the addresses up as it starts.
+        if node.state != "stopped":
+            cluster.docker.run("exec", containers[node.name].id, "bash", _LIMIT_LINK)
 
 
 def _base(options: ClusterOptions, before: ClusterStatus, labels: dict[str, str]) -> Base:

@@ -1,23 +1,8 @@
 """The limit on each OST's bandwidth, which QEMU enforces on its disk."""
 
-from iorig.model.errors import InputError
-from iorig.system.units import KIB, parse_size, short_size
 from iorig.tools.testbed.guest.machine import Machine
 
-# Anything less is a forgotten suffix, and would have Lustre's requests time out.
-_LEAST_BYTES_PER_S = 64 * KIB
 _FILE = "ost-bandwidth"
-
-
-def parse(text: str) -> int:
-    """Bytes per second, or 0 for no limit."""
-    rate = parse_size(text)
-    if rate is None or 0 < rate < _LEAST_BYTES_PER_S:
-        raise InputError(
-            f"--ost-bandwidth takes a size per second from {short_size(_LEAST_BYTES_PER_S)} up, "
-            f"such as 8m, or 0 for no limit. {text!r} is neither."
-        )
-    return rate
 
 
 def current(machine: Machine) -> int:
