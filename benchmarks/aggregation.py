@@ -21,7 +21,12 @@ from iorig.analysis.sequences import ConfidenceSequence
 
 HERE = Path(__file__).resolve().parent
 BUILD = HERE.parent / "build" / "aggregation-benchmarks"
-COMPONENTS = {"ROMIO": "^ompio", "OMPIO": "ompio"}
+COMPONENTS = {
+    "ROMIO": ["--mca", "io", "^ompio"],
+    "OMPIO": ["--mca", "io", "ompio"],
+    # On two ranks OMPIO chooses `individual`, which does not aggregate.
+    "OMPIO with vulcan": ["--mca", "io", "ompio", "--mca", "fcoll", "vulcan"],
+}
 RANKS, PAIRS, MIB = 2, 10, 1 << 20
 GAIN, FLOOR = 1.5, 0.95
 PLANNED_RANKS = (48, 96, 192, 384, 768)
@@ -75,8 +80,8 @@ def output_of(*command: object) -> list[list[str]]:
     return [line.split() for line in text.splitlines()]
 
 
-def sweep(component: str, path: Path) -> dict[tuple[str, str], Result]:
-    launcher = ["mpirun", "-n", RANKS, "--mca", "io", component, "--mca", "pml", "ob1"]
+def sweep(component: list[str], path: Path) -> dict[tuple[str, str], Result]:
+    launcher = ["mpirun", "-n", RANKS, *component, "--mca", "pml", "ob1"]
     launcher += ["-x", "IORIG_AGGREGATION_SOLE_WRITER=1"]
     keys = [pattern.key() for pattern in PATTERNS.values()]
     pairs = defaultdict(list)
@@ -120,7 +125,7 @@ def report_speed(folder: str) -> bool:
     met = not losses
     for title, pattern in HEADLINES.items():
         gain = min(results[name][pattern.key(), "write"].speedup.value for name in COMPONENTS)
-        print(f"{title}: writes {gain:.2f}x the better stock, of {GAIN}x: {verdict(gain >= GAIN)}")
+        print(f"{title}: writes {gain:.2f}x the best stock, of {GAIN}x: {verdict(gain >= GAIN)}")
         met &= gain >= GAIN
     print(f"Significantly below {FLOOR}x: {', '.join(losses) or 'none'}: {verdict(not losses)}")
     return met

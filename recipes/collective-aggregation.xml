@@ -9,15 +9,15 @@
     <parameterset name="study" init_with="common/launch.xml:launch">
       <parameter name="answer">aggregation</parameter>
       <parameter name="programKind" fixed="it names what reads the output">hpio</parameter>
-      <!-- ompio, romio-K, or our library as ORDER-K, with K aggregators on each node. -->
+      <!-- ompio, vulcan, romio-K, or our library as ORDER-K, with K aggregators on each node. -->
       <parameter name="arm" tag="!testbed+!full">
-        romio-1,romio-4,ompio,nd_rank_shift-1,nd_rank_shift-4
+        romio-1,romio-4,ompio,vulcan,nd_rank_shift-1,nd_rank_shift-4
       </parameter>
       <parameter name="arm" tag="testbed">
-        romio-1,romio-4,ompio,normal-4,ring-4,nd_shift-4,nd_rank_shift-4,nd_rank_shift-1
+        romio-1,romio-4,ompio,vulcan,normal-4,ring-4,nd_shift-4,nd_rank_shift-4,nd_rank_shift-1
       </parameter>
       <parameter name="arm" tag="full">
-        romio-1,romio-4,ompio,
+        romio-1,romio-4,ompio,vulcan,
         normal-1,normal-4,normal-12,
         ring-1,ring-4,ring-12,
         nd_shift-1,nd_shift-4,nd_shift-12,
@@ -64,10 +64,10 @@
         "$arm".partition("-")[2]
       </parameter>
       <parameter name="refuse" separator="|||" mode="python">
-        ("" if "$arm" == "ompio"
+        ("" if "$arm" in ("ompio", "vulcan")
          or ("$method" in ("romio", "normal", "ring", "nd_shift", "nd_rank_shift")
              and "$aggregatorsPerNode".isdecimal() and int("$aggregatorsPerNode"))
-         else "the arm $arm is unknown; use ompio, or romio, normal, ring, nd_shift or "
+         else "the arm $arm is unknown; use ompio, vulcan, or romio, normal, ring, nd_shift or "
               "nd_rank_shift with the aggregators per node, as in ring-4")
       </parameter>
 
@@ -78,6 +78,7 @@
           "IOR_HINT__MPI__romio_lustre_co_ratio=$aggregatorsPerNode",
         ],
         "ompio": ["OMPI_MCA_io=ompio"],
+        "vulcan": ["OMPI_MCA_io=ompio", "OMPI_MCA_fcoll=vulcan"],
       }.get("$method", []))</parameter>
       <!-- For srun, and for the mpirun of Open MPI 4 and of Open MPI 5. -->
       <parameter name="distribution" separator="|||" mode="python">" ".join({
@@ -116,7 +117,7 @@
       </parameter>
       <!-- Our arms take every call, so that none of them is stock MPI-IO under another name. -->
       <parameter name="aggregation" separator="|||" mode="python">
-        "" if "$method" in ("romio", "ompio") or "$refuse" else " ".join([
+        "" if "$method" in ("romio", "ompio", "vulcan") or "$refuse" else " ".join([
           "--aggregate",
           "--hint iorig_aggregation_mode=always",
           "--hint iorig_aggregation_summary=1",

@@ -1,5 +1,6 @@
 import csv
 import os
+import re
 
 import pytest
 from results.samples import is_valid
@@ -12,7 +13,7 @@ RECIPE = "collective-aggregation"
 
 
 def test_every_arm_runs_as_what_it_is_called(tmp_path):
-    arms = ["romio-1", "ompio", "ring-2"]
+    arms = ["romio-1", "ompio", "vulcan", "ring-2"]
     settings = [f"arm={','.join(arms)}", "regionCount=512", "repetitions=1"]
     flags = [word for setting in settings for word in ("--set", setting)]
     iorig("run", RECIPE, "--out", tmp_path / "run", "--rounds", 1, "--no-report", *flags)
@@ -23,6 +24,7 @@ def test_every_arm_runs_as_what_it_is_called(tmp_path):
     assert {row["arm"]: row["mpi_io"] for row in rows} == {
         "romio-1": "romio",
         "ompio": "ompio",
+        "vulcan": "ompio",
         "ring-2": "ompio",
     }
     flags = {flag for row in rows for flag in row["flags"].split(";")}
@@ -33,6 +35,15 @@ def test_every_arm_runs_as_what_it_is_called(tmp_path):
     ]
     assert len(summaries) == 2
     assert all("took 1, passed on 0; aggregators 2, nodes 1, order ring" in s for s in summaries)
+
+
+def test_the_vulcan_arm_has_ompio_aggregate_on_two_ranks(tmp_path, monkeypatch):
+    monkeypatch.setenv("OMPI_MCA_fcoll_base_verbose", "10")
+    flags = ["--set=arm=ompio,vulcan", "--set=baseline=ompio", "--set=regionCount=512"]
+    iorig("run", RECIPE, "--out", tmp_path / "run", "--rounds=1", "--no-report", *flags)
+    said = [path.read_text() for path in (tmp_path / "run").rglob("stderr")]
+    loaded = [set(re.findall(r"found loaded component (\w+)", text)) for text in said]
+    assert sorted(each == {"vulcan"} for each in loaded) == [False, True]
 
 
 @pytest.mark.parametrize("promise", [0, 1])
@@ -46,8 +57,8 @@ def test_the_answer_says_whether_the_library_was_promised_a_sole_writer(tmp_path
 
 def test_the_testbed_scale_crosses_arms_with_layouts():
     plan = iorig_json("plan", RECIPE, "--scale", "testbed")
-    assert plan["configurations"] == 8 * 2
-    assert plan["bytes_per_pass"] == 8 * 2 * 12 * 8192 * 256
+    assert plan["configurations"] == 9 * 2
+    assert plan["bytes_per_pass"] == 9 * 2 * 12 * 8192 * 256
 
 
 def test_an_unknown_arm_is_refused():
