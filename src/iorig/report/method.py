@@ -87,8 +87,9 @@ def _stack(stack: Stack, results: Results) -> Iterator[str]:
         )
     apis = {each.api.lower() for each in results.plan.configurations()}
     versions = {name: text for name, text in stack.versions.items() if name in apis}
-    # An engine reports its PDI whichever backend runs.
-    for fact in ["pdi_runtime"] * ("pdi" in apis) + ["mpi_io"]:
+    # An engine reports a backend's runtime even where no arm uses that backend.
+    runtimes = sorted({f"{api}_runtime" for api in apis} & EXPORTED_FACTS.keys())
+    for fact in [*runtimes, "mpi_io"]:
         if seen := _some(each.facts.get(fact, "") for each in results.measurements):
             versions.pop(EXPORTED_FACTS[fact].lower(), None)
             versions[EXPORTED_FACTS[fact]] = seen
