@@ -59,9 +59,9 @@ demo-here: setup
 demo-docker: ## The same in a container, with nothing installed but Docker
 	@scripts/demo-in-docker.sh $(DEMO_RUN)
 
-# Three workers, since the one with the cluster mostly waits for Slurm.
+# Four workers, since the two with a cluster often wait for Slurm.
 test: dev ## Run the tests (TESTS=tests/planning for some)
-	$(BIN)/pytest --numprocesses=3 --dist=loadgroup $(TESTS)
+	$(BIN)/pytest --numprocesses=4 --dist=loadgroup $(TESTS)
 
 check: lint ## Run the linters and the quick tests, and install no system package
 	$(BIN)/pytest --quiet --numprocesses=2 $(QUICK_TESTS)

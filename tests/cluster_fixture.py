@@ -1,4 +1,4 @@
-"""The one container cluster that all tests marked `cluster` share."""
+"""The container cluster that a process's tests marked `cluster` share."""
 
 import fcntl
 import os

@@ -42,12 +42,14 @@ def conda():
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    # One process runs each group, so that there is one shared cluster and each image is built once.
+    # One process runs each group, so that its tests share a cluster and each image is built once.
+    # The scheduler's own tests mostly wait, so the others that need a cluster run beside them.
     for item in items:
         if item.path.parent.name == "images":
             item.add_marker(pytest.mark.xdist_group("images"))
         elif item.get_closest_marker("cluster"):
-            item.add_marker(pytest.mark.xdist_group("cluster"))
+            of_the_scheduler = item.path.parent.name == "cluster"
+            item.add_marker(pytest.mark.xdist_group("cluster" if of_the_scheduler else "on-nodes"))
         elif item.get_closest_marker("lustre"):
             item.add_marker(pytest.mark.xdist_group("guest"))
     clustered = [item for item in items if item.get_closest_marker("cluster")]
