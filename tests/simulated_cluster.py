@@ -204,7 +204,7 @@ class SimulatedCluster:
 
         return {"started": started, "launch": lambda _, *arguments: self._launch(*arguments)}
 
-    def _launch(self, _configuration, folder, _timeout_s):
+    def _launch(self, _configuration, folder, _limit_s):
         folder.mkdir(parents=True)
         self.launches.append((self.current.id, f"{folder.parent.name}/{folder.name}"))
         self.now += LAUNCH_S

@@ -53,10 +53,10 @@ class PrintingCluster(SimulatedCluster):
     def verdicts(self):
         return {each.verdict for each in analyse(read_results(self.run)).arm_verdicts}
 
-    def _launch(self, configuration, folder):
+    def _launch(self, configuration, folder, limit_s):
         if configuration.arm in self.failing:
             self.during[folder.name] = lambda: "crashed"
-        outcome = super()._launch(configuration, folder)
+        outcome = super()._launch(configuration, folder, limit_s)
         if outcome.state == "done":
             self.simulation.noise = self.noise(configuration)
             chance = random.Random(f"{folder.parent.name}/{folder.name}")
