@@ -100,7 +100,7 @@ def test_a_wheel_builds_without_mpi_and_carries_every_folder(repository, tmp_pat
 def test_version_and_completion():
     assert iorig("--version").stdout.startswith("iorig 0.")
     typing = {"_IORIG_COMPLETE": "complete_bash", "COMP_WORDS": "iorig run pdi", "COMP_CWORD": "2"}
-    assert iorig(env=os.environ | typing).stdout.split() == ["pdi-overhead"]
+    assert iorig(env=os.environ | typing).stdout.split() == ["pdi-hdf5", "pdi-overhead"]
 
 
 def test_help_imports_nothing_heavy():

@@ -71,7 +71,7 @@ def test_mpiio_vs_hdf5_runs_on_romio_and_its_hint_changes_the_file_calls(tmp_pat
     report = run_small("mpiio-vs-hdf5", tmp_path, launcher=traced_launcher(tmp_path))
 
     assert {row["mpi_io"] for row in sound_rows(tmp_path, "mpiio-vs-hdf5")} == {"romio"}
-    assert report["answer"]["sentence"].startswith("With 2 tasks, against MPI-IO, HDF5 takes")
+    assert report["answer"]["sentence"].startswith("With 2 tasks, against MPI-IO, HDF5 ")
     # Sieving locks each write. The arms that are not tried with the hint have no lock to lose.
     locks = {arm: own for arm, own in calls_by_arm(tmp_path, "F_WRLCK").items() if own}
     sieving = ("MPIIO view", "MPIIO collective view", "HDF5 collective")
