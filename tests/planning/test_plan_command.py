@@ -35,6 +35,7 @@ def test_a_site_with_a_peak_gives_node_hours(tmp_path):
     assert plan["node_hours"] == pytest.approx(2 * plan["bytes_total"] / GIB / 3600)
     assert plan["peak_bytes"] == 2 * plan["bytes_per_pass"]
     bounded = ["plan", "pdi-overhead", "--site", tmp_path, "--scale", "full", "--budget", "1h"]
+    bounded += ["--set", "nodes=1"]  # The site skips the rest, which JUBE is slow to expand.
     assert iorig_json(*bounded)["node_hours"] == 1
     assert "of which about 2.3 fit the budget" in iorig(*bounded).stdout
 
