@@ -60,7 +60,7 @@ def main() -> None:
     help_s = median_seconds(9, BIN / "iorig", "--help")
     print(f"iorig --help: {help_s:.2f} s, {help_s / python:.1f} x an empty Python (target: 0.3 s)")
     plan_s = median_seconds(3, BIN / "iorig", "plan", "pdi-overhead", "--scale", "full")
-    print(f"iorig plan at full scale: {plan_s:.1f} s (target: 10 s)")
+    print(f"iorig plan at full scale: {plan_s:.1f} s")
 
 
 if __name__ == "__main__":
