@@ -35,7 +35,8 @@ if(IORIG_USE_ADIOS2)
   target_compile_definitions(iorig-bench PRIVATE IORIG_WITH_ADIOS2
     IORIG_ADIOS2_C="${ADIOS2_C_LIBRARY}" IORIG_ADIOS2_C_MPI="${ADIOS2_C_MPI_LIBRARY}")
   target_include_directories(iorig-bench SYSTEM PRIVATE ${ADIOS2_CONFIG_DIR} ${ADIOS2_INCLUDE_DIR})
-  target_link_libraries(iorig-bench PRIVATE ${CMAKE_DL_LIBS})
+  find_package(Threads REQUIRED)
+  target_link_libraries(iorig-bench PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 endif()
 
 if(IORIG_NO_PDI_BACKEND)

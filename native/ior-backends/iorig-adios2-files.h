@@ -5,12 +5,18 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <pthread.h>
 #include <sys/stat.h>
 
 #include "iorig-backend.h"
 
 typedef struct {
-    int *items;
+    int descriptor;
+    IOR_offset_t bytes;
+} open_file;
+
+typedef struct {
+    open_file *items;
     size_t count;
 } descriptor_list;
 
@@ -108,7 +114,7 @@ static inline descriptor_list files_being_written(void) {
         list.items = realloc(list.items, (list.count + 1) * sizeof *list.items);
         if (list.items == NULL)
             iorig_fail("no memory for a list of open files");
-        list.items[list.count++] = descriptor;
+        list.items[list.count++] = (open_file){descriptor, status.st_size};
     }
     closedir(folder);
     return list;
@@ -116,24 +122,54 @@ static inline descriptor_list files_being_written(void) {
 
 static inline bool is_listed(descriptor_list list, int descriptor) {
     for (size_t i = 0; i < list.count; i++)
-        if (list.items[i] == descriptor)
+        if (list.items[i].descriptor == descriptor)
             return true;
     return false;
+}
+
+typedef struct {
+    int descriptor, error;
+    pthread_t thread;
+    bool has_thread;
+} sync_task;
+
+static inline void *run_sync(void *argument) {
+    sync_task *task = argument;
+    task->error = fsync(task->descriptor) == 0 ? 0 : errno;
+    return NULL;
+}
+
+/* Rank 0 has three files of metadata beside its subfile. Synced in turn, each would add a wait for
+ * the storage to the whole job's time. */
+static inline void sync_together(sync_task *tasks, size_t count, const char *dataset) {
+    for (size_t i = 1; i < count; i++)
+        tasks[i].has_thread = pthread_create(&tasks[i].thread, NULL, run_sync, &tasks[i]) == 0;
+    for (size_t i = 0; i < count; i++) {
+        if (tasks[i].has_thread)
+            pthread_join(tasks[i].thread, NULL);
+        else
+            run_sync(&tasks[i]);
+    }
+    for (size_t i = 0; i < count; i++)
+        if (tasks[i].error != 0)
+            iorig_fail_call("fsync", dataset, tasks[i].error);
 }
 
 /* Returns their bytes. Going by descriptor finds the files whose pages this very node holds,
  * whichever subfile ADIOS2 chose and wherever a link leads. */
 static inline IOR_offset_t sync_files_opened_since(descriptor_list earlier, const char *dataset) {
-    IOR_offset_t bytes = 0;
     descriptor_list current = files_being_written();
+    sync_task *tasks = iorig_allocate((current.count + 1) * sizeof *tasks);
+    size_t count = 0;
+    IOR_offset_t bytes = 0;
     for (size_t i = 0; i < current.count; i++) {
-        struct stat status;
-        if (is_listed(earlier, current.items[i]))
+        if (is_listed(earlier, current.items[i].descriptor))
             continue;
-        iorig_fsync(current.items[i], dataset);
-        if (fstat(current.items[i], &status) == 0)
-            bytes += status.st_size;
+        tasks[count++].descriptor = current.items[i].descriptor;
+        bytes += current.items[i].bytes;
     }
+    sync_together(tasks, count, dataset);
+    free(tasks);
     free(current.items);
     return bytes;
 }

@@ -95,6 +95,19 @@ def test_whoever_wrote_a_subfile_syncs_it_after_its_last_write(engine, flags, sy
     assert (("fsync", "md.0") in calls_on(engine, 0)) == any(syncs)
 
 
+@pytest.mark.timeout(60)
+def test_the_metadata_is_synced_while_the_subfile_is(engine, preload):
+    done = engine(f"{SIZES} -w -e", under=preload("meeting_syncs"))
+    assert done.stderr.count("four syncs have met") == 1
+
+
+def test_a_failed_sync_of_the_metadata_ends_the_job(engine):
+    only_there = ["-P", engine.folder / "data/md.0", "-e", "inject=fsync:error=EIO"]
+    under = ["strace", "-f", "-qq", "-o", "/dev/null", *only_there]
+    done = engine(f"{SIZES} -w -e", status=1, under=under)
+    assert 'fsync("data") failed, errno 5' in done.stderr
+
+
 def test_no_more_than_the_buffer_is_gathered(engine):
     engine.trace("-a ADIOS2 -t 64k -b 1m -w --adios2.buffer=256k")
     writes = [line for line in engine.traced_lines() if re.match(r"p?write.*/data\.0>", line)]

@@ -106,7 +106,7 @@ class Ior(BuiltinIor):
             cppflags.append(f"-I{prefix.include}")
             folders = find_libraries("libadios2_c_mpi", prefix, recursive=True).directories
             ldflags += [f"-Wl,-rpath,{folder}" for folder in folders]
-            libs.append("-ldl")
+            libs += ["-ldl", "-lpthread"]
         flags = {"CPPFLAGS": cppflags, "LDFLAGS": ldflags, "LIBS": libs}
         return args + [f"{name}={' '.join(words)}" for name, words in flags.items() if words]
 
