@@ -1,6 +1,6 @@
 #!/bin/bash
-# One launch of balanced-placement.xml: sets the targets up, runs the command beside a competing
-# job, and counts the files that the command left in $IORIG_DATA/job.
+# One launch of balanced-placement.xml: sets the targets up and surveys them, runs the command beside
+# a competing job, and counts the files that the command left in $IORIG_DATA/job.
 #   REPETITIONS STRIPES STRIPE_SIZE COMPETITORS COMPETITOR_SIZE DIRECTORIES
 #   [SETTINGS...] -- [NODE_LAUNCHER...] -- COMMAND...
 # Not -u, under which an empty array is an error before bash 4.4.
@@ -24,7 +24,7 @@ FOLDERS_WITHOUT_LUSTRE=4
 FILES_KEPT_BY_A_COMPETITOR=64
 # The library uses directories as targets only in folders that hold this.
 MARKER=.iorig-stand-in
-job=$IORIG_DATA/job rival=$IORIG_DATA/competitor
+job=$IORIG_DATA/job rival=$IORIG_DATA/competitor survey=$IORIG_DATA/survey
 targets=() competing=()
 
 make_stand_in() {
@@ -87,8 +87,14 @@ compete() {
             dd if=/dev/zero of="$folder/$created" bs=1M count="${competitor_size^^}" \
                 iflag=count_bytes conv=fsync status=none
         fi
-        ((++created % FILES_KEPT_BY_A_COMPETITOR)) || rm -f "$folder"/*
+        # In the background, since a job that opens its files during a pause meets no competition.
+        if ((++created % FILES_KEPT_BY_A_COMPETITOR == 0)); then
+            wait || true
+            rm -f "$folder"/* &
+        fi
     done
+    # The signal to stop can make either wait fail.
+    wait || true
     rm -rf "$folder"
     echo "competitor $1 created $created files" >&2
 }
@@ -109,6 +115,7 @@ stop_competitors() {
 
 clean_up() {
     stop_competitors || true
+    rm -f "$survey"
     if [ ${#targets[@]} != 0 ]; then
         rm -rf "$job"
         "${on_each_node[@]}" rm -rf "${targets[@]}"
@@ -117,6 +124,8 @@ clean_up() {
 
 trap clean_up EXIT
 set_targets_up
+# In every arm, since it also wakes this node's idle connections to the OSTs.
+[ -n "$directories" ] || iorig-placement survey "${settings[@]}" "$job" >"$survey"
 for ((number = 1; number <= competitors; number++)); do
     compete "$number" &
     competing+=($!)

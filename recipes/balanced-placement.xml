@@ -35,6 +35,10 @@
       </parameter>
       <parameter name="bytesPerTask" tag="full">4g</parameter>
 
+      <!-- Of ADIOS2 over MPIIO: one, or enough for eight in all. Fewer seldom share an OST. -->
+      <parameter name="subfilesPerNode" type="int" min="1" mode="python">
+        min($taskspernode, (8 + $nodes - 1) // $nodes)
+      </parameter>
       <!-- Processes of another job, each creating files of this size for as long as ours runs. -->
       <parameter name="competitors" type="int" min="0">0</parameter>
       <parameter name="competitorBytes" unit="bytes">0</parameter>
@@ -48,13 +52,14 @@
       <parameter name="placedBy" separator="|||" mode="python" fixed="set arm">
         $armSettings[1]
       </parameter>
-      <!-- ADIOS2 makes a subfile for each task, or for each node, in one data set. -->
+      <!-- ADIOS2 makes a subfile for each task, or for each aggregator, in one data set. -->
       <parameter name="filePerProc" mode="python" fixed="each task has a file or a subfile">
         int("$api" != "ADIOS2")
       </parameter>
       <parameter name="options" separator="|||" mode="python">{
         ("ADIOS2", "POSIX"): "--adios2.method=posix",
-        ("ADIOS2", "MPIIO"): "--adios2.method=aggregate",
+        ("ADIOS2", "MPIIO"): "--adios2.method=aggregate --adios2.aggregators=%d"
+                             % ($nodes * $subfilesPerNode),
       }.get(("$api", "$interface"), "")</parameter>
       <parameter name="blockSize">$bytesPerTask</parameter>
       <parameter name="fsync">1</parameter>
@@ -89,7 +94,11 @@
       <parameter name="rankWrapper" separator="|||">${by_${placedBy}}</parameter>
       <parameter name="by_filesystem" separator="|||"/>
       <parameter name="by_library" separator="|||">
-        iorig-placement run $placement "$$IORIG_DATA/job" --
+        iorig-placement run $placement $surveyed "$$IORIG_DATA/job" --
+      </parameter>
+      <!-- The script surveys once for all ranks, but not directories, which may differ by node. -->
+      <parameter name="surveyed" separator="|||" mode="python">
+        "" if r"""$directories""" else '--site="$$IORIG_DATA/survey" --survey=0'
       </parameter>
     </parameterset>
 

@@ -71,6 +71,17 @@ def test_osts_that_were_never_connected_need_no_server(stage, mock_lustre):
     assert sorted(stage.targets().values()) == [[0], [2], [3], [4], [6], [7]]
 
 
+def test_a_stored_survey_stands_for_the_targets_own_answers(stage, mock_lustre):
+    (mock_lustre / "ost-1").write_text(f"{errno.ENODATA} 0 0")
+    (mock_lustre / "ost-1.nid").write_text("<none>\n")
+    (mock_lustre / "ost-6").write_text("0 0 1")
+    (stage.folder / "site").write_text(stage.tool("survey").stdout)
+    for index in range(8):
+        (mock_lustre / f"ost-{index}").write_text(f"{errno.EIO} 0 0")
+    assert not stage.calls("open", *"abcdef", settings=["--site=site", "--survey=0"]).stderr
+    assert sorted(stage.targets().values()) == [[0], [2], [3], [4], [5], [7]]
+
+
 def test_a_site_file_may_limit_the_targets_and_their_state_is_still_asked(stage, mock_lustre):
     (stage.folder / "site").write_text("server pool targets=2-4")
     (mock_lustre / "ost-3").write_text("0 0 0")

@@ -38,10 +38,8 @@ def test_four_arms_run_over_both_interfaces(tmp_path, with_adios2):
     assert balance_by_arm(report) == {
         **{(api, "default"): crowded for api in ("POSIX", "MPIIO")},
         **{(api, "BPIO"): spread for api in ("POSIX", "MPIIO")},
-        ("POSIX", "ADIOS2"): crowded,
-        ("POSIX", "ADIOS2+BPIO"): spread,
-        ("MPIIO", "ADIOS2"): [0, 0, 0, 1],
-        ("MPIIO", "ADIOS2+BPIO"): [0, 0, 0, 1],
+        **{(api, "ADIOS2"): crowded for api in ("POSIX", "MPIIO")},
+        **{(api, "ADIOS2+BPIO"): spread for api in ("POSIX", "MPIIO")},
     }
     assert len(report["answer"]["improvements"]) == 2 * 2 * 2
     assert {(row["arm"], row["api"]) for row in exported(run) if row["interface"] == "MPIIO"} == {
@@ -76,14 +74,36 @@ def test_a_launch_that_could_not_place_is_flagged(tmp_path):
     assert {row["arm"] for row in rows if "unplaced" in row["flags"]} == {"BPIO"}
 
 
+def test_the_ranks_follow_one_survey_and_make_none(tmp_path):
+    (site := tmp_path / "site").write_text("server a targets=0-3\nfull 0,2\n")
+    tracing = f"strace -ff -qq --seccomp-bpf -e trace=statfs,symlinkat -o {tmp_path}/trace"
+    settings = ["arm=BPIO", "baseline=BPIO", "interface=POSIX", "repetitions=1"]
+    settings += [f"placement=--site={site}", f"container={tracing}"]
+    flags = [f"--set={each}" for each in settings]
+    iorig("run", RECIPE, *SMALL, *flags, "--no-report", "--out", tmp_path / "run")
+    calls = "".join(trace.read_text() for trace in tmp_path.glob("trace.*"))
+    found = re.findall(r'(\w+)\("[^"]*/target-(\d)', calls)
+    assert sorted(found) == [("symlinkat", "1"), ("symlinkat", "3")]
+
+
+@pytest.mark.parametrize(
+    ("settings", "subfiles"),
+    [([], 8), (["nodes=3", "taskspernode=4"], 9), (["subfilesPerNode=1"], 4)],
+)
+def test_aggregation_leaves_a_subfile_for_each_of_the_testbeds_osts(settings, subfiles):
+    chosen = ["arm=default,ADIOS2", "interface=MPIIO", *settings]
+    request = ExperimentSpec(RECIPE, "slurm", chosen, {"scale": "testbed"})
+    _, adios2 = plan_experiment(request, registry.programs()).plan.configurations()
+    assert f"--adios2.aggregators={subfiles} " in adios2.command
+
+
 @pytest.mark.cluster
 def test_ranks_on_two_nodes_agree_under_slurm(testbed, tmp_path):
     place = ["--site=testbed", "--scale=testbed", "--set=nodes=2", "--out", tmp_path / "run"]
     iorig("run", RECIPE, *SMALL, "--set=arm=default,BPIO,ADIOS2+BPIO", *place, "--no-report")
     balance = balance_by_arm(iorig_json("report", tmp_path / "run"))
     assert balance["POSIX", "BPIO"] == balance["MPIIO", "BPIO"] == [1, 1, 1, 1]
-    assert balance["POSIX", "ADIOS2+BPIO"] == [1, 1, 1, 1]
-    assert balance["MPIIO", "ADIOS2+BPIO"] == [0, 0, 1, 1]
+    assert balance["POSIX", "ADIOS2+BPIO"] == balance["MPIIO", "ADIOS2+BPIO"] == [1, 1, 1, 1]
 
 
 def test_the_full_scale_is_as_published():
