@@ -1,11 +1,12 @@
 """Does the aggregation library beat stock MPI-IO, never lose to it, and plan in linear time?
 
-Two ranks write and read each pattern in one launch per stock component, through the library and
-past it, in alternating order. Times run from open to close. The library has its default settings,
-but for the promise of a sole writer, which lets it rewrite gaps as ROMIO does.
-The file is in /dev/shm, or in the folder given as the argument.
+Two ranks write, overwrite and read each pattern in one launch per stock component, through the
+library and past it, in alternating order. Times run from open to close, and the library has its
+default settings. A component that rewrites the gaps of a write can lose others' bytes, so there it
+is shown in brackets and sets no target. The file is in /dev/shm, or in the folder given.
 """
 
+import itertools
 import math
 import os
 import statistics
@@ -21,15 +22,29 @@ from iorig.analysis.sequences import ConfidenceSequence
 
 HERE = Path(__file__).resolve().parent
 BUILD = HERE.parent / "build" / "aggregation-benchmarks"
-COMPONENTS = {
-    "ROMIO": ["--mca", "io", "^ompio"],
-    "OMPIO": ["--mca", "io", "ompio"],
-    # On two ranks OMPIO chooses `individual`, which does not aggregate.
-    "OMPIO with vulcan": ["--mca", "io", "ompio", "--mca", "fcoll", "vulcan"],
-}
 RANKS, PAIRS, MIB = 2, 10, 1 << 20
-GAIN, FLOOR = 1.5, 0.95
+FLOOR = 0.95
 PLANNED_RANKS = (48, 96, 192, 384, 768)
+ACCESSES = ("write", "overwrite", "read")
+
+
+class Component(NamedTuple):
+    mca: dict[str, str]
+    hints: tuple[str, ...] = ()
+    rewrites_gaps: bool = False
+
+
+COMPONENTS = {
+    "ROMIO": Component({"io": "^ompio"}, rewrites_gaps=True),
+    "ROMIO, own bytes only": Component(
+        {"io": "^ompio"}, ("romio_cb_write=disable", "romio_ds_write=disable")
+    ),
+    # On two ranks OMPIO chooses `individual`, which neither aggregates nor rewrites gaps.
+    "OMPIO": Component({"io": "ompio"}),
+    "vulcan, own bytes only": Component(
+        {"io": "ompio", "fcoll": "vulcan", "fbtl_posix_write_datasieving": "0"}
+    ),
+}
 
 
 class Pattern(NamedTuple):
@@ -43,21 +58,27 @@ class Pattern(NamedTuple):
     def key(self) -> str:
         return ",".join(map(str, self))
 
-    def mib(self) -> float:
-        return RANKS * self.size * self.regions * self.calls / MIB
+    def leaves_gaps(self, access: str) -> bool:
+        return access != "read" and bool(self.spacing and self.strided_file)
 
 
-HEADLINES = {"256 B": Pattern(256, 65536), "256 B, gaps of 128": Pattern(256, 65536, 128)}
-PATTERNS = HEADLINES | {
+GAINS = {"256 B": 2.0, "256 B, gaps of 128": 1.5}
+PATTERNS = {
+    "256 B": Pattern(256, 65536),
+    "256 B, gaps of 128": Pattern(256, 65536, 128),
     "8 B": Pattern(8, 65536),
     "256 B, gaps in memory too": Pattern(256, 16384, 128, strided_memory=1),
     "256 B, gaps in memory only": Pattern(256, 16384, 128, strided_memory=1, strided_file=0),
+    "8 B, gaps of 504": Pattern(8, 16384, 504),
+    "256 B, gaps of 1.25 KiB": Pattern(256, 8192, 1280),
+    "256 B, gaps of 3.75 KiB": Pattern(256, 8192, 3840),
     "256 B, gaps of 8 KiB": Pattern(256, 1024, 8192),
     "256 B, 2,048 in each call": Pattern(256, 2048, calls=24),
     "256 B, 256 in each call": Pattern(256, 256, calls=128),
     "256 B, 4 in each call": Pattern(256, 4, calls=1024),
     "256 B, one call of 1 MiB": Pattern(256, 2048),
     "256 B, one call of 4 MiB": Pattern(256, 8192),
+    "256 B, little but open and close": Pattern(256, 1),
     "512 B": Pattern(512, 32768),
     "1 KiB": Pattern(1024, 8192),
     "4 KiB": Pattern(4096, 2048),
@@ -69,7 +90,6 @@ PATTERNS = HEADLINES | {
 
 class Result(NamedTuple):
     taken: bool
-    stock_s: float
     ours_s: float
     speedup: Estimate
 
@@ -80,17 +100,24 @@ def output_of(*command: object) -> list[list[str]]:
     return [line.split() for line in text.splitlines()]
 
 
-def sweep(component: list[str], path: Path) -> dict[tuple[str, str], Result]:
-    launcher = ["mpirun", "-n", RANKS, *component, "--mca", "pml", "ob1"]
-    launcher += ["-x", "IORIG_AGGREGATION_SOLE_WRITER=1"]
-    keys = [pattern.key() for pattern in PATTERNS.values()]
+def sweep(component: Component, scratch: Path) -> dict[tuple[str, str], Result]:
+    hints = scratch / "hints"
+    hints.write_text("".join(f"{hint.replace('=', ' ')}\n" for hint in component.hints))
+    launcher = ["mpirun", "-n", RANKS, "-x", f"ROMIO_HINTS={hints}"]
+    for name, value in (component.mca | {"pml": "ob1"}).items():
+        launcher += ["--mca", name, value]
+    program = [BUILD / "sweep", scratch / "data"]
+    listed = output_of(*launcher, "-x", "ROMIO_PRINT_HINTS=1", *program, 0, Pattern(1, 1).key())
+    in_force = {f"{words[2]}={words[-1]}" for words in listed if words[:2] == ["key", "="]}
+    if ignored := set(component.hints) - in_force:
+        sys.exit(f"This MPI ignored {' and '.join(sorted(ignored))}, so the comparison is unfair.")
+    lines = output_of(*launcher, *program, PAIRS, *(each.key() for each in PATTERNS.values()))
     pairs = defaultdict(list)
-    for key, access, *numbers in output_of(*launcher, BUILD / "sweep", path, PAIRS, *keys):
+    for key, access, *numbers in lines:
         pairs[key, access].append(tuple(map(float, numbers)))
     return {
         name: Result(
             any(taken for taken, _, _ in rows),
-            statistics.median(stock for _, stock, _ in rows),
             statistics.median(ours for _, _, ours in rows),
             ConfidenceSequence(math.log(stock / ours) for _, stock, ours in rows).estimate().exp(),
         )
@@ -102,31 +129,35 @@ def verdict(met: bool) -> str:
     return "met" if met else "MISSED"
 
 
+def cell(result: Result, counts: bool) -> str:
+    speedup = result.speedup
+    text = f"{speedup.value:.2f} ({speedup.low:.2f} to {speedup.high:.2f})"
+    return f"{result.ours_s * 1000:6.2f} {text if counts else f'[{text}]':26}"
+
+
 def report_speed(folder: str) -> bool:
     with tempfile.TemporaryDirectory(dir=folder) as scratch:
-        results = {name: sweep(value, Path(scratch) / "data") for name, value in COMPONENTS.items()}
-    print(f"MiB/s stock and ours, and the speed-up with its 95% interval ({PAIRS} pairs, {folder})")
-    print("The library is promised a sole writer, so it rewrites gaps.")
-    print(f"{'':44}" + "".join(f"{'over ' + name:37}" for name in COMPONENTS))
-    losses = []
-    for title, pattern in PATTERNS.items():
-        for access in ("write", "read"):
-            found = {name: results[name][pattern.key(), access] for name in COMPONENTS}
-            cells = "".join(
-                f"{pattern.mib() / r.stock_s:5.0f} {pattern.mib() / r.ours_s:5.0f} "
-                f"{r.speedup.value:5.2f} ({r.speedup.low:5.2f} to {r.speedup.high:5.2f})   "
-                for r in found.values()
-            )
-            taken = any(result.taken for result in found.values())
-            print(f"{title:27} {access:5} {'taken' if taken else 'passed on':9} {cells}")
-            losses += [
-                f"{title} {access} ({n})" for n, r in found.items() if r.speedup.high < FLOOR
-            ]
+        results = {name: sweep(value, Path(scratch)) for name, value in COMPONENTS.items()}
+    print(f"Our milliseconds, and the speed-up with its 95% interval ({PAIRS} pairs, {folder})")
+    print(f"{'':53}" + "".join(f"{'over ' + name:33}" for name in COMPONENTS))
+    losses, gains = [], {}
+    for (title, pattern), access in itertools.product(PATTERNS.items(), ACCESSES):
+        found = {name: results[name][pattern.key(), access] for name in COMPONENTS}
+        rivals = {
+            name: result.speedup
+            for name, result in found.items()
+            if not (COMPONENTS[name].rewrites_gaps and pattern.leaves_gaps(access))
+        }
+        cells = "".join(cell(result, name in rivals) for name, result in found.items())
+        taken = any(result.taken for result in found.values())
+        print(f"{title:32} {access:9} {'taken' if taken else 'passed on':9} {cells}")
+        losses += [f"{title} {access} ({name})" for name, r in rivals.items() if r.high < FLOOR]
+        gains[title, access] = min(speedup.value for speedup in rivals.values())
     met = not losses
-    for title, pattern in HEADLINES.items():
-        gain = min(results[name][pattern.key(), "write"].speedup.value for name in COMPONENTS)
-        print(f"{title}: writes {gain:.2f}x the best stock, of {GAIN}x: {verdict(gain >= GAIN)}")
-        met &= gain >= GAIN
+    for title, goal in GAINS.items():
+        gain = gains[title, "write"]
+        print(f"{title}: writes {gain:.2f}x the best stock, of {goal}x: {verdict(gain >= goal)}")
+        met &= gain >= goal
     print(f"Significantly below {FLOOR}x: {', '.join(losses) or 'none'}: {verdict(not losses)}")
     return met
 

@@ -9,15 +9,17 @@
     <parameterset name="study" init_with="common/launch.xml:launch">
       <parameter name="answer">aggregation</parameter>
       <parameter name="programKind" fixed="it names what reads the output">hpio</parameter>
-      <!-- ompio, vulcan, romio-K, or our library as ORDER-K, with K aggregators on each node. -->
+      <!-- ompio, vulcan or romio-K; or ours, as library, ORDER-K or packed-K. There are K
+           aggregators for each node. -->
       <parameter name="arm" tag="!testbed+!full">
-        romio-1,romio-4,ompio,vulcan,nd_rank_shift-1,nd_rank_shift-4
+        romio-1,romio-4,ompio,vulcan,library,nd_rank_shift-1,nd_rank_shift-4
       </parameter>
       <parameter name="arm" tag="testbed">
-        romio-1,romio-4,ompio,vulcan,normal-4,ring-4,nd_shift-4,nd_rank_shift-4,nd_rank_shift-1
+        romio-1,romio-4,ompio,vulcan,library,
+        normal-4,ring-4,nd_shift-4,nd_rank_shift-4,nd_rank_shift-1,packed-1
       </parameter>
       <parameter name="arm" tag="full">
-        romio-1,romio-4,ompio,vulcan,
+        romio-1,romio-4,ompio,vulcan,library,packed-1,
         normal-1,normal-4,normal-12,
         ring-1,ring-4,ring-12,
         nd_shift-1,nd_shift-4,nd_shift-12,
@@ -52,7 +54,7 @@
       <!-- The published method timed the cache: set fsync to 0 and coldRead to none for that. -->
       <parameter name="fsync" choices="0,1">1</parameter>
       <parameter name="coldRead" choices="none,evict">evict</parameter>
-      <!-- The benchmark is its file's only writer, and stock MPI-IO rewrites gaps too. -->
+      <!-- The benchmark is its file's only writer, so every arm may rewrite gaps. At 0, none does. -->
       <parameter name="soleWriter" choices="0,1">1</parameter>
       <parameter name="targetWriters" type="int" min="0">0</parameter>
       <parameter name="stripeCount" type="int" min="-1">0</parameter>
@@ -64,21 +66,32 @@
         "$arm".partition("-")[2]
       </parameter>
       <parameter name="refuse" separator="|||" mode="python">
-        ("" if "$arm" in ("ompio", "vulcan")
-         or ("$method" in ("romio", "normal", "ring", "nd_shift", "nd_rank_shift")
+        ("" if "$arm" in ("ompio", "vulcan", "library")
+         or ("$method" in ("romio", "packed", "normal", "ring", "nd_shift", "nd_rank_shift")
              and "$aggregatorsPerNode".isdecimal() and int("$aggregatorsPerNode"))
-         else "the arm $arm is unknown; use ompio, vulcan, or romio, normal, ring, nd_shift or "
-              "nd_rank_shift with the aggregators per node, as in ring-4")
+         else "the arm $arm is unknown; use ompio, vulcan or library, or else romio, packed, "
+              "normal, ring, nd_shift or nd_rank_shift with the aggregators per node, as in ring-4")
       </parameter>
 
+      <parameter name="keepsGaps" mode="python" fixed="set soleWriter">
+        not $soleWriter and "$fileSide" == "strided" and "$regionSpacing" != "0"
+      </parameter>
       <parameter name="environment" separator="|||" mode="python">" ".join({
         "romio": [
           "OMPI_MCA_io=^ompio",
           "IOR_HINT__MPI__cb_config_list='*:$aggregatorsPerNode'",
           "IOR_HINT__MPI__romio_lustre_co_ratio=$aggregatorsPerNode",
+          *$keepsGaps * [
+            "IOR_HINT__MPI__romio_cb_write=disable",
+            "IOR_HINT__MPI__romio_ds_write=disable",
+          ],
         ],
-        "ompio": ["OMPI_MCA_io=ompio"],
-        "vulcan": ["OMPI_MCA_io=ompio", "OMPI_MCA_fcoll=vulcan"],
+        "ompio": ["OMPI_MCA_io=ompio", *$keepsGaps * ["OMPI_MCA_fbtl_posix_write_datasieving=0"]],
+        "vulcan": [
+          "OMPI_MCA_io=ompio",
+          "OMPI_MCA_fcoll=vulcan",
+          *$keepsGaps * ["OMPI_MCA_fbtl_posix_write_datasieving=0"],
+        ],
       }.get("$method", []))</parameter>
       <!-- For srun, and for the mpirun of Open MPI 4 and of Open MPI 5. -->
       <parameter name="distribution" separator="|||" mode="python">" ".join({
@@ -122,10 +135,12 @@
           "--hint iorig_aggregation_mode=always",
           "--hint iorig_aggregation_summary=1",
           "--hint iorig_aggregation_sole_writer=$soleWriter",
-          "--hint iorig_aggregation_order=$method",
           "--hint iorig_aggregation_target_writers=$targetWriters",
+        ] + ([] if "$method" == "library" else [
+          "--hint iorig_aggregation_" + ("placement" if "$method" == "packed" else "order") + "=$method",
           "--hint iorig_aggregation_aggregators=%d" % ($nodes * int("$aggregatorsPerNode")),
-        ])
+          "--hint iorig_aggregation_in_flight=1",
+        ]))
       </parameter>
       <parameter name="options" separator="|||" mode="python">" ".join(filter(None, [
         "--fsync" if $fsync else "",

@@ -72,3 +72,19 @@ def pytest_runtest_makereport(item):
         report.outcome = "failed"
         report.longrepr = f"in CI only Spack and Lustre tests may skip: {report.longrepr}"
     return report
+
+
+@pytest.fixture
+def small_disk(tmp_path):
+    """A 4 MiB file system, and the command prefix under which it is seen."""
+    disk = tmp_path / "disk"
+    disk.mkdir()
+    script = f"mount -t tmpfs -o size=4m small {disk} && echo mounted && cat"
+    unshare = ["unshare", "--map-root-user", "--mount", "sh", "-c", script]
+    with subprocess.Popen(unshare, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as holder:
+        if not holder.stdout.readline():
+            pytest.skip("this user may not make a mount namespace")
+        yield (
+            disk,
+            ["nsenter", f"--target={holder.pid}", "--user", "--mount", "--preserve-credentials"],
+        )

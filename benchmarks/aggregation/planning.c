@@ -14,7 +14,8 @@ enum { PER_NODE = 12, REGION = 256, STRIPE = 1 << 20, TRIALS = 40, WORK = 100000
 static void plan(int ranks, const int *leaders, int *numbers, const struct request *request,
                  struct tally *tallies) {
     struct topology topology;
-    if (!topology_init(&topology, leaders, ranks) || !deal_aggregators(&topology, ranks, numbers))
+    if (!topology_init(&topology, leaders, ranks) ||
+        !deal_aggregators(&topology, ranks, 0, numbers))
         abort();
     order_peers(&topology, ORDER_ND_RANK_SHIFT, 0, numbers);
     struct domains domains = domains_make(STRIPE, 1, ranks, STRIPE);

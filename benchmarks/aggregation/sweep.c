@@ -12,24 +12,28 @@
 
 static const struct functions arms[] = {FUNCTIONS(PMPI), FUNCTIONS(MPI)};
 
+enum access { WRITE, OVERWRITE, READ };
+static const char *const accesses[] = {"write", "overwrite", "read"};
+
 static long long calls_taken(void) {
     long long taken, passed_on;
     iorig_aggregation_counts(&taken, &passed_on);
     return taken;
 }
 
-static void time_pair(const struct workload *workload, const char *name, int pair, bool write) {
+static void time_pair(const struct workload *workload, const char *name, int pair,
+                      enum access access) {
     double seconds[2];
     long long before = calls_taken();
     for (int turn = 0; turn < 2; turn++) {
         int arm = (turn + pair) & 1;
-        if (write && workload->rank == 0)
+        if (access == WRITE && workload->rank == 0)
             unlink(workload->path);
-        seconds[arm] = workload_run(workload, &arms[arm], write).total;
+        seconds[arm] = workload_run(workload, &arms[arm], access != READ).total;
     }
     if (workload->rank == 0 && pair >= 0)
-        printf("%s %s %lld %.9f %.9f\n", name, write ? "write" : "read", calls_taken() - before,
-               seconds[0], seconds[1]);
+        printf("%s %s %lld %.9f %.9f\n", name, accesses[access], calls_taken() - before, seconds[0],
+               seconds[1]);
 }
 
 static void measure(const char *path, int pairs, const char *name) {
@@ -41,8 +45,9 @@ static void measure(const char *path, int pairs, const char *name) {
     shape.strided_file = file;
     struct workload workload = workload_create(shape, path, MPI_INFO_NULL, false);
     workload_fill(&workload, 0);
-    for (int pair = -1; pair < pairs; pair++)
-        time_pair(&workload, name, pair, true);
+    for (enum access access = WRITE; access <= OVERWRITE; access++)
+        for (int pair = -1; pair < pairs; pair++)
+            time_pair(&workload, name, pair, access);
     if (workload.rank == 0)
         unlink(path);
     workload_run(&workload, &arms[1], true);
@@ -51,7 +56,7 @@ static void measure(const char *path, int pairs, const char *name) {
     bool wrong = workload_check_memory(&workload, 0);
     check(wrong ? MPI_ERR_IO : MPI_SUCCESS, "verify", name);
     for (int pair = -1; pair < pairs; pair++)
-        time_pair(&workload, name, pair, false);
+        time_pair(&workload, name, pair, READ);
     workload_free(&workload);
 }
 

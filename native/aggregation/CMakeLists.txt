@@ -28,19 +28,23 @@ target_link_libraries(aggregation-pure PUBLIC MPI::MPI_C)
 
 add_library(
   iorig_aggregation SHARED
+  src/channel.c
   src/contents.c
+  src/direct.c
   src/exchange.c
   src/file.c
   src/flatten.c
   src/fortran.c
   src/interpose.c
+  src/node.c
   src/rounds.c
+  src/scatter.c
   src/settings.c
-  src/sieve.c
   src/storage.c
   src/tally.c
   src/team.c
-  src/transfer.c)
+  src/transfer.c
+  src/window.c)
 target_include_directories(iorig_aggregation PUBLIC include)
 target_link_libraries(iorig_aggregation PUBLIC MPI::MPI_C PRIVATE aggregation-pure Threads::Threads rt)
 

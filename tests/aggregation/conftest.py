@@ -34,11 +34,11 @@ class Build:
     def library(self):
         return self.folder / "lib" / "libiorig_aggregation.so"
 
-    def run(self, program, *arguments, ranks=None, status=0, env=None, **options):
+    def run(self, program, *arguments, ranks=None, status=0, env=None, under=(), **options):
         """Starts `ranks` of a program; `env` reaches the ranks and not the launcher."""
         launcher = [f"mpiexec.{self.mpi}", "-n", ranks] if ranks else []
         variables = [f"{name}={value}" for name, value in (env or {}).items()]
-        command = [*launcher, "env", *variables, self.folder / "bin" / program, *arguments]
+        command = [*under, *launcher, "env", *variables, self.folder / "bin" / program, *arguments]
         done = subprocess.run(
             list(map(str, command)),
             env=os.environ | ENVIRONMENT,

@@ -3,6 +3,7 @@
 import re
 
 import pytest
+from aggregation.other_writers import bytes_lost_between_nodes
 
 OMPIO = {"OMPI_MCA_io": "ompio"}
 ROMIO = {"OMPI_MCA_io": "^ompio"}
@@ -33,3 +34,10 @@ def test_a_false_promise_loses_bytes_so_the_writers_do_meet(request, tmp_path, n
     done = request.getfixturevalue(name).run("other-writers", tmp_path / "data", ranks=4, env=env)
     lost = re.findall(r"(\d+) bytes lost", done.stdout)
     assert [int(count) > 0 for count in lost] == [True, True]
+
+
+@pytest.mark.cluster
+def test_no_byte_is_lost_between_four_nodes(testbed, tmp_path):
+    by_default, promised = bytes_lost_between_nodes(testbed, tmp_path, nodes=4)
+    assert by_default == [0, 0]
+    assert min(promised) > 0

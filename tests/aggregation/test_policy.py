@@ -60,19 +60,45 @@ def test_every_order_reaches_each_rank_once_and_the_shifts_end_at_home(sanitized
     ids=["block", "cyclic", "uneven"],
 )
 def test_aggregators_are_dealt_across_nodes(sanitized, nodes, count, expected):
-    assert ask(sanitized, nodes, "deal", count, 1) == [expected]
+    assert ask(sanitized, nodes, "deal", count, 0) == [expected]
 
 
 @given(layouts, st.integers(1, 30))
 def test_no_node_gets_another_aggregator_before_all_have_as_many(sanitized, nodes, count):
     count = min(count, len(nodes))
     turn = [(nodes[:rank].count(node), nodes.index(node), rank) for rank, node in enumerate(nodes)]
-    assert ask(sanitized, nodes, "deal", count, 1) == [[rank for *_, rank in sorted(turn)[:count]]]
+    assert ask(sanitized, nodes, "deal", count, 0) == [[rank for *_, rank in sorted(turn)[:count]]]
 
 
-@pytest.mark.parametrize(("stripe_count", "expected"), [(1, 256), (48, 240), (1000, 256)])
-def test_the_default_is_four_a_node_in_multiples_of_the_targets(sanitized, stripe_count, expected):
-    [dealt] = ask(sanitized, [rank // 12 for rank in range(768)], "deal", 0, stripe_count)
+@given(layouts, st.integers(1, 30), st.integers(1, 8))
+def test_one_node_writes_to_each_target(sanitized, nodes, wanted, targets):
+    wanted = min(wanted, len(nodes))
+    [dealt] = ask(sanitized, nodes, "deal", wanted, targets)
+    assert min(wanted, targets) <= len(set(dealt)) == len(dealt) <= wanted
+    assert len(dealt) < targets or len(dealt) % targets == 0
+    for target in range(min(targets, len(dealt))):
+        assert len({nodes[rank] for rank in dealt[target::targets]}) == 1
+
+
+def test_packed_aggregators_fill_one_node_first(sanitized):
+    assert ask(sanitized, "abababab", "pack", 5, 0) == [[0, 2, 4, 6, 1]]
+
+
+@pytest.mark.parametrize(
+    ("nodes", "each", "stripe_count", "expected"),
+    [
+        (64, 12, 0, 256),
+        (64, 12, 48, 240),
+        (64, 12, 1000, 256),
+        (64, 12, 1, 12),
+        (3, 4, 0, 6),
+        (1, 3, 0, 3),
+    ],
+)
+def test_the_default_count(sanitized, nodes, each, stripe_count, expected):
+    [dealt] = ask(
+        sanitized, [rank // each for rank in range(nodes * each)], "deal", 0, stripe_count
+    )
     assert len(dealt) == expected
 
 

@@ -3,6 +3,7 @@ import os
 import re
 
 import pytest
+from recipe_files import planned
 from results.samples import is_valid
 from support import iorig, iorig_json
 
@@ -13,7 +14,7 @@ RECIPE = "collective-aggregation"
 
 
 def test_every_arm_runs_as_what_it_is_called(tmp_path):
-    arms = ["romio-1", "ompio", "vulcan", "ring-2"]
+    arms = ["romio-1", "ompio", "vulcan", "library", "ring-2", "packed-1"]
     settings = [f"arm={','.join(arms)}", "regionCount=512", "repetitions=1"]
     flags = [word for setting in settings for word in ("--set", setting)]
     iorig("run", RECIPE, "--out", tmp_path / "run", "--rounds", 1, "--no-report", *flags)
@@ -25,7 +26,9 @@ def test_every_arm_runs_as_what_it_is_called(tmp_path):
         "romio-1": "romio",
         "ompio": "ompio",
         "vulcan": "ompio",
+        "library": "ompio",
         "ring-2": "ompio",
+        "packed-1": "ompio",
     }
     flags = {flag for row in rows for flag in row["flags"].split(";")}
     assert flags <= {"short", "oversubscribed"}
@@ -33,8 +36,12 @@ def test_every_arm_runs_as_what_it_is_called(tmp_path):
     summaries = [
         line for text in texts for line in text.splitlines() if "iorig-aggregation:" in line
     ]
-    assert len(summaries) == 2
-    assert all("took 1, passed on 0; aggregators 2, nodes 1, order ring" in s for s in summaries)
+    teams = [re.search(r"took 1, passed on 0; (.*), stripe_size", each)[1] for each in summaries]
+    assert sorted(teams) == [
+        *2 * ["aggregators 1 packed, nodes 1, order nd_rank_shift"],
+        *2 * ["aggregators 2, nodes 1, order nd_rank_shift"],
+        *2 * ["aggregators 2, nodes 1, order ring"],
+    ]
 
 
 def test_the_vulcan_arm_has_ompio_aggregate_on_two_ranks(tmp_path, monkeypatch):
@@ -55,10 +62,21 @@ def test_the_answer_says_whether_the_library_was_promised_a_sole_writer(tmp_path
     assert ("promised" in answer.get("method", "")) == ("sole writer" in printed) == bool(promise)
 
 
+@pytest.mark.parametrize(
+    ("settings", "kept"),
+    [([], False), (["soleWriter=0"], True), (["soleWriter=0", "regionSpacing=0k"], False)],
+    ids=["default", "no-promise", "no-gaps"],
+)
+def test_stock_arms_leave_gaps_alone_when_the_library_must(settings, kept):
+    for each in planned(RECIPE, "arm=romio-1,ompio,vulcan", *settings).configurations():
+        switch = "romio_cb_write=disable" if each.arm == "romio-1" else "write_datasieving=0"
+        assert (switch in each.command) == kept
+
+
 def test_the_testbed_scale_crosses_arms_with_layouts():
     plan = iorig_json("plan", RECIPE, "--scale", "testbed")
-    assert plan["configurations"] == 9 * 2
-    assert plan["bytes_per_pass"] == 9 * 2 * 12 * 8192 * 256
+    assert plan["configurations"] == 11 * 2
+    assert plan["bytes_per_pass"] == 11 * 2 * 12 * 8192 * 256
 
 
 def test_an_unknown_arm_is_refused():

@@ -1,6 +1,7 @@
 """What reaches the file system, seen through a preloaded watcher."""
 
 import struct
+import subprocess
 
 import pytest
 
@@ -65,6 +66,38 @@ def test_only_a_sole_writer_rewrites_gaps(hpio, tmp_path, settings, lengths):
     done = hpio("log", "--region-count", 3, "--region-spacing", 11, **settings)
     assert [length for *_, length in logged_writes(tmp_path)] == lengths
     assert ("; sole writer" in done.stderr) == ("sole_writer" in settings)
+
+
+@pytest.mark.parametrize(
+    ("fault", "writes"),
+    [("", 1), ("no-map", 1 + 20), ("beegfs", 20)],
+    ids=["safe", "failed", "unsafe"],
+)
+def test_many_short_regions_are_stored_through_a_mapping_if_that_is_safe(
+    hpio, tmp_path, fault, writes
+):
+    hpio(f"log,{fault}", "--region-count", 10, "--region-spacing", 11)
+    assert [length for *_, length in logged_writes(tmp_path)] == [200] * writes
+
+
+def test_a_full_disk_is_an_error_and_no_signal(openmpi, small_disk):
+    # The last region of a batch is written first, and fits. Storing the others fills the disk.
+    disk, under = small_disk
+    subprocess.run([*under, "fallocate", "--length=4000KiB", disk / "ballast"], check=True)
+    flags = ["--aggregate", "--region-spacing=128", "--region-count=300", f"--output={disk}/data"]
+    env = {"IORIG_AGGREGATION_MODE": "always"}
+    done = openmpi.run("iorig-hpio", *flags, ranks=2, env=env, under=under, status=1)
+    assert "cannot write" in done.stderr
+    assert "MPI_ERR_NO_SPACE" in done.stderr
+
+
+def test_regions_far_apart_need_no_exchange_on_one_node(hpio):
+    flags = ["--region-spacing=2k", "--region-count=2100", "--memory-side=strided", "--calls=2"]
+    summaries = hpio("", *flags, "--fsync", mode="auto", buffer_size=999).stderr.splitlines()
+    assert [line.partition("data: ")[2] for line in summaries] == [
+        "took 2, passed on 0; direct writes",
+        "took 2, passed on 0; direct reads",
+    ]
 
 
 def test_short_reads_and_writes_are_continued(hpio):

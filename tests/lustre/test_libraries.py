@@ -4,6 +4,7 @@ import re
 from contextlib import contextmanager
 
 import pytest
+from aggregation.other_writers import bytes_lost_between_nodes
 from support import wait_until
 
 pytestmark = [pytest.mark.lustre, pytest.mark.timeout(3600)]
@@ -115,5 +116,12 @@ def test_aggregation_follows_the_files_stripes(run):
         f"lfs setstripe -c 2 -S 128k .; IORIG_AGGREGATION_SUMMARY=1 {SRUN} "
         "iorig-hpio --aggregate --region-count 2k --region-spacing 128"
     )
-    summary = "took 1, passed on 0; aggregators 4, nodes 2, order nd_rank_shift, stripe_size 131072"
+    summary = "took 1, passed on 0; aggregators 2, nodes 2, order nd_rank_shift, stripe_size 131072"
     assert printed.count(f"{summary}, stripe_count 2") == 2
+
+
+def test_aggregation_loses_no_byte_that_another_client_writes_into_a_gap(cluster, tmp_path):
+    striped = "lfs setstripe -c 4 -S 256k ."
+    by_default, promised = bytes_lost_between_nodes(cluster, tmp_path, nodes=2, prepare=striped)
+    assert by_default == [0, 0]
+    assert min(promised) > 0

@@ -129,22 +129,6 @@ def test_a_rival_is_told_of_the_owners_jobs(tmp_path):
             pass
 
 
-@pytest.fixture
-def small_disk(tmp_path):
-    """A 4 MiB file system, and the command prefix under which it is seen."""
-    disk = tmp_path / "disk"
-    disk.mkdir()
-    script = f"mount -t tmpfs -o size=4m small {disk} && echo mounted && cat"
-    unshare = ["unshare", "--map-root-user", "--mount", "sh", "-c", script]
-    with subprocess.Popen(unshare, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as holder:
-        if not holder.stdout.readline():
-            pytest.skip("this user may not make a mount namespace")
-        yield (
-            disk,
-            ["nsenter", f"--target={holder.pid}", "--user", "--mount", "--preserve-credentials"],
-        )
-
-
 def test_a_full_results_disk_stops_the_run_and_loses_nothing(study, small_disk):
     disk, under = small_disk
     study.out = disk / "run"

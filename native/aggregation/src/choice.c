@@ -9,7 +9,7 @@ static const struct {
     [WRITING] = {KIB, 512, 16384},
 };
 
-enum { NANOSECONDS_SAVED_PER_REGION = 50, NOTICEABLE_NANOSECONDS = 100000 };
+enum { FAR_GAP = 1536, NANOSECONDS_SAVED_PER_REGION = 50, NOTICEABLE_NANOSECONDS = 100000 };
 
 enum outcome weigh(struct pattern pattern, struct situation situation) {
     int64_t width = pattern.hull.end - pattern.hull.start;
@@ -35,10 +35,16 @@ enum outcome weigh(struct pattern pattern, struct situation situation) {
     return pattern.reach - width < width / 2 ? NOT_INTERLEAVED : TAKEN;
 }
 
-/* Two phases copy each byte twice: from the cache, and from one core to another. Reading it from
- * the cache twice costs less. */
+bool is_far_apart(struct pattern pattern) {
+    return (pattern.hull.end - pattern.hull.start - pattern.bytes) / pattern.regions > FAR_GAP;
+}
+
 bool is_quicker_directly(struct pattern pattern, struct situation situation) {
-    return situation.one_node && pattern.reach / 2 <= pattern.hull.end - pattern.hull.start;
+    /* Two phases copy each byte twice: from the cache, and from one core to another. Reading it
+     * from the cache twice costs less. */
+    bool read_twice_at_most =
+        pattern.direction == READING && pattern.reach / 2 <= pattern.hull.end - pattern.hull.start;
+    return situation.one_node && (read_twice_at_most || is_far_apart(pattern));
 }
 
 bool repays_setup(enum direction direction, int64_t regions) {

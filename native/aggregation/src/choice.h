@@ -41,7 +41,10 @@ struct situation {
 
 enum outcome weigh(struct pattern pattern, struct situation situation);
 
-/* Whether a read that is worth taking is quicker still if each rank reads for itself. */
+/* Whether a system call for each region costs less than going over the gaps. */
+bool is_far_apart(struct pattern pattern);
+
+/* Whether a call that is worth taking is quicker still if each rank does its own part. */
 bool is_quicker_directly(struct pattern pattern, struct situation situation);
 
 /* Whether taking calls with these many regions in all would have repaid setting up the buffers. */

@@ -58,10 +58,15 @@ static int64_t skip_words_with_data(const uint64_t *bits, int64_t start, int64_t
     return smaller((index + 1) * WORD_BITS - __builtin_clzll(bits[index]), end);
 }
 
+struct range coverage_piece(const uint64_t *bits, struct range within) {
+    int64_t start = skip(bits, within.start, within.end, 0);
+    return (struct range){start, skip(bits, start, within.end, FULL)};
+}
+
 struct range coverage_stretch(const uint64_t *bits, struct range within, int64_t largest_gap,
                               bool *has_gaps) {
-    int64_t start = skip(bits, within.start, within.end, 0);
-    int64_t end = skip(bits, start, within.end, FULL);
+    struct range first = coverage_piece(bits, within);
+    int64_t start = first.start, end = first.end;
     *has_gaps = false;
     for (;;) {
         int64_t next = skip(bits, end, within.end, 0);

@@ -10,6 +10,9 @@ enum { WORD_BITS = 64 };
 
 void coverage_mark(uint64_t *bits, struct span span);
 
+/* The first unbroken data in `within`. It is empty when no data is left. */
+struct range coverage_piece(const uint64_t *bits, struct range within);
+
 /* The first stretch of `within` that starts and ends with data and has no gap longer than
  * `largest_gap`. It is empty when no data is left. */
 struct range coverage_stretch(const uint64_t *bits, struct range within, int64_t largest_gap,

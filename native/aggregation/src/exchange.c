@@ -78,7 +78,7 @@ static struct posted *reserve(struct outbox *outbox, int64_t bytes) {
     return &outbox->posted[outbox->count++];
 }
 
-static void call(struct exchange *exchange, int peer, struct share share) {
+static void call(struct exchange *exchange, int peer, struct share share, bool paces) {
     const struct request *request = exchange->request;
     MPI_Comm comm = exchange->team->comm;
     struct message *message = (void *)(exchange->calls.memory + exchange->calls.used);
@@ -100,17 +100,27 @@ static void call(struct exchange *exchange, int peer, struct share share) {
         must(PMPI_Irecv(posted->data, bytes, MPI_BYTE, peer, TAG_REPLY, comm, &posted->reply),
              comm);
     }
-    must(PMPI_Isend(message, length, MPI_BYTE, peer, TAG_SPANS, comm, &posted->send), comm);
+    /* A standard send may be complete once it is buffered. A read is paced by its reply. */
+    bool awaited = paces && request->direction == WRITING;
+    must((awaited ? PMPI_Issend : PMPI_Isend)(message, length, MPI_BYTE, peer, TAG_SPANS, comm,
+                                              &posted->send),
+         comm);
 }
 
+/* Posts the next step, if the last is complete. */
 static void post_calls(struct exchange *exchange) {
     const struct team *team = exchange->team;
-    while (exchange->addressed < team->far_count && !is_full(&exchange->calls, team)) {
+    const struct outbox *calls = &exchange->calls;
+    if (calls->count)
+        return;
+    while (exchange->addressed < team->far_count && calls->count < team->in_flight &&
+           !is_full(calls, team)) {
         int aggregator = team->far[exchange->addressed++];
         struct range window = domains_window(&team->domains, exchange->round, aggregator);
         struct share share = request_share(exchange->request, window);
+        bool paces = calls->count + 1 == team->in_flight && exchange->addressed < team->far_count;
         if (share.first < share.end)
-            call(exchange, team->rank_of[aggregator], share);
+            call(exchange, team->rank_of[aggregator], share, paces);
     }
 }
 

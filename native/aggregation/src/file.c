@@ -4,79 +4,85 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "flatten.h"
 
-/* Where a file has no stripes: small enough to stay in a processor's cache. */
-#define DEFAULT_STRIPE (256 * KIB)
-
-static int64_t hash_of_host(void) {
-    char name[256] = "";
-    gethostname(name, sizeof name - 1);
-    uint64_t hash = 0;
-    for (const char *letter = name; *letter; letter++)
-        hash = hash * 1000003 + (unsigned char)*letter;
-    return (int64_t)(hash >> 1);
-}
-
-struct decisions {
-    struct settings settings;
-    struct situation situation;
+/* Rank 0 decides for all, since a launcher may not pass the environment to other nodes. */
+union decisions {
+    struct {
+        struct settings settings;
+        int64_t block_size, key;
+    };
+    int64_t numbers[sizeof(struct settings) / sizeof(int64_t) + 2];
 };
 
-static struct decisions decide(const iorig_aggregation *file, bool several_nodes) {
+static union decisions decide(const iorig_aggregation *file) {
     struct settings settings = file->settings;
     struct stripes real = storage_stripes(&file->storage);
-    int64_t stripe = settings.stripe_size ? settings.stripe_size : real.size;
-    settings.stripe_size = stripe ? stripe : round_up(DEFAULT_STRIPE, file->storage.block_size);
-    settings.stripe_count = settings.stripe_count ? settings.stripe_count : larger(real.count, 1);
-    return (struct decisions){settings,
-                              {several_nodes ? stripe : 0, settings.largest_gap, !several_nodes}};
+    settings.stripe_size = settings.stripe_size ? settings.stripe_size : real.size;
+    settings.stripe_count = settings.stripe_count ? settings.stripe_count : real.count;
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    int64_t key = node_identity(getpid()) ^ (now.tv_sec * 1000000000 + now.tv_nsec);
+    return (union decisions){{settings, file->storage.block_size, key}};
 }
 
-/* Rank 0 decides for all, since a launcher may not pass the environment to other nodes. */
-static void share_settings(iorig_aggregation *file, bool several_nodes) {
-    struct decisions shared = file->rank == 0 ? decide(file, several_nodes) : (struct decisions){0};
-    must(PMPI_Bcast(&shared, sizeof shared, MPI_BYTE, 0, file->comm), file->comm);
-    shared.settings.node = file->settings.node;
-    file->settings = shared.settings;
-    file->situation = shared.situation;
-    if (shared.settings.sole_writer)
-        file->storage.largest_rewritten_gap = shared.settings.largest_gap;
-    if (shared.settings.mode == MODE_OFF)
+static void adopt(iorig_aggregation *file, union decisions decided, bool one_node) {
+    int ranks;
+    PMPI_Comm_size(file->comm, &ranks);
+    int64_t stripe = decided.settings.stripe_size;
+    if (!stripe)
+        decided.settings.stripe_size =
+            round_up(default_stripe(ranks, one_node), decided.block_size);
+    decided.settings.node = file->settings.node;
+    file->settings = decided.settings;
+    file->key = decided.key;
+    file->situation =
+        (struct situation){one_node ? 0 : stripe, file->settings.largest_gap, one_node};
+    if (file->settings.sole_writer)
+        file->storage.largest_rewritten_gap = file->settings.largest_gap;
+    if (file->settings.mode == MODE_OFF)
         file->standing = SWITCHED_OFF;
 }
 
 static void release(iorig_aggregation *file) {
     team_free(file->team);
-    free(file->sieve);
+    free(file->direct_buffer);
     layout_release(file->view.layout);
     free(file->path);
-    PMPI_Comm_free(&file->comm);
 }
 
 int file_open(MPI_Comm comm, const char *path, int amode, MPI_Info info, bool held_by_mpi,
               iorig_aggregation **opened) {
     iorig_aggregation file = {.amode = amode, .path = strdup(path)};
-    must(PMPI_Comm_dup(comm, &file.comm), comm);
-    PMPI_Comm_set_errhandler(file.comm, MPI_ERRORS_RETURN);
-    PMPI_Comm_rank(file.comm, &file.rank);
+    PMPI_Comm_rank(comm, &file.rank);
     char complaint[320];
     bool valid = settings_read(&file.settings, info, complaint, sizeof complaint);
     bool usable = storage_find(&file.storage, path, !held_by_mpi) && !(amode & MPI_MODE_SEQUENTIAL);
     *opened = malloc(sizeof file);
 
-    enum { FAILURE, STANDING, HOST, NODE, QUESTIONS };
-    int64_t host = hash_of_host();
+    union decisions decided = file.rank == 0 ? decide(&file) : (union decisions){0};
+    enum {
+        DECISIONS = sizeof decided / sizeof(int64_t),
+        FAILURE = DECISIONS,
+        STANDING,
+        NODE,
+        BUSY,
+        QUESTIONS
+    };
+    int64_t node = node_identity(file.settings.node);
     int error = !valid ? MPI_ERR_INFO_VALUE : *opened && file.path ? MPI_SUCCESS : MPI_ERR_NO_MEM;
     struct tally answers[QUESTIONS] = {
         [FAILURE] = {.least = valid ? INT64_MAX : file.rank, .most = error},
         [STANDING] = {.most = usable ? TAKEN : UNSUPPORTED},
-        [HOST] = {host, host, 0},
-        [NODE] = {file.settings.node, file.settings.node, 0},
+        [NODE] = {node, node, 0},
+        [BUSY] = {.most = !channel_is_free(comm)},
     };
-    tally_up(answers, QUESTIONS, file.comm);
+    for (int i = 0; i < DECISIONS; i++)
+        answers[i].sum = decided.numbers[i];
+    tally_up(answers, QUESTIONS, comm);
     if (answers[FAILURE].least == file.rank)
         fprintf(stderr, "iorig-aggregation: %s\n", complaint);
     if (error || answers[FAILURE].most) {
@@ -86,9 +92,11 @@ int file_open(MPI_Comm comm, const char *path, int amode, MPI_Info info, bool he
         *opened = NULL;
         return (int)answers[FAILURE].most;
     }
+    file.channel = channel_take(comm, !answers[BUSY].most, &file.comm);
     file.standing = (enum outcome)answers[STANDING].most;
-    share_settings(&file, answers[HOST].least != answers[HOST].most ||
-                              answers[NODE].least != answers[NODE].most);
+    for (int i = 0; i < DECISIONS; i++)
+        decided.numbers[i] = answers[i].sum;
+    adopt(&file, decided, answers[NODE].least == answers[NODE].most);
     iorig_aggregation_set_view(&file, 0, MPI_BYTE, MPI_BYTE);
     **opened = file;
     return MPI_SUCCESS;
@@ -111,8 +119,14 @@ void iorig_aggregation_set_view(iorig_aggregation *file, MPI_Offset displacement
     memset(file->pauses, 0, sizeof file->pauses);
 }
 
+/* The same on all ranks. */
+static bool may_have_written(const iorig_aggregation *file) {
+    return !(file->amode & MPI_MODE_RDONLY) && file->outcomes[TAKEN];
+}
+
 int iorig_aggregation_sync(iorig_aggregation *file) {
-    return file->team ? agree_on_error(storage_sync(&file->storage), file->comm) : MPI_SUCCESS;
+    return may_have_written(file) ? agree_on_error(storage_sync(&file->storage), file->comm)
+                                  : MPI_SUCCESS;
 }
 
 static void print_summary(const iorig_aggregation *file) {
@@ -128,12 +142,15 @@ static void print_summary(const iorig_aggregation *file) {
     }
     if (file->team)
         snprintf(team, sizeof team,
-                 "; aggregators %d, nodes %d, order %s, stripe_size %" PRId64 ", stripe_count %d",
-                 file->team->domains.aggregators, file->team->nodes,
+                 "; aggregators %d%s, nodes %d, order %s, stripe_size %" PRId64 ", stripe_count %d",
+                 file->team->domains.aggregators,
+                 file->settings.placement == PLACEMENT_PACKED ? " packed" : "", file->team->nodes,
                  order_name(file->settings.order), file->team->domains.stripe,
                  file->team->domains.targets);
-    if (file->sieve)
+    if (file->went_directly[READING])
         strcat(team, "; direct reads");
+    if (file->went_directly[WRITING])
+        strcat(team, "; direct writes");
     if (file->settings.sole_writer)
         strcat(team, "; sole writer");
     fprintf(stderr, "iorig-aggregation: %s: took %lld, passed on %lld%s%s%s\n", file->path,
@@ -144,7 +161,8 @@ int iorig_aggregation_close(iorig_aggregation *file) {
     if (file->settings.summary && file->rank == 0)
         print_summary(file);
     int error = storage_close(&file->storage);
-    error = file->team ? agree_on_error(error, file->comm) : MPI_SUCCESS;
+    error = may_have_written(file) ? agree_on_error(error, file->comm) : MPI_SUCCESS;
+    channel_release(file->channel);
     release(file);
     free(file);
     return error;

@@ -2,6 +2,7 @@
 #ifndef AGGREGATION_FILE_H
 #define AGGREGATION_FILE_H
 
+#include "channel.h"
 #include "choice.h"
 #include "iorig_aggregation.h"
 #include "team.h"
@@ -12,15 +13,18 @@ struct view {
 };
 
 struct iorig_aggregation {
+    struct channel *channel;
     MPI_Comm comm;
     int rank, amode;
     char *path;
+    int64_t key;
     struct settings settings; /* rank 0's, with the stripes filled in */
     struct situation situation;
     struct storage storage;
     struct view view;
-    struct team *team;      /* once a call is taken in two phases */
-    char *sieve;            /* once a read is taken directly */
+    struct team *team;   /* once a call is taken in two phases */
+    char *direct_buffer; /* once a call is taken directly */
+    bool went_directly[2];
     enum outcome standing;  /* TAKEN, or why every call is passed on */
     int64_t missed_regions; /* in calls passed on only for want of a team */
 

@@ -1,10 +1,11 @@
 #include "policy.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "arithmetic.h"
 
-enum { DEFAULT_AGGREGATORS_PER_NODE = 4 };
+enum { MOST_DEFAULT_AGGREGATORS = 4 }; /* on a node */
 
 static int node_size(const struct topology *topology, int node) {
     return topology->first[node + 1] - topology->first[node];
@@ -32,15 +33,25 @@ void topology_free(struct topology *topology) {
     free(topology->node_of);
 }
 
-int default_aggregators(const struct topology *topology, int targets) {
-    int count = 0;
-    for (int node = 0; node < topology->nodes; node++)
-        count += (int)smaller(node_size(topology, node), DEFAULT_AGGREGATORS_PER_NODE);
-    /* With a multiple of the stripe count, each aggregator stays on one target. */
-    return count > targets ? count - count % targets : count;
+/* A short one stays in a processor's cache. Across nodes, though, each rank sends a message for
+ * each stripe, and these should not be short. */
+int64_t default_stripe(int ranks, bool one_node) {
+    int64_t stripe = 256 * KIB;
+    while (!one_node && stripe < smaller(ranks * 32 * KIB, 4 * MIB))
+        stripe *= 2;
+    return stripe;
 }
 
-bool deal_aggregators(const struct topology *topology, int count, int *aggregators) {
+/* Across nodes, every second rank does as well, and with half the memory to set up. */
+int default_aggregators(const struct topology *topology) {
+    int count = 0, spacing = topology->nodes > 1 ? 2 : 1;
+    for (int node = 0; node < topology->nodes; node++)
+        count +=
+            (int)smaller(divide_up(node_size(topology, node), spacing), MOST_DEFAULT_AGGREGATORS);
+    return count;
+}
+
+static bool deal(const struct topology *topology, int count, int *aggregators) {
     /* Nodes leave this list as they run out of ranks, so uneven nodes cost no more than even ones.
      */
     int *open = malloc((size_t)topology->nodes * sizeof *open);
@@ -62,6 +73,33 @@ bool deal_aggregators(const struct topology *topology, int count, int *aggregato
     return true;
 }
 
+int deal_aggregators(const struct topology *topology, int wanted, int targets, int *aggregators) {
+    if (targets == 0 || wanted <= targets)
+        return deal(topology, wanted, aggregators) ? wanted : 0;
+    int *served = calloc((size_t)topology->nodes, sizeof *served); /* targets, by node */
+    if (!served || !deal(topology, targets, aggregators)) {
+        free(served);
+        return 0;
+    }
+    int each = wanted / targets;
+    for (int target = 0; target < targets; target++) {
+        int node = topology->node_of[aggregators[target]];
+        each = (int)smaller(each, node_size(topology, node) / ++served[node]);
+    }
+    for (int next = targets; next < each * targets; next++) {
+        int before = aggregators[next - targets], node = topology->node_of[before];
+        aggregators[next] =
+            topology->members[topology->first[node] + topology->local_of[before] + served[node]];
+    }
+    free(served);
+    return each * targets;
+}
+
+int pack_aggregators(const struct topology *topology, int wanted, int *aggregators) {
+    memcpy(aggregators, topology->members, (size_t)wanted * sizeof *aggregators);
+    return wanted;
+}
+
 void order_peers(const struct topology *topology, enum order order, int rank, int *peers) {
     if (order == ORDER_NORMAL || order == ORDER_RING) {
         int start = order == ORDER_RING ? rank + 1 : 0;
@@ -80,22 +118,37 @@ void order_peers(const struct topology *topology, enum order order, int rank, in
 
 struct domains domains_make(int64_t stripe, int targets, int aggregators, int64_t buffer) {
     int64_t window = smaller(stripe, buffer);
-    return (struct domains){stripe, window, divide_up(stripe, window), targets, aggregators};
+    int lap = (int)larger(targets, aggregators);
+    return (struct domains){.stripe = stripe,
+                            .window = window,
+                            .slices = divide_up(stripe, window),
+                            .targets = (int)larger(targets, 1),
+                            .aggregators = aggregators,
+                            .lap = lap,
+                            .rows = (int)divide_up(lap, aggregators)};
 }
 
 struct range domains_row(const struct domains *domains, int64_t round) {
-    int64_t width = domains->stripe * domains->aggregators, start = round / domains->slices * width;
-    return (struct range){start, start + width};
+    int64_t row = round / domains->slices, lap_start = row / domains->rows * domains->lap;
+    int64_t first = lap_start + row % domains->rows * domains->aggregators;
+    int64_t end = smaller(first + domains->aggregators, lap_start + domains->lap);
+    return (struct range){first * domains->stripe, end * domains->stripe};
 }
 
 struct range domains_window(const struct domains *domains, int64_t round, int aggregator) {
-    int64_t stripe = domains_row(domains, round).start + aggregator * domains->stripe;
+    struct range row = domains_row(domains, round);
+    int64_t stripe = row.start + aggregator * domains->stripe;
+    if (stripe >= row.end)
+        return (struct range){row.end, row.end};
     int64_t start = stripe + round % domains->slices * domains->window;
     return (struct range){start, smaller(start + domains->window, stripe + domains->stripe)};
 }
 
 int64_t domains_first_round(const struct domains *domains, int64_t offset) {
-    return offset / (domains->stripe * domains->aggregators) * domains->slices;
+    int64_t stripe = offset / domains->stripe;
+    int64_t row =
+        stripe / domains->lap * domains->rows + stripe % domains->lap / domains->aggregators;
+    return row * domains->slices;
 }
 
 struct turn domains_turn(const struct domains *domains, int aggregator, int64_t cap) {

@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 enum order { ORDER_NORMAL, ORDER_RING, ORDER_ND_SHIFT, ORDER_ND_RANK_SHIFT };
+enum placement { PLACEMENT_DEALT, PLACEMENT_PACKED };
 
 /* Nodes are numbered by their lowest rank. */
 struct topology {
@@ -20,19 +21,27 @@ struct topology {
 bool topology_init(struct topology *topology, const int *leaders, int ranks);
 void topology_free(struct topology *topology);
 
-int default_aggregators(const struct topology *topology, int targets);
+/* For a file that has no stripes. */
+int64_t default_stripe(int ranks, bool one_node);
+int default_aggregators(const struct topology *topology);
 
-/* Fills `aggregators` with `count` ranks, one from each node in turn. False without memory. */
-bool deal_aggregators(const struct topology *topology, int count, int *aggregators);
+/* Fills `aggregators` with up to `wanted` ranks, one from each node in turn, and returns how many;
+ * 0 without memory. Where the file has `targets`, and not 0, all that serve one are on one node, so
+ * that no two nodes compete for its lock. */
+int deal_aggregators(const struct topology *topology, int wanted, int targets, int *aggregators);
+/* The same, but filling one node before the next, whatever the targets. */
+int pack_aggregators(const struct topology *topology, int wanted, int *aggregators);
 
 /* Fills `peers` with every rank, in the order in which `rank` addresses them. */
 void order_peers(const struct topology *topology, enum order order, int rank, int *peers);
 
-/* Stripe s belongs to aggregator s mod A. A round gives each aggregator one window: a stripe, or
- * a slice of one if the stripe is larger than the buffer. */
+/* A row of stripes gives each aggregator one. With fewer aggregators than targets, every lap over
+ * the targets starts a new row, so that a target always has the same aggregator. A round gives each
+ * aggregator one window: a stripe, or a slice of one if the stripe is larger than the buffer. */
 struct domains {
     int64_t stripe, window, slices;
     int targets, aggregators;
+    int lap, rows; /* stripes and rows until the assignment repeats */
 };
 
 struct range {
@@ -40,8 +49,9 @@ struct range {
 };
 
 struct domains domains_make(int64_t stripe, int targets, int aggregators, int64_t buffer);
+/* Empty for an aggregator beyond the end of a short row. */
 struct range domains_window(const struct domains *domains, int64_t round, int aggregator);
-/* The stripes, one per aggregator, that `round` works on. */
+/* The stripes that `round` works on. */
 struct range domains_row(const struct domains *domains, int64_t round);
 /* The first round that works on the row holding `offset`. */
 int64_t domains_first_round(const struct domains *domains, int64_t offset);

@@ -3,6 +3,7 @@
 #include "coverage.h"
 #include "exchange.h"
 #include "survey.h"
+#include "window.h"
 
 struct call {
     const struct team *team;
@@ -85,8 +86,8 @@ static void store(struct call *call, struct round round) {
              comm);
     struct stage stage = own_stage(team, round);
     if (!call->error)
-        call->error = storage_write(call->storage, round.origin, round.part, stage.data, stage.bits,
-                                    team->scratch);
+        call->error = window_write(call->storage, round.origin, round.part, stage.data, stage.bits,
+                                   team->scratch);
     if (team->turn.before >= 0)
         must(PMPI_Send(NULL, 0, MPI_BYTE, team->rank_of[team->turn.before], TAG_TURN, comm), comm);
     coverage_clear(stage.bits, round.part);

@@ -16,6 +16,7 @@
 
 static const char *const modes[] = {"auto", "always", "off", NULL};
 static const char *const orders[] = {"normal", "ring", "nd_shift", "nd_rank_shift", NULL};
+static const char *const placements[] = {"dealt", "packed", NULL};
 static const char *const switches[] = {"0", "1", "false", "true", "off", "on", "no", "yes", NULL};
 
 struct setting {
@@ -31,6 +32,8 @@ static const struct setting table[] = {
     {FIELD(mode), MODE_AUTO, 0, MODE_OFF, modes},
     {FIELD(direct_reads), MODE_AUTO, 0, MODE_OFF, modes},
     {FIELD(order), ORDER_ND_RANK_SHIFT, 0, ORDER_ND_RANK_SHIFT, orders},
+    {FIELD(in_flight), 0, 0, INT_MAX, NULL},
+    {FIELD(placement), PLACEMENT_DEALT, 0, PLACEMENT_PACKED, placements},
     {FIELD(aggregators), 0, 0, INT_MAX, NULL},
     {FIELD(target_writers), 0, 0, INT_MAX, NULL},
     {FIELD(buffer_size), 4 * MIB, 64, 64 * MIB, NULL},

@@ -11,7 +11,7 @@ enum mode { MODE_AUTO, MODE_ALWAYS, MODE_OFF };
 
 /* Zero, where it is allowed, leaves the choice to the library or means no limit. */
 struct settings {
-    int64_t mode, direct_reads, order, aggregators, target_writers;
+    int64_t mode, direct_reads, order, in_flight, placement, aggregators, target_writers;
     int64_t buffer_size, sole_writer, largest_gap, stripe_size, stripe_count, summary;
     int64_t node; /* the one setting that differs between ranks */
 };

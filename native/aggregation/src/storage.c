@@ -13,7 +13,7 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
-#include "coverage.h"
+#include "arithmetic.h"
 
 static int error_class(int number) {
     switch (number) {
@@ -65,6 +65,7 @@ bool storage_find(struct storage *storage, const char *path, bool anchored) {
         storage->device = file.st_dev;
         storage->inode = file.st_ino;
         storage->block_size = larger(file.st_blksize, 1);
+        storage->mappable = scatter_is_safe_on(system.f_type);
     }
     if (usable && anchored)
         storage->anchor = found;
@@ -97,6 +98,7 @@ int storage_sync(struct storage *storage) {
 }
 
 int storage_close(struct storage *storage) {
+    scatter_free(storage->scatter);
     free(storage->path);
     if (storage->anchor >= 0)
         close(storage->anchor);
@@ -140,8 +142,8 @@ void storage_read_ahead(const struct storage *storage, int64_t origin, struct ra
                   POSIX_FADV_WILLNEED);
 }
 
-static int write_all(const struct storage *storage, int64_t origin, struct range part,
-                     const char *data) {
+int storage_write(struct storage *storage, int64_t origin, struct range part, const char *data) {
+    storage->dirty = true;
     while (part.start < part.end) {
         ssize_t put = pwrite(storage->descriptor, data + part.start,
                              (size_t)(part.end - part.start), origin + part.start);
@@ -150,30 +152,4 @@ static int write_all(const struct storage *storage, int64_t origin, struct range
         part.start += larger(put, 0);
     }
     return MPI_SUCCESS;
-}
-
-static int fill_gaps(const struct storage *storage, int64_t origin, struct range stretch,
-                     char *data, const uint64_t *bits, char *scratch) {
-    bool is_new = origin + stretch.start >= storage_size(storage, INT64_MAX);
-    int error = is_new ? MPI_SUCCESS : storage_read(storage, origin, stretch, scratch);
-    if (!error)
-        coverage_fill_gaps(bits, stretch, data, is_new ? NULL : scratch);
-    return error;
-}
-
-int storage_write(struct storage *storage, int64_t origin, struct range part, char *data,
-                  const uint64_t *bits, char *scratch) {
-    int error = MPI_SUCCESS;
-    storage->dirty = true;
-    while (!error && part.start < part.end) {
-        bool has_gaps;
-        struct range stretch =
-            coverage_stretch(bits, part, storage->largest_rewritten_gap, &has_gaps);
-        if (has_gaps)
-            error = fill_gaps(storage, origin, stretch, data, bits, scratch);
-        if (!error)
-            error = write_all(storage, origin, stretch, data);
-        part.start = stretch.end;
-    }
-    return error;
 }

@@ -5,6 +5,7 @@
 #include <sys/types.h>
 
 #include "policy.h"
+#include "scatter.h"
 #include "stripes.h"
 
 struct storage {
@@ -18,7 +19,8 @@ struct storage {
     /* 0 unless the program is the file's sole writer. A lock is no substitute, since plain writes
      * take none. */
     int64_t largest_rewritten_gap;
-    bool dirty;
+    bool dirty, mappable;
+    struct scatter *scatter; /* once short pieces are written */
 };
 
 /* False unless `path` is a regular file on a file system whose caches are coherent. It keeps no
@@ -35,8 +37,6 @@ struct stripes storage_stripes(const struct storage *storage);
 /* In these, `origin` is the file offset of data[0], and `part` counts from there. */
 int storage_read(const struct storage *storage, int64_t origin, struct range part, char *data);
 void storage_read_ahead(const struct storage *storage, int64_t origin, struct range part);
-/* Writes the bytes that `bits` marks, and rewrites gaps up to `largest_rewritten_gap` as read. */
-int storage_write(struct storage *storage, int64_t origin, struct range part, char *data,
-                  const uint64_t *bits, char *scratch);
+int storage_write(struct storage *storage, int64_t origin, struct range part, const char *data);
 
 #endif

@@ -1,10 +1,10 @@
 /* From a call's arguments, through the vote, to the rounds. */
 #include <stdlib.h>
 
+#include "direct.h"
 #include "file.h"
 #include "flatten.h"
 #include "rounds.h"
-#include "sieve.h"
 
 /* Far beyond any file, and low enough that sums of offsets cannot overflow. */
 #define LARGEST_OFFSET (INT64_C(1) << 60)
@@ -108,8 +108,8 @@ static struct vote hold_vote(iorig_aggregation *file, const struct request *requ
 
 static bool goes_directly(const iorig_aggregation *file, struct pattern pattern) {
     const struct settings *settings = &file->settings;
-    if (pattern.direction != READING || settings->direct_reads != MODE_AUTO)
-        return pattern.direction == READING && settings->direct_reads == MODE_ALWAYS;
+    if (pattern.direction == READING && settings->direct_reads != MODE_AUTO)
+        return settings->direct_reads == MODE_ALWAYS;
     return settings->mode == MODE_AUTO && is_quicker_directly(pattern, file->situation);
 }
 
@@ -132,13 +132,16 @@ static enum outcome weigh_and_pause(iorig_aggregation *file, struct pattern patt
 static bool equip(iorig_aggregation *file, bool directly) {
     bool writable = !(file->amode & MPI_MODE_RDONLY);
     if (!directly && !file->team)
-        file->team = team_create(file->comm, &file->settings, &file->storage, writable);
+        file->team = team_create(file->comm, &file->settings,
+                                 (struct meeting){file->key, file->situation.one_node},
+                                 &file->storage, writable);
     if (!directly)
         return file->team;
-    if (file->sieve)
+    if (file->direct_buffer)
         return true;
-    file->sieve = malloc(SIEVE_BYTES);
-    return !agree_on_error(!file->sieve || !storage_open(&file->storage, writable), file->comm);
+    file->direct_buffer = malloc(DIRECT_BYTES);
+    bool ready = file->direct_buffer && storage_open(&file->storage, writable);
+    return !agree_on_error(!ready, file->comm);
 }
 
 static enum outcome count_vote(iorig_aggregation *file, struct vote vote) {
@@ -161,8 +164,12 @@ static int carry_out(iorig_aggregation *file, const struct request *request,
                      struct pattern pattern) {
     if (!goes_directly(file, pattern))
         return run_rounds(file->team, &file->storage, request, pattern.hull.start);
-    int64_t bytes = smaller(SIEVE_BYTES, file->settings.buffer_size);
-    return agree_on_error(sieve_read(&file->storage, request, file->sieve, bytes), file->comm);
+    int64_t bytes = smaller(DIRECT_BYTES, file->settings.buffer_size);
+    file->went_directly[pattern.direction] = true;
+    int error = pattern.direction == WRITING || is_far_apart(pattern)
+                    ? direct_regions(&file->storage, request, file->direct_buffer, bytes)
+                    : direct_sieve(&file->storage, request, file->direct_buffer, bytes);
+    return agree_on_error(error, file->comm);
 }
 
 int file_transfer(iorig_aggregation *file, struct transfer *transfer) {

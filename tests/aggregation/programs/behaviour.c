@@ -233,6 +233,26 @@ static void passing_on_costs_no_descriptor(void) {
     }
 }
 
+static void outlives_its_communicator(void) {
+    MPI_Comm comm;
+    MPI_File files[3];
+    MPI_Info info = hints(NULL);
+    MPI_Comm_dup(MPI_COMM_WORLD, &comm);
+    /* The first file's duplicate passes to the second, so the third needs its own. */
+    for (int i = 0; i < 3; i++) {
+        MPI_File_open(comm, check_name, MPI_MODE_CREATE | MPI_MODE_RDWR, info, &files[i]);
+        interleave(files[i], ranks, 1, "native");
+        if (i == 0)
+            MPI_File_close(&files[0]);
+    }
+    MPI_Info_free(&info);
+    MPI_Comm_free(&comm);
+    for (int i = 1; i < 3; i++) {
+        CHECK(write_data(files[i]) == MPI_SUCCESS && took(1, 0));
+        close_and_expect_counting(files[i]);
+    }
+}
+
 static void terabytes_apart(void) {
     MPI_File file = create(NULL);
     /* Spread over 8 TiB, since a file on ext4 ends at 16. */
@@ -274,7 +294,8 @@ static void more_messages_than_fit(void) {
         whole[i] = i;
     char node[16];
     snprintf(node, sizeof node, "%d", rank);
-    MPI_File file = create((const char *[]){"stripe_size", "2k", "node", node, NULL});
+    MPI_File file =
+        create((const char *[]){"stripe_size", "2k", "in_flight", "9", "node", node, NULL});
     MPI_File_set_view(file, 0, MPI_INT, MPI_INT, "native", MPI_INFO_NULL);
     MPI_File_write_at_all(file, 0, whole, count, MPI_INT, MPI_STATUS_IGNORE);
     MPI_File_read_at_all(file, 0, back, count, MPI_INT, MPI_STATUS_IGNORE);
@@ -325,6 +346,7 @@ static const struct {
     NAMED(deleted_on_close),
     NAMED(locks_outlive_our_open),
     NAMED(passing_on_costs_no_descriptor),
+    NAMED(outlives_its_communicator),
     NAMED(terabytes_apart),
     NAMED(more_messages_than_fit),
     NAMED(without_mpi_file),

@@ -3,6 +3,8 @@
  *   log       append "START END OFFSET LENGTH" for each write, and "sync", to the file FAULT_LOG
  *   short     move at most 1000 bytes at a time
  *   corrupt   flip a byte of each write
+ *   no-map    as a mapping that the kernel cannot store into
+ *   beegfs    as a file system whose mappings are not coherent
  *   no-shm    as a full /dev/shm
  *   lustre    give every file the layout in the file FAULT_LAYOUT */
 #include <dlfcn.h>
@@ -13,6 +15,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/uio.h>
+#include <sys/vfs.h>
 #include <sys/xattr.h>
 #include <time.h>
 #include <unistd.h>
@@ -57,6 +61,17 @@ ssize_t pwrite64(int file, const void *data, size_t length, off64_t offset) {
 
 ssize_t pread64(int file, void *data, size_t length, off64_t offset) {
     return REAL(pread64)(file, data, ACTIVE("short") && length > 1000 ? 1000 : length, offset);
+}
+
+ssize_t preadv64(int file, const struct iovec *places, int count, off64_t offset) {
+    return REAL(preadv64)(file, places, ACTIVE("no-map") ? count / 2 : count, offset);
+}
+
+int fstatfs64(int file, struct statfs64 *system) {
+    int failed = REAL(fstatfs64)(file, system);
+    if (ACTIVE("beegfs"))
+        system->f_type = 0x19830326;
+    return failed;
 }
 
 int fsync(int file) {

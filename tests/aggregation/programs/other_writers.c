@@ -4,10 +4,11 @@
  * during that call. No byte has two writers. Prints how many bytes each way of filling has lost.
  *
  * So that no run misses the race, the filling is held back until an aggregator is about to write:
- * it would by then have read whatever it means to write back. */
+ * it has by then read what it means to write back, or mapped the pages that it will store into. */
 #include <aio.h>
 #include <string.h>
 #include <sys/syscall.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #include "expect.h"
@@ -18,18 +19,29 @@ enum { FILLER = 3, REGION = 64, PITCH = 2 * REGION, REGIONS = 3 * 6144, LENGTH =
 enum { DATA = 'd', GAP = 'g', FILLED_EVERY = 64, FILLED = REGIONS / FILLED_EVERY };
 
 static const char *path;
-static int rank;
+static int rank, regions_written;
 static char data[LENGTH], filling[REGION];
 static void (*before_next_write)(void);
 
 #define MUST(call) EXPECT((call) == MPI_SUCCESS, "rank %d", rank)
 
-ssize_t pwrite64(int file, const void *bytes, size_t length, off64_t offset) {
+static void about_to_write(void) {
     void (*action)(void) = before_next_write;
     before_next_write = NULL;
     if (action)
         action();
+}
+
+ssize_t pwrite64(int file, const void *bytes, size_t length, off64_t offset) {
+    /* A single region is written to lengthen the file before it is mapped. */
+    if (before_next_write && (length > REGION || regions_written++))
+        about_to_write();
     return syscall(SYS_pwrite64, file, bytes, length, offset);
+}
+
+ssize_t preadv64(int file, const struct iovec *places, int count, off64_t offset) {
+    about_to_write();
+    return syscall(SYS_preadv, file, places, count, offset, 0);
 }
 
 static MPI_Offset gap_at(int index) {
@@ -54,6 +66,7 @@ static void write_collectively(MPI_File file, void (*fill_gaps)(void)) {
     long long before, after, passed_on;
     int count = rank == FILLER ? 0 : REGIONS / FILLER * REGION;
     iorig_aggregation_counts(&before, &passed_on);
+    regions_written = 0;
     before_next_write = fill_gaps;
     MUST(MPI_File_write_at_all(file, 0, data, count, MPI_BYTE, MPI_STATUS_IGNORE));
     iorig_aggregation_counts(&after, &passed_on);

@@ -38,12 +38,12 @@ static void orders(char **ranks) {
     topology_free(&topology);
 }
 
-/* deal COUNT STRIPE_COUNT, where a count of 0 is the default. */
-static void deal(char **values) {
+/* deal|pack COUNT STRIPE_COUNT, where a count of 0 is the default. */
+static void place(bool packed, char **values) {
     struct topology topology = read_topology();
-    int count = atoi(values[0]) ? atoi(values[0]) : default_aggregators(&topology, atoi(values[1]));
-    EXPECT(deal_aggregators(&topology, count, numbers), "no memory");
-    print_numbers(count);
+    int wanted = atoi(values[0]) ? atoi(values[0]) : default_aggregators(&topology);
+    print_numbers(packed ? pack_aggregators(&topology, wanted, numbers)
+                         : deal_aggregators(&topology, wanted, atoi(values[1]), numbers));
     topology_free(&topology);
 }
 
@@ -100,34 +100,39 @@ static void check_coverage(int seed) {
         EXPECT(data[i] == (char)(covered[i] ? 0x55 : 0xAA), "seed %d, byte %d", seed, i);
 }
 
-/* Windows tile each row, and keep to one stripe that belongs to their aggregator. */
+/* Windows tile the file, and keep to one stripe, of a target that is always their aggregator's. */
 static void check_domains(int seed) {
     dice state = (dice)seed;
     int64_t stripe = roll(&state, 1, 64) * 64 * KIB, buffer = roll(&state, 1, 4096) * KIB;
-    int aggregators = roll(&state, 1, 40);
-    struct domains domains = domains_make(stripe, roll(&state, 1, 8), aggregators, buffer);
+    int targets = roll(&state, 1, 12), aggregators = roll(&state, 1, 40);
+    aggregators -= aggregators > targets ? aggregators % targets : 0;
+    struct domains domains = domains_make(stripe, targets, aggregators, buffer);
     int64_t offset = roll(&state, 0, 1 << 30) * INT64_C(4099);
     int64_t first = domains_first_round(&domains, offset);
     struct range row = domains_row(&domains, first);
-    EXPECT(row.start <= offset && offset < row.end, "seed %d", seed);
-    for (int aggregator = 0; aggregator < aggregators; aggregator++) {
-        EXPECT(row.start % stripe == 0 && row.start / stripe % aggregators == aggregator, "seed %d",
-               seed);
-        for (int64_t round = first; round < first + domains.slices; round++) {
-            struct range window = domains_window(&domains, round, aggregator);
-            EXPECT(window.start == row.start && window.end - window.start <= buffer, "seed %d",
-                   seed);
-            row.start = window.end;
-        }
+    EXPECT(row.start <= offset && offset < row.end && row.start % stripe == 0, "seed %d", seed);
+    int64_t reached = row.start;
+    for (int rows = 0; rows < 4; rows++, first += domains.slices) {
+        for (int aggregator = 0; aggregator < aggregators; aggregator++)
+            for (int64_t round = first; round < first + domains.slices; round++) {
+                struct range window = domains_window(&domains, round, aggregator);
+                EXPECT(window.start == reached && window.end - reached <= buffer, "seed %d", seed);
+                EXPECT(window.end == reached ||
+                           (reached / stripe == (window.end - 1) / stripe &&
+                            reached / stripe % targets % aggregators == aggregator % targets),
+                       "seed %d", seed);
+                reached = window.end;
+            }
+        EXPECT(reached == domains_row(&domains, first).end, "seed %d", seed);
+        EXPECT(domains_first_round(&domains, reached) == first + domains.slices, "seed %d", seed);
     }
-    EXPECT(row.start == row.end, "seed %d", seed);
 }
 
 /* Of the aggregators on one target, all but `cap` wait for another on that target. */
 static void check_turns(int seed) {
     dice state = (dice)seed;
     int targets = roll(&state, 1, 8), cap = roll(&state, 1, 3), free_to_start[8] = {0};
-    struct domains domains = domains_make(MIB, targets, roll(&state, 1, 64), MIB);
+    struct domains domains = domains_make(MIB, targets, targets * roll(&state, 1, 8), MIB);
     for (int aggregator = 0; aggregator < domains.aggregators; aggregator++) {
         struct turn turn = domains_turn(&domains, aggregator, cap);
         int64_t target = domains_window(&domains, seed, aggregator).start / MIB % targets;
@@ -144,8 +149,8 @@ int main(int count, char **arguments) {
     const char *command = count > 1 ? arguments[1] : "";
     if (!strcmp(command, "orders"))
         orders(arguments + 2);
-    else if (!strcmp(command, "deal"))
-        deal(arguments + 2);
+    else if (!strcmp(command, "deal") || !strcmp(command, "pack"))
+        place(*command == 'p', arguments + 2);
     else if (!strcmp(command, "stripes"))
         stripes();
     else

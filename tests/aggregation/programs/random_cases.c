@@ -134,7 +134,9 @@ static MPI_Info random_settings(const struct scenario *s, dice *state) {
     set_number(info, "iorig_aggregation_stripe_size", stripe);
     set_number(info, "iorig_aggregation_buffer_size",
                stripe / roll(state, 1, 2) + roll(state, 32, 40));
-    set_number(info, "iorig_aggregation_stripe_count", roll(state, 1, 3));
+    set_number(info, "iorig_aggregation_stripe_count", roll(state, 0, 5));
+    set_number(info, "iorig_aggregation_in_flight", roll(state, 0, 3));
+    MPI_Info_set(info, "iorig_aggregation_placement", roll(state, 0, 3) ? "dealt" : "packed");
     set_number(info, "iorig_aggregation_target_writers", roll(state, 0, 2));
     set_number(info, "iorig_aggregation_largest_gap", (int[]){0, 9, 130, 4095}[roll(state, 0, 3)]);
     set_number(info, "iorig_aggregation_sole_writer", roll(state, 0, 1));
