@@ -102,6 +102,14 @@ def test_the_default_count(sanitized, nodes, each, stripe_count, expected):
     assert len(dealt) == expected
 
 
+@pytest.mark.parametrize(("stripe_count", "expected"), [(0, 4), (1, 12), (4, 12), (128, 4)])
+def test_a_step_is_one_nodes_aggregators_however_few_nodes_have_any(
+    sanitized, stripe_count, expected
+):
+    nodes = [rank // 12 for rank in range(64 * 12)]
+    assert ask(sanitized, nodes, "step", stripe_count) == [[expected]]
+
+
 @pytest.mark.parametrize("part", ["coverage", "domains", "turns"])
 def test_against_a_naive_model(sanitized, part):
     assert sanitized.run("pure", part).stderr == ""

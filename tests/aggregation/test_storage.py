@@ -1,5 +1,6 @@
 """What reaches the file system, seen through a preloaded watcher."""
 
+import shutil
 import struct
 import subprocess
 
@@ -11,7 +12,7 @@ PATTERN = ["--region-size", 200, "--region-count", 640]
 
 @pytest.fixture
 def hpio(openmpi, tmp_path):
-    def run(fault, *arguments, ranks=2, status=0, **settings):
+    def run(fault, *arguments, ranks=2, status=0, under=(), **settings):
         env = {
             "LD_PRELOAD": openmpi.folder / "lib" / "libfaults.so",
             "FAULT": fault,
@@ -21,7 +22,7 @@ def hpio(openmpi, tmp_path):
             "IORIG_AGGREGATION_SUMMARY": "yes",
         } | {f"IORIG_AGGREGATION_{name.upper()}": value for name, value in settings.items()}
         flags = ["--aggregate", "--output", tmp_path / "data", *PATTERN, *arguments]
-        return openmpi.run("iorig-hpio", *flags, ranks=ranks, env=env, status=status)
+        return openmpi.run("iorig-hpio", *flags, ranks=ranks, env=env, status=status, under=under)
 
     return run
 
@@ -80,6 +81,11 @@ def test_many_short_regions_are_stored_through_a_mapping_if_that_is_safe(
     assert [length for *_, length in logged_writes(tmp_path)] == [200] * writes
 
 
+def test_a_limited_address_space_is_left_to_the_program(hpio, tmp_path):
+    hpio("log", "--region-count", 10, "--region-spacing", 11, under=["prlimit", f"--as={8 << 30}"])
+    assert len(logged_writes(tmp_path)) == 20
+
+
 def test_a_full_disk_is_an_error_and_no_signal(openmpi, small_disk):
     # The last region of a batch is written first, and fits. Storing the others fills the disk.
     disk, under = small_disk
@@ -98,6 +104,27 @@ def test_regions_far_apart_need_no_exchange_on_one_node(hpio):
         "took 2, passed on 0; direct writes",
         "took 2, passed on 0; direct reads",
     ]
+
+
+def test_a_sole_writer_rewrites_gaps_between_regions_far_apart(hpio):
+    flags = ["--region-spacing=2k", "--region-count=8192"]
+    written, _ = hpio("", *flags, mode="auto", sole_writer=1).stderr.splitlines()
+    assert "took 1, passed on 0; aggregators 2" in written
+
+
+def test_ranks_that_see_different_folders_as_dev_shm_are_different_nodes(openmpi, small_disk):
+    disk, under = small_disk
+    own_folder = f'mount --bind "$(mktemp -d -p {disk})" /dev/shm && exec "$@"'
+    command = ["--mount", "sh", "-c", own_folder, "sh", openmpi.folder / "bin/iorig-hpio"]
+    command += ["--aggregate", *PATTERN, f"--output={disk}/data"]
+    env = {
+        "IORIG_AGGREGATION_MODE": "always",
+        "IORIG_AGGREGATION_SUMMARY": 1,
+        "OMPI_MCA_btl_vader_backing_directory": disk.parent,
+        "OMPI_MCA_io": "^ompio",
+    }
+    done = openmpi.run(shutil.which("unshare"), *command, ranks=2, env=env, under=under)
+    assert done.stderr.count("took 1, passed on 0; aggregators 2, nodes 2") == 2
 
 
 def test_short_reads_and_writes_are_continued(hpio):

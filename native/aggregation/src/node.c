@@ -32,7 +32,9 @@ static void identify_host(void) {
         close(file);
     }
     host = hashed(hashed(host, name, sizeof name), boot, sizeof boot);
+    /* Containers may each be given a folder of one file system. */
     host = hashed(host, &folder.st_dev, sizeof folder.st_dev);
+    host = hashed(host, &folder.st_ino, sizeof folder.st_ino);
 }
 
 int64_t node_identity(int64_t label) {

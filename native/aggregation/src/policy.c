@@ -100,6 +100,13 @@ int pack_aggregators(const struct topology *topology, int wanted, int *aggregato
     return wanted;
 }
 
+int default_in_flight(const struct topology *topology, const int *aggregators, int count) {
+    int nodes = 0;
+    for (int i = 0; i < count; i++)
+        nodes += topology->local_of[aggregators[i]] == 0;
+    return (int)divide_up(count, nodes);
+}
+
 void order_peers(const struct topology *topology, enum order order, int rank, int *peers) {
     if (order == ORDER_NORMAL || order == ORDER_RING) {
         int start = order == ORDER_RING ? rank + 1 : 0;

@@ -32,6 +32,9 @@ int deal_aggregators(const struct topology *topology, int wanted, int targets, i
 /* The same, but filling one node before the next, whatever the targets. */
 int pack_aggregators(const struct topology *topology, int wanted, int *aggregators);
 
+/* A node's worth of `aggregators`, not counting the nodes that have none. */
+int default_in_flight(const struct topology *topology, const int *aggregators, int count);
+
 /* Fills `peers` with every rank, in the order in which `rank` addresses them. */
 void order_peers(const struct topology *topology, enum order order, int rank, int *peers);
 

@@ -63,8 +63,8 @@ static bool plan(struct team *team, const struct settings *settings, int rank, i
                     : deal_aggregators(&topology, wanted, targets, team->rank_of);
     if (count) {
         team->domains = domains_make(settings->stripe_size, targets, count, settings->buffer_size);
-        team->in_flight =
-            (int)(settings->in_flight ? settings->in_flight : divide_up(count, team->nodes));
+        team->in_flight = settings->in_flight ? (int)settings->in_flight
+                                              : default_in_flight(&topology, team->rank_of, count);
         team->slot_of = team->rank_of + count;
         team->near = team->slot_of + count;
         team->far = team->near + count;

@@ -41,7 +41,7 @@ struct meeting {
     bool one_node;
 };
 
-/* Collective. NULL on every rank if any lacks memory, shared memory or access to the file. */
+/* Collective. NULL on every rank if any lacks buffers, shared memory or access to the file. */
 struct team *team_create(MPI_Comm comm, const struct settings *settings, struct meeting meeting,
                          struct storage *storage, bool writable);
 void team_free(struct team *team);

@@ -110,6 +110,9 @@ static bool goes_directly(const iorig_aggregation *file, struct pattern pattern)
     const struct settings *settings = &file->settings;
     if (pattern.direction == READING && settings->direct_reads != MODE_AUTO)
         return settings->direct_reads == MODE_ALWAYS;
+    /* Where each write is a request to a server, few long ones are what the promise is for. */
+    if (pattern.direction == WRITING && settings->sole_writer)
+        return false;
     return settings->mode == MODE_AUTO && is_quicker_directly(pattern, file->situation);
 }
 

@@ -1,6 +1,7 @@
 #include "window.h"
 
 #include <mpi.h>
+#include <sys/resource.h>
 
 #include "coverage.h"
 
@@ -29,9 +30,16 @@ static int write_with_gaps(struct storage *storage, int64_t origin, struct range
     return error;
 }
 
+/* Under a limit, the wide mapping would take what the program needs for its own allocations. */
+static bool has_addresses_to_spare(void) {
+    struct rlimit limit;
+    return getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur == RLIM_INFINITY;
+}
+
 static bool can_scatter(struct storage *storage) {
     if (storage->mappable && !storage->scatter)
-        storage->mappable = (storage->scatter = scatter_create(storage->descriptor));
+        storage->mappable =
+            has_addresses_to_spare() && (storage->scatter = scatter_create(storage->descriptor));
     return storage->mappable;
 }
 

@@ -47,6 +47,14 @@ static void place(bool packed, char **values) {
     topology_free(&topology);
 }
 
+/* step STRIPE_COUNT: how many of the default aggregators a rank addresses at once. */
+static void step(int targets) {
+    struct topology topology = read_topology();
+    int count = deal_aggregators(&topology, default_aggregators(&topology), targets, numbers);
+    printf("%d\n", default_in_flight(&topology, numbers, count));
+    topology_free(&topology);
+}
+
 static void stripes(void) {
     static unsigned char input[4096];
     size_t length = fread(input, 1, sizeof input, stdin);
@@ -151,6 +159,8 @@ int main(int count, char **arguments) {
         orders(arguments + 2);
     else if (!strcmp(command, "deal") || !strcmp(command, "pack"))
         place(*command == 'p', arguments + 2);
+    else if (!strcmp(command, "step"))
+        step(atoi(arguments[2]));
     else if (!strcmp(command, "stripes"))
         stripes();
     else
