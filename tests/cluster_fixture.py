@@ -12,7 +12,6 @@ import pytest
 from support import iorig, iorig_json
 
 NODES = 4
-LUSTRE_OSTS = 4
 RELEASE = int(os.environ.get("IORIG_TEST_RELEASE", 12))
 """Of Debian, on the shared cluster."""
 

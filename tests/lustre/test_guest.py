@@ -8,7 +8,6 @@ import time
 
 import psutil
 import pytest
-from cluster_fixture import LUSTRE_OSTS as OSTS
 from support import iorig
 
 from iorig.model.errors import InputError
@@ -46,11 +45,12 @@ def test_the_guest_listens_on_loopback_alone(machine):
     assert {each.laddr.ip for each in qemu(machine).net_connections()} == {"127.0.0.1"}
 
 
-def test_layouts_written_on_one_node_are_read_back_on_another(cluster, machine):
+def test_layouts_written_on_one_node_are_read_back_on_another(cluster, machine, folder, request):
+    request.addfinalizer(lambda: as_root(machine, "lctl pool_destroy iorig.pair"))
     as_root(machine, "lctl pool_new iorig.pair; lctl pool_add iorig.pair 'OST[2-3]'")
     printed = cluster.shell(
-        """
-        mkdir /scratch/layouts && cd /scratch/layouts
+        f"""
+        cd {folder}
         lfs setstripe -S 64k -o 3,0,2 listed
         lfs setstripe -E 1m -L mdt -E eof -S 1m -c 1 on-mdt
         lfs setstripe -S 1m -C 6 overstriped
@@ -61,7 +61,7 @@ def test_layouts_written_on_one_node_are_read_back_on_another(cluster, machine):
         """,
         node="node1",
     )
-    layouts = evaluate(cluster, "read_layouts(Path('/scratch/layouts'))", node="node2")
+    layouts = evaluate(cluster, f"read_layouts(Path('{folder}'))", node="node2")
     assert [(each["file"], each["stripe_count"], each["stripe_bytes"]) for each in layouts] == [
         ("listed", 3, 64 * KIB),
         ("on-mdt", 0, MIB),
@@ -74,18 +74,22 @@ def test_layouts_written_on_one_node_are_read_back_on_another(cluster, machine):
     assert targets == [int(index) for index in re.findall(r"l_ost_idx:\s*(\d+)", printed)]
 
 
-def test_targets_version_and_quota_are_those_of_the_servers(cluster, machine):
-    uid = cluster.shell("mkdir /scratch/project; id -u").strip()
+def test_targets_version_and_quota_are_those_of_the_servers(
+    cluster, machine, osts, folder, request
+):
+    uid = cluster.exec("id", "-u").strip()
+    lift = f"for whose in '-u {uid}' '-p 7'; do lfs setquota $whose -B 0 /mnt/client/0; done"
+    request.addfinalizer(lambda: as_root(machine, lift))
     ask = (
         "[ost_count(Path('/scratch')), client_version(), quota_room(Path('/scratch')),"
-        " quota_room(Path('/scratch/project'))]"
+        f" quota_room(Path('{folder}'))]"
     )
     version = as_root(machine, "lctl get_param -n version").strip()
-    assert evaluate(cluster, ask) == [OSTS, version, None, None]
+    assert evaluate(cluster, ask) == [len(osts), version, None, None]
     as_root(
         machine,
         f"""
-        lfs project -s -p 7 /mnt/client/0/project
+        lfs project -s -p 7 {folder.replace("/scratch", "/mnt/client/0")}
         lfs setquota -u {uid} -B 8G /mnt/client/0
         lfs setquota -p 7 -B 1G /mnt/client/0
         """,
@@ -95,17 +99,19 @@ def test_targets_version_and_quota_are_those_of_the_servers(cluster, machine):
     assert GIB - MIB < project_room <= GIB
 
 
-def test_a_run_stores_each_layout_and_flags_one_that_differs(cluster, machine, tmp_path):
+def test_a_run_stores_each_layout_and_flags_one_that_differs(cluster, machine, osts, tmp_path):
     cluster.up("--ost-bandwidth", "64m")
-    settings = ("nodes=2", "transferSize=1m", "bytesPerTask=4m", f"stripeCount=2,{OSTS + 1}")
+    settings = ("nodes=2", "transferSize=1m", "bytesPerTask=4m", f"stripeCount=2,{len(osts) + 1}")
     iorig(
         *("run", "pdi-overhead", "--site", "testbed", "--scale", "testbed", "--rounds", 1),
         *(f"--set={each}" for each in settings),
-        *("--no-report", "--out", tmp_path / "run"),
+        *("--out", tmp_path / "run"),
         env={**os.environ, "IORIG_TESTBED": cluster.name},
     )
     manifest = json.loads((tmp_path / "run" / "manifest.json").read_text())
     assert manifest["stack"]["ost_bytes_per_s"] == 64 * MIB
+    version = as_root(machine, "lctl get_param -n version").strip()
+    assert f"lustre (client {version})" in (tmp_path / "run" / "report.html").read_text()
     rows = list(csv.DictReader(iorig("export", tmp_path / "run").stdout.splitlines()))
     assert {row["filesystem"] for row in rows} == {"lustre"}
     assert {"emulated" in row["flags"] for row in rows} == {machine.emulated}
@@ -114,26 +120,26 @@ def test_a_run_stores_each_layout_and_flags_one_that_differs(cluster, machine, t
     outcomes = [json.loads(file.read_text()) for file in tmp_path.rglob("outcome.json")]
     assert {each["stripe_count"] for outcome in outcomes for each in outcome["layouts"]} == {
         2,
-        OSTS,
+        len(osts),
     }
 
 
-def test_a_limit_holds_an_ost_back_and_reaches_the_nodes(cluster):
+def test_a_limit_holds_an_ost_back_and_reaches_the_nodes(cluster, folder):
     ask = "ost_bandwidth_limit(__import__('os').environ)"
     assert cluster.up("--ost-bandwidth", "1m")["ost_bytes_per_s"] == MIB
     assert evaluate(cluster, ask, node="node1") == MIB
-    cluster.shell("dd if=/dev/zero of=/scratch/limited bs=1M count=16 conv=fsync", node="node1")
+    cluster.shell(f"dd if=/dev/zero of={folder}/limited bs=1M count=16 conv=fsync", node="node1")
     # Straight after the write, the server's cache would hold all of it.
     started = time.monotonic()
-    cluster.shell("cat /scratch/limited >/dev/null", node="node2")
+    cluster.shell(f"cat {folder}/limited >/dev/null", node="node2")
     # QEMU lets a request through before it charges for it, and Lustre's are up to 4 MiB.
     assert time.monotonic() - started > 8
     assert cluster.up("--ost-bandwidth", 0)["ost_bytes_per_s"] == evaluate(cluster, ask) == 0
 
 
-def test_a_guest_keeps_its_targets(cluster):
-    with pytest.raises(InputError, match=f"with {OSTS} OSTs"):
-        guest.start(Cluster(cluster.name).state_folder, 3, OSTS + 1, None)
+def test_a_guest_keeps_its_targets(cluster, osts):
+    with pytest.raises(InputError, match=f"with {len(osts)} OSTs"):
+        guest.start(Cluster(cluster.name).state_folder, 3, 5 if len(osts) == 4 else 4, None)
 
 
 def test_bring_up_formats_nothing_that_holds_data(machine):
@@ -145,11 +151,11 @@ def test_bring_up_formats_nothing_that_holds_data(machine):
     assert as_root(machine, "cat /root/precious; test ! -e /root/mdt") == "thesis\n"
 
 
-def test_a_guest_that_died_comes_back_with_its_home_folder_and_limit(cluster, machine):
+def test_a_guest_that_died_comes_back_with_its_home_folder_and_limit(cluster, machine, osts):
     cluster.up("--ost-bandwidth", "8m")
     cluster.shell("echo kept >result; sync")
     qemu(machine).kill()
-    cluster.up("--nodes", 2, "--storage", "lustre")
+    cluster.up("--storage", "lustre")
     assert cluster.shell("cat result; stat -f -c %T /scratch") == "kept\nlustre\n"
     disks = monitor.ask(machine.shell.folder / "qmp.sock", "query-block")
-    assert [each["inserted"]["bps"] for each in disks].count(8 * MIB) == OSTS
+    assert [each["inserted"]["bps"] for each in disks].count(8 * MIB) == len(osts)

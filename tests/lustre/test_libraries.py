@@ -14,14 +14,8 @@ VERIFIED = "iorig-bench -t 64k -b 256k -w -r -R -C -k"
 
 
 @pytest.fixture
-def osts(cluster):
-    return list(range(cluster.exec("lfs", "df", "/scratch").count("[OST:")))
-
-
-@pytest.fixture
-def run(cluster):
+def run(cluster, folder):
     """Runs a script in an empty folder, and gives all that it prints."""
-    folder = cluster.exec("mktemp", "-d", "/scratch/libraries.XXXXXX").strip()
     return lambda script: cluster.shell(f"exec 2>&1; cd {folder}; {script}")
 
 

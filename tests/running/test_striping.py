@@ -1,4 +1,4 @@
-"""stripeSize without stripeCount, against a mock `lfs` that prints what a real one did."""
+"""A run on Lustre, against a mock `lfs` that prints what a real one did."""
 
 import os
 import subprocess
@@ -18,7 +18,7 @@ def default_layout(corpus, tmp_path, monkeypatch):
         (printed,) = corpus.rglob(name)
         (tmp_path / "lfs").write_text(
             f'#!/bin/sh\ncase "$*" in\nsetstripe*) echo "$*" ;;\n*-c*) echo " 2" ;;\n'
-            f"*) cat {printed} ;;\nesac\n"
+            f"--version) echo lfs 2.15.8 ;;\n*) cat {printed} ;;\nesac\n"
         )
         (tmp_path / "lfs").chmod(0o755)
         monkeypatch.setenv("PATH", f"{tmp_path}{os.pathsep}{os.environ['PATH']}")
@@ -54,3 +54,15 @@ def test_that_is_refused_before_the_run_starts(default_layout, tmp_path, monkeyp
     experiment = plan_experiment(request, registry.programs())
     with pytest.raises(InputError, match=r"is progressive.*Set stripeCount too"):
         stack.observe_stack(experiment.manifest, experiment.plan, 0, None, registry.programs())
+
+
+@pytest.mark.parametrize(("filesystem", "version"), [("lustre", "2.15.8"), ("ext4", None)])
+def test_the_clients_version_is_recorded_only_on_lustre(
+    default_layout, tmp_path, monkeypatch, filesystem, version
+):
+    default_layout("getstripe-dir.txt")
+    monkeypatch.setattr(stack, "mount_of", lambda _: (filesystem, "/scratch"))
+    request = ExperimentSpec("pdi-overhead", "local", [], {"scratch": str(tmp_path)})
+    experiment = plan_experiment(request, registry.programs())
+    found = stack.observe_stack(experiment.manifest, experiment.plan, 0, None, registry.programs())
+    assert found.versions.get("lustre") == version

@@ -17,7 +17,7 @@ from iorig.model.program import Programs, program_of
 from iorig.running.machines import SPACK_LOCK, Host, InImage
 from iorig.running.scratch import check_scratch, inode_shortfall, scratch_path, space_shortfall
 from iorig.system.environment import Environment, site_environment
-from iorig.system.lustre import ost_bandwidth_limit
+from iorig.system.lustre import client_version, ost_bandwidth_limit
 from iorig.system.mounts import mount_of
 from iorig.system.version import VERSION
 from iorig.system.warning import warn
@@ -56,6 +56,8 @@ def observe_stack(
     if shortfall := space_shortfall(scratch, needed_bytes) or inode_shortfall(scratch, plan):
         raise InputError(shortfall)
     filesystem, mount_point = mount_of(scratch)
+    if filesystem == "lustre" and (client := client_version()):
+        versions["lustre"] = client
     stack = Stack(
         scratch=str(scratch),
         filesystem=filesystem,

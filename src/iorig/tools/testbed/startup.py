@@ -10,7 +10,7 @@ from iorig.system.resources import project_root
 from iorig.tools.testbed import apptainer, guest, storage
 from iorig.tools.testbed.base_image import BOOTSTRAP, Base, find_base
 from iorig.tools.testbed.cluster import APPTAINER, LOGIN, MAX_NODES, Cluster, ClusterStatus, Node
-from iorig.tools.testbed.docker import Docker
+from iorig.tools.testbed.docker import Docker, tell
 from iorig.tools.testbed.image import node_image, sources_digest
 
 _ORDINARY_USER = (1000, 1000)
@@ -84,6 +84,9 @@ def bring_up(cluster: Cluster, options: ClusterOptions) -> ClusterStatus:
         variables = {**settings, **scratch.variables_for(node)}
         cluster.docker.compose(cluster.project, compose_files(variables), variables, *arguments)
 
+    slow = bool(scratch.variables.get("IORIG_EMULATED"))
+    if slow and (replace or not before.running):
+        tell("Starting the nodes")
     if replace:
         compose(0, "down", "--remove-orphans")
     up = ("up", "--detach", "--no-build", "--no-recreate")
@@ -95,7 +98,6 @@ def bring_up(cluster: Cluster, options: ClusterOptions) -> ClusterStatus:
             compose(count, *up, "--scale", f"{worker}={count}", worker)
     compose(nodes, *up, "--scale", f"{worker}={nodes}", "controller", login, worker)
 
-    slow = bool(scratch.variables.get("IORIG_EMULATED"))
     status = _wait_for_nodes(cluster, _EMULATED_START_TIMEOUT_S if slow else _START_TIMEOUT_S)
     if link and not replace and not before.running:
         _limit_links_again(cluster, before.nodes[:nodes])
