@@ -22,7 +22,7 @@ def bytes_lost_between_nodes(cluster, tmp_path, nodes, prepare=":"):
     printed = cluster.shell(f"""
         cd {folder}; {prepare}
         export LD_LIBRARY_PATH=$(dirname "$(iorig-hpio --library)") OMPI_MCA_io=ompio
-        export IORIG_AGGREGATION_MODE=always IORIG_AGGREGATION_AGGREGATORS=4
+        export IORIG_AGGREGATION_AGGREGATORS=4
         for promise in 0 1; do
             IORIG_AGGREGATION_SOLE_WRITER=$promise srun --nodes={nodes} --ntasks=4 ./race data
         done

@@ -35,8 +35,13 @@ enum outcome weigh(struct pattern pattern, struct situation situation) {
     return pattern.reach - width < width / 2 ? NOT_INTERLEAVED : TAKEN;
 }
 
+bool is_clustered(const struct layout *view, int ranks) {
+    return view && view->ascending && layout_is_clustered(view, (int64_t)ranks * FAR_GAP);
+}
+
 bool is_far_apart(struct pattern pattern) {
-    return (pattern.hull.end - pattern.hull.start - pattern.bytes) / pattern.regions > FAR_GAP;
+    int64_t gap = (pattern.hull.end - pattern.hull.start - pattern.bytes) / pattern.regions;
+    return gap > FAR_GAP && pattern.clustered_regions <= pattern.regions / 2;
 }
 
 bool is_quicker_directly(struct pattern pattern, struct situation situation) {

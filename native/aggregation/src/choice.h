@@ -26,6 +26,7 @@ enum outcome {
 struct pattern {
     enum direction direction;
     int64_t bytes, regions;
+    int64_t clustered_regions; /* those of the ranks whose views are clustered */
     struct range hull;
     int64_t reach;               /* the sum of the ranks' distances from first byte to last */
     int64_t widest_reach;        /* the largest of them */
@@ -40,6 +41,10 @@ struct situation {
 };
 
 enum outcome weigh(struct pattern pattern, struct situation situation);
+
+/* Whether most regions of a view are near those of the other ranks, if all take turns. A few wide
+ * gaps, as between the rows of an array, would hide that in the mean. */
+bool is_clustered(const struct layout *view, int ranks);
 
 /* Whether a system call for each region costs less than going over the gaps. */
 bool is_far_apart(struct pattern pattern);

@@ -30,12 +30,10 @@ static union decisions decide(const iorig_aggregation *file) {
 }
 
 static void adopt(iorig_aggregation *file, union decisions decided, bool one_node) {
-    int ranks;
-    PMPI_Comm_size(file->comm, &ranks);
     int64_t stripe = decided.settings.stripe_size;
     if (!stripe)
         decided.settings.stripe_size =
-            round_up(default_stripe(ranks, one_node), decided.block_size);
+            round_up(default_stripe(file->ranks, one_node), decided.block_size);
     decided.settings.node = file->settings.node;
     file->settings = decided.settings;
     file->key = decided.key;
@@ -58,6 +56,7 @@ int file_open(MPI_Comm comm, const char *path, int amode, MPI_Info info, bool he
               iorig_aggregation **opened) {
     iorig_aggregation file = {.amode = amode, .path = strdup(path)};
     PMPI_Comm_rank(comm, &file.rank);
+    PMPI_Comm_size(comm, &file.ranks);
     char complaint[320];
     bool valid = settings_read(&file.settings, info, complaint, sizeof complaint);
     bool usable = storage_find(&file.storage, path, !held_by_mpi) && !(amode & MPI_MODE_SEQUENTIAL);
@@ -115,7 +114,8 @@ void iorig_aggregation_set_view(iorig_aggregation *file, MPI_Offset displacement
     if (etype != MPI_DATATYPE_NULL)
         PMPI_Type_size_x(etype, &etype_size);
     layout_release(file->view.layout);
-    file->view = (struct view){flatten(filetype, file->comm), displacement, etype_size};
+    struct layout *layout = flatten(filetype, file->comm);
+    file->view = (struct view){layout, displacement, etype_size, is_clustered(layout, file->ranks)};
     memset(file->pauses, 0, sizeof file->pauses);
 }
 

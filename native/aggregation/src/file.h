@@ -10,12 +10,13 @@
 struct view {
     struct layout *layout; /* NULL if unusable */
     int64_t displacement, etype_size;
+    bool clustered;
 };
 
 struct iorig_aggregation {
     struct channel *channel;
     MPI_Comm comm;
-    int rank, amode;
+    int rank, ranks, amode;
     char *path;
     int64_t key;
     struct settings settings; /* rank 0's, with the stripes filled in */

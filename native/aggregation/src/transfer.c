@@ -74,7 +74,7 @@ struct vote {
 
 static struct vote hold_vote(iorig_aggregation *file, const struct request *request, bool supported,
                              int64_t pointer_nanoseconds) {
-    enum { HULL, REACH, REGIONS, OBJECTION, POINTER, FILE_SIZE, QUESTIONS };
+    enum { HULL, REACH, REGIONS, CLUSTERED, OBJECTION, POINTER, FILE_SIZE, QUESTIONS };
     struct tally answers[QUESTIONS] = {[HULL] = EMPTY_TALLY, [POINTER].most = pointer_nanoseconds};
     if (!supported) {
         answers[OBJECTION].most = UNSUPPORTED;
@@ -85,6 +85,7 @@ static struct vote hold_vote(iorig_aggregation *file, const struct request *requ
         answers[REACH] = (struct tally){.most = end - start, .sum = end - start};
         answers[REGIONS].most = answers[REGIONS].sum =
             end - start == request->bytes ? 1 : layout_regions_in(request->file, request->bytes);
+        answers[CLUSTERED].sum = file->view.clustered ? answers[REGIONS].sum : 0;
     }
     if (file->rank == 0 && request->direction == READING) {
         answers[FILE_SIZE].most = storage_size(&file->storage, -1);
@@ -97,6 +98,7 @@ static struct vote hold_vote(iorig_aggregation *file, const struct request *requ
         .pattern = {.direction = request->direction,
                     .bytes = answers[HULL].sum,
                     .regions = answers[REGIONS].sum,
+                    .clustered_regions = answers[CLUSTERED].sum,
                     .hull = {answers[HULL].least, answers[HULL].most},
                     .reach = answers[REACH].sum,
                     .widest_reach = answers[REACH].most,
