@@ -111,7 +111,7 @@ def test_a_run_stores_each_layout_and_flags_one_that_differs(cluster, machine, o
     manifest = json.loads((tmp_path / "run" / "manifest.json").read_text())
     assert manifest["stack"]["ost_bytes_per_s"] == 64 * MIB
     version = as_root(machine, "lctl get_param -n version").strip()
-    assert f"lustre (client {version})" in (tmp_path / "run" / "report.html").read_text()
+    assert f"lustre (lfs {version})" in (tmp_path / "run" / "report.html").read_text()
     rows = list(csv.DictReader(iorig("export", tmp_path / "run").stdout.splitlines()))
     assert {row["filesystem"] for row in rows} == {"lustre"}
     assert {"emulated" in row["flags"] for row in rows} == {machine.emulated}

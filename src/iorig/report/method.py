@@ -131,8 +131,8 @@ def _machine(stack: Stack, results: Results) -> Iterator[str]:
         stack.ost_bytes_per_s and f", each OST limited to {format_size(stack.ost_bytes_per_s)}/s"
     )
     filesystems = _some(each.filesystem for each in results.allocations) or stack.filesystem
-    if stack.filesystem == "lustre" and (client := stack.versions.get("lustre")):
-        filesystems += f" (client {client})"
+    if stack.filesystem == "lustre" and (lfs := stack.versions.get("lustre")):
+        filesystems += f" (lfs {lfs})"
     caveats = ", emulated" * any(each.emulated for each in results.allocations)
     yield f"The file system was {filesystems}{caveats}{limit or ''}."
     if stack.link_bytes_per_s:
