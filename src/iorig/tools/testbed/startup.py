@@ -65,6 +65,7 @@ def bring_up(cluster: Cluster, options: ClusterOptions) -> ClusterStatus:
     cluster = Cluster(cluster.name)
     if not cluster.docker.has_image(image):
         guest.copy_image(cluster.state_folder, image, cluster.docker)
+        tell("Starting the nodes")
     settings = {
         "IORIG_NODE_IMAGE": image,
         "IORIG_BASE_IMAGE": base.image,
@@ -84,9 +85,6 @@ def bring_up(cluster: Cluster, options: ClusterOptions) -> ClusterStatus:
         variables = {**settings, **scratch.variables_for(node)}
         cluster.docker.compose(cluster.project, compose_files(variables), variables, *arguments)
 
-    slow = bool(scratch.variables.get("IORIG_EMULATED"))
-    if slow and (replace or not before.running):
-        tell("Starting the nodes")
     if replace:
         compose(0, "down", "--remove-orphans")
     up = ("up", "--detach", "--no-build", "--no-recreate")
@@ -98,6 +96,7 @@ def bring_up(cluster: Cluster, options: ClusterOptions) -> ClusterStatus:
             compose(count, *up, "--scale", f"{worker}={count}", worker)
     compose(nodes, *up, "--scale", f"{worker}={nodes}", "controller", login, worker)
 
+    slow = bool(scratch.variables.get("IORIG_EMULATED"))
     status = _wait_for_nodes(cluster, _EMULATED_START_TIMEOUT_S if slow else _START_TIMEOUT_S)
     if link and not replace and not before.running:
         _limit_links_again(cluster, before.nodes[:nodes])
