@@ -1,10 +1,13 @@
 """What reaches the file system, seen through a preloaded watcher."""
 
+import re
 import shutil
 import struct
 import subprocess
 
 import pytest
+
+from iorig.system.units import MIB
 
 STRIPE = 64 * 1024
 PATTERN = ["--region-size", 200, "--region-count", 640]
@@ -29,7 +32,7 @@ def hpio(openmpi, tmp_path):
 
 def logged_writes(folder):
     lines = (folder / "log").read_text().splitlines()
-    return [tuple(map(int, line.split())) for line in lines if line != "sync"]
+    return [tuple(map(int, line.split())) for line in lines if line[0].isdigit()]
 
 
 def test_writes_keep_to_the_files_stripes_and_the_cap(hpio, tmp_path):
@@ -70,15 +73,30 @@ def test_only_a_sole_writer_rewrites_gaps(hpio, tmp_path, settings, lengths):
 
 
 @pytest.mark.parametrize(
-    ("fault", "writes"),
-    [("", 1), ("no-map", 1 + 20), ("beegfs", 20)],
+    ("fault", "lengths"),
+    [("", [1]), ("no-map", [1] + [200] * 20), ("beegfs", [200] * 20)],
     ids=["safe", "failed", "unsafe"],
 )
 def test_many_short_regions_are_stored_through_a_mapping_if_that_is_safe(
-    hpio, tmp_path, fault, writes
+    hpio, tmp_path, fault, lengths
 ):
     hpio(f"log,{fault}", "--region-count", 10, "--region-spacing", 11)
-    assert [length for *_, length in logged_writes(tmp_path)] == [200] * writes
+    assert [length for *_, length in logged_writes(tmp_path)] == lengths
+
+
+@pytest.mark.parametrize(
+    ("fault", "spacing", "sent"),
+    [
+        ("lustre", 56, [(0, MIB), (MIB, MIB), (2 * MIB, 64 * 256 - 56)]),
+        ("lustre", 0, []),
+        ("", 56, []),
+    ],
+)
+def test_lustre_gets_each_mapped_mebibyte_once_it_is_whole(hpio, tmp_path, fault, spacing, sent):
+    (tmp_path / "layout").write_bytes(struct.pack("<II16xIHH", 0x0BD10BD0, 1, 4 * MIB, 1, 0))
+    hpio(f"log,{fault}", "--region-count", 4096 + 32, "--region-spacing", spacing)
+    found = re.findall(r"send (\d+) (\d+)", (tmp_path / "log").read_text())
+    assert [(int(offset), int(length)) for offset, length in found] == sent
 
 
 def test_a_limited_address_space_is_left_to_the_program(hpio, tmp_path):
@@ -87,7 +105,7 @@ def test_a_limited_address_space_is_left_to_the_program(hpio, tmp_path):
 
 
 def test_a_full_disk_is_an_error_and_no_signal(openmpi, small_disk):
-    # The last region of a batch is written first, and fits. Storing the others fills the disk.
+    # The last byte of a window is written first, and fits. Storing the others fills the disk.
     disk, under = small_disk
     subprocess.run([*under, "fallocate", "--length=4000KiB", disk / "ballast"], check=True)
     flags = ["--aggregate", "--region-spacing=128", "--region-count=300", f"--output={disk}/data"]

@@ -114,6 +114,20 @@ def test_aggregation_follows_the_files_stripes(run):
     assert printed.count(f"{summary}, stripe_count 2") == 2
 
 
+def test_a_write_with_gaps_does_not_fetch_its_pages_one_by_one(run, machine):
+    def reads():
+        counters = machine.shell.run(
+            "lctl", "get_param", "ost.OSS.ost_io.stats", purpose="counting"
+        )
+        return sum(map(int, re.findall(r"ost_read +(\d+)", counters)))
+
+    before = reads()
+    run(f"lfs setstripe -c 2 -S 1m .; {SRUN} iorig-hpio --aggregate --region-spacing 128")
+    pages = 4 * 4096 * (256 + 128) // 4096
+    # The benchmark also reads the file back twice.
+    assert 0 < reads() - before < pages / 8
+
+
 def test_aggregation_loses_no_byte_that_another_client_writes_into_a_gap(cluster, tmp_path):
     striped = "lfs setstripe -c 4 -S 256k ."
     by_default, promised = bytes_lost_between_nodes(cluster, tmp_path, nodes=2, prepare=striped)

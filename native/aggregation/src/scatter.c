@@ -9,8 +9,8 @@
 #include <unistd.h>
 
 #include "arithmetic.h"
+#include "stripes.h"
 
-#define LUSTRE_SUPER_MAGIC 0x0BD00BD0
 #ifndef MADV_POPULATE_WRITE
 #define MADV_POPULATE_WRITE 23
 #endif
@@ -111,6 +111,16 @@ static char *bring_into_view(struct scatter *scatter, struct range pages) {
         scatter->view = map(scatter->file, pages.start, VIEW_BYTES);
     }
     return scatter->view ? scatter->view + (pages.start - scatter->view_start) : NULL;
+}
+
+void scatter_fetch(struct scatter *scatter, int64_t origin, struct range part) {
+    int count = 0;
+    for (int64_t left = length_of(part); left > 0 && count < BATCH_PIECES; left -= BATCH_BYTES)
+        scatter->places[count++] =
+            (struct iovec){scatter->packed, (size_t)smaller(left, BATCH_BYTES)};
+    /* If this fails, the faults still fetch the pages. */
+    ssize_t ignored = preadv(scatter->file, scatter->places, count, origin + part.start);
+    (void)ignored;
 }
 
 bool scatter_store(struct scatter *scatter, const struct batch *batch, int64_t origin,

@@ -30,6 +30,9 @@ bool batch_repays_mapping(const struct batch *batch);
 struct scatter *scatter_create(int descriptor);
 void scatter_free(struct scatter *scatter);
 
+/* Brings the pages of `part` into the cache, with one read. */
+void scatter_fetch(struct scatter *scatter, int64_t origin, struct range part);
+
 /* The file must already reach the end of the batch. After false, any of it may be unwritten. */
 bool scatter_store(struct scatter *scatter, const struct batch *batch, int64_t origin,
                    const char *data);

@@ -66,6 +66,7 @@ bool storage_find(struct storage *storage, const char *path, bool anchored) {
         storage->inode = file.st_ino;
         storage->block_size = larger(file.st_blksize, 1);
         storage->mappable = scatter_is_safe_on(system.f_type);
+        storage->on_lustre = system.f_type == LUSTRE_SUPER_MAGIC;
     }
     if (usable && anchored)
         storage->anchor = found;
@@ -152,4 +153,9 @@ int storage_write(struct storage *storage, int64_t origin, struct range part, co
         part.start += larger(put, 0);
     }
     return MPI_SUCCESS;
+}
+
+void storage_write_behind(const struct storage *storage, int64_t origin, struct range part) {
+    sync_file_range(storage->descriptor, origin + part.start, part.end - part.start,
+                    SYNC_FILE_RANGE_WRITE);
 }

@@ -19,7 +19,7 @@ struct storage {
     /* 0 unless the program is the file's sole writer. A lock is no substitute, since plain writes
      * take none. */
     int64_t largest_rewritten_gap;
-    bool dirty, mappable;
+    bool dirty, mappable, on_lustre;
     struct scatter *scatter; /* once short pieces are written */
 };
 
@@ -38,5 +38,6 @@ struct stripes storage_stripes(const struct storage *storage);
 int storage_read(const struct storage *storage, int64_t origin, struct range part, char *data);
 void storage_read_ahead(const struct storage *storage, int64_t origin, struct range part);
 int storage_write(struct storage *storage, int64_t origin, struct range part, const char *data);
+void storage_write_behind(const struct storage *storage, int64_t origin, struct range part);
 
 #endif

@@ -5,6 +5,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#define LUSTRE_SUPER_MAGIC 0x0BD00BD0
+
 /* Zero where unknown. */
 struct stripes {
     int64_t size, count;

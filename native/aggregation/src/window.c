@@ -43,41 +43,83 @@ static bool can_scatter(struct storage *storage) {
     return storage->mappable;
 }
 
-static int write_batch(struct storage *storage, int64_t origin, const struct batch *batch,
-                       const char *data) {
+/* A window that is written around its gaps. */
+struct window {
+    struct storage *storage;
+    int64_t origin;
+    struct range part, slice;
+    const char *data;
+    const uint64_t *bits;
+    bool lengthened, slice_mapped;
+};
+
+static int prepare_mapping(struct window *window, int64_t start) {
+    struct storage *storage = window->storage;
+    /* Of the ways to lengthen a file, only a write can never shorten it. */
+    struct range last_byte = {window->part.end - 1, window->part.end};
+    int error = window->lengthened
+                    ? MPI_SUCCESS
+                    : storage_write(storage, window->origin, last_byte, window->data);
+    /* Lustre would ask its server for each page as it faults, even in a hole, and it ignores advice
+     * to read ahead. */
+    if (storage->on_lustre && !window->slice_mapped)
+        scatter_fetch(storage->scatter, window->origin, (struct range){start, window->slice.end});
+    window->lengthened = window->slice_mapped = true;
+    return error;
+}
+
+static int write_batch(struct window *window, const struct batch *batch) {
+    struct storage *storage = window->storage;
     int error = MPI_SUCCESS;
     if (batch_repays_mapping(batch) && can_scatter(storage)) {
-        /* Of the ways to lengthen a file, only a write can never shorten it. */
-        error = storage_write(storage, origin, batch->pieces[batch->count - 1], data);
-        if (error || scatter_store(storage->scatter, batch, origin, data))
+        error = prepare_mapping(window, batch->pieces[0].start);
+        if (error || scatter_store(storage->scatter, batch, window->origin, window->data))
             return error;
     }
     /* After a store that failed, this also finds out why. */
     for (int i = 0; i < batch->count && !error; i++)
-        error = storage_write(storage, origin, batch->pieces[i], data);
+        error = storage_write(storage, window->origin, batch->pieces[i], window->data);
     return error;
 }
 
-static int write_around_gaps(struct storage *storage, int64_t origin, struct range part,
-                             const char *data, const uint64_t *bits) {
+static int write_slice(struct window *window, struct range slice) {
     int error = MPI_SUCCESS;
-    struct range piece = coverage_piece(bits, part);
+    window->slice = slice;
+    window->slice_mapped = false;
+    struct range piece = coverage_piece(window->bits, slice);
     while (!error && piece.start < piece.end) {
         struct batch batch;
         batch.bytes = batch.count = 0;
         do {
             batch.pieces[batch.count++] = piece;
             batch.bytes += piece.end - piece.start;
-            piece = coverage_piece(bits, (struct range){piece.end, part.end});
+            piece = coverage_piece(window->bits, (struct range){piece.end, slice.end});
         } while (piece.start < piece.end && batch_admits(&batch, piece));
-        error = write_batch(storage, origin, &batch, data);
+        error = write_batch(window, &batch);
+    }
+    return error;
+}
+
+/* Lustre sends off 4 MiB as soon as the last of its pages is dirty, which is before that page has
+ * all its data, and the next store then waits for the server. So we send less, when it is whole. */
+static int write_by_mebibytes(struct window *window) {
+    int error = MPI_SUCCESS;
+    for (int64_t start = window->part.start; start < window->part.end && !error;) {
+        int64_t boundary = round_up(window->origin + start + 1, MIB) - window->origin;
+        error = write_slice(window, (struct range){start, smaller(boundary, window->part.end)});
+        if (window->slice_mapped)
+            storage_write_behind(window->storage, window->origin, window->slice);
+        start = boundary;
     }
     return error;
 }
 
 int window_write(struct storage *storage, int64_t origin, struct range part, char *data,
                  const uint64_t *bits, char *scratch) {
-    return storage->largest_rewritten_gap
-               ? write_with_gaps(storage, origin, part, data, bits, scratch)
-               : write_around_gaps(storage, origin, part, data, bits);
+    if (storage->largest_rewritten_gap)
+        return write_with_gaps(storage, origin, part, data, bits, scratch);
+    struct window window = {storage, origin, part, .data = data, .bits = bits};
+    return storage->on_lustre && coverage_piece(bits, part).end < part.end
+               ? write_by_mebibytes(&window)
+               : write_slice(&window, part);
 }

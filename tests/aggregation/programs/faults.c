@@ -1,12 +1,13 @@
 /* Preloaded under the library, to watch its system calls or to break them. FAULT says how:
  *
- *   log       append "START END OFFSET LENGTH" for each write, and "sync", to the file FAULT_LOG
+ *   log       append "START END OFFSET LENGTH" for each write, "sync" and "send OFFSET LENGTH" to
+ *             the file FAULT_LOG
  *   short     move at most 1000 bytes at a time
  *   corrupt   flip a byte of each write
  *   no-map    as a mapping that the kernel cannot store into
  *   beegfs    as a file system whose mappings are not coherent
  *   no-shm    as a full /dev/shm
- *   lustre    give every file the layout in the file FAULT_LAYOUT */
+ *   lustre    as Lustre, where every file has the layout in the file FAULT_LAYOUT */
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -71,6 +72,8 @@ int fstatfs64(int file, struct statfs64 *system) {
     int failed = REAL(fstatfs64)(file, system);
     if (ACTIVE("beegfs"))
         system->f_type = 0x19830326;
+    if (ACTIVE("lustre"))
+        system->f_type = 0x0BD00BD0;
     return failed;
 }
 
@@ -78,6 +81,12 @@ int fsync(int file) {
     if (ACTIVE("log"))
         append("sync\n");
     return REAL(fsync)(file);
+}
+
+int sync_file_range(int file, off64_t offset, off64_t length, unsigned flags) {
+    if (ACTIVE("log"))
+        append("send %lld %lld\n", (long long)offset, (long long)length);
+    return REAL(sync_file_range)(file, offset, length, flags);
 }
 
 int posix_fallocate64(int file, off64_t offset, off64_t length) {

@@ -19,7 +19,7 @@ enum { FILLER = 3, REGION = 64, PITCH = 2 * REGION, REGIONS = 3 * 6144, LENGTH =
 enum { DATA = 'd', GAP = 'g', FILLED_EVERY = 64, FILLED = REGIONS / FILLED_EVERY };
 
 static const char *path;
-static int rank, regions_written;
+static int rank;
 static char data[LENGTH], filling[REGION];
 static void (*before_next_write)(void);
 
@@ -33,14 +33,16 @@ static void about_to_write(void) {
 }
 
 ssize_t pwrite64(int file, const void *bytes, size_t length, off64_t offset) {
-    /* A single region is written to lengthen the file before it is mapped. */
-    if (before_next_write && (length > REGION || regions_written++))
+    /* A single byte is written to lengthen the file before it is mapped. */
+    if (length > 1)
         about_to_write();
     return syscall(SYS_pwrite64, file, bytes, length, offset);
 }
 
 ssize_t preadv64(int file, const struct iovec *places, int count, off64_t offset) {
-    about_to_write();
+    /* A read into a few places only fetches pages. */
+    if (count > 8)
+        about_to_write();
     return syscall(SYS_preadv, file, places, count, offset, 0);
 }
 
@@ -66,7 +68,6 @@ static void write_collectively(MPI_File file, void (*fill_gaps)(void)) {
     long long before, after, passed_on;
     int count = rank == FILLER ? 0 : REGIONS / FILLER * REGION;
     iorig_aggregation_counts(&before, &passed_on);
-    regions_written = 0;
     before_next_write = fill_gaps;
     MUST(MPI_File_write_at_all(file, 0, data, count, MPI_BYTE, MPI_STATUS_IGNORE));
     iorig_aggregation_counts(&after, &passed_on);
