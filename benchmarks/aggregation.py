@@ -13,7 +13,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
-from collections import defaultdict
+from collections import Counter, defaultdict
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,7 +22,7 @@ from iorig.analysis.sequences import ConfidenceSequence
 
 HERE = Path(__file__).resolve().parent
 BUILD = HERE.parent / "build" / "aggregation-benchmarks"
-RANKS, PAIRS, MIB = 2, 10, 1 << 20
+RANKS, PAIRS, MIB = 2, 30, 1 << 20
 FLOOR = 0.95
 PLANNED_RANKS = (48, 96, 192, 384, 768)
 ACCESSES = ("write", "overwrite", "read")
@@ -36,8 +36,9 @@ class Component(NamedTuple):
 
 COMPONENTS = {
     "ROMIO": Component({"io": "^ompio"}, rewrites_gaps=True),
-    "ROMIO, own bytes only": Component(
-        {"io": "^ompio"}, ("romio_cb_write=disable", "romio_ds_write=disable")
+    "ROMIO, independent": Component(
+        {"io": "^ompio"},
+        ("romio_cb_write=disable", "romio_ds_write=disable", "romio_cb_read=disable"),
     ),
     # On two ranks OMPIO chooses `individual`, which neither aggregates nor rewrites gaps.
     "OMPIO": Component({"io": "ompio"}),
@@ -129,9 +130,17 @@ def verdict(met: bool) -> str:
     return "met" if met else "MISSED"
 
 
+def judge(found: Estimate, goal: float) -> str:
+    return "undecided" if found.low < goal <= found.high else verdict(found.low >= goal)
+
+
+def ratio(found: Estimate) -> str:
+    interval = "" if found.low is None else f" ({found.low:.2f} to {found.high:.2f})"
+    return f"{found.value:.2f}{interval}"
+
+
 def cell(result: Result, counts: bool) -> str:
-    speedup = result.speedup
-    text = f"{speedup.value:.2f} ({speedup.low:.2f} to {speedup.high:.2f})"
+    text = ratio(result.speedup)
     return f"{result.ours_s * 1000:6.2f} {text if counts else f'[{text}]':26}"
 
 
@@ -140,7 +149,7 @@ def report_speed(folder: str) -> bool:
         results = {name: sweep(value, Path(scratch)) for name, value in COMPONENTS.items()}
     print(f"Our milliseconds, and the speed-up with its 95% interval ({PAIRS} pairs, {folder})")
     print(f"{'':53}" + "".join(f"{'over ' + name:33}" for name in COMPONENTS))
-    losses, gains = [], {}
+    gains = {}
     for (title, pattern), access in itertools.product(PATTERNS.items(), ACCESSES):
         found = {name: results[name][pattern.key(), access] for name in COMPONENTS}
         rivals = {
@@ -151,15 +160,18 @@ def report_speed(folder: str) -> bool:
         cells = "".join(cell(result, name in rivals) for name, result in found.items())
         taken = any(result.taken for result in found.values())
         print(f"{title:32} {access:9} {'taken' if taken else 'passed on':9} {cells}")
-        losses += [f"{title} {access} ({name})" for name, r in rivals.items() if r.high < FLOOR]
-        gains[title, access] = min(speedup.value for speedup in rivals.values())
-    met = not losses
+        gains[title, access] = min(rivals.values(), key=lambda speedup: speedup.value)
+    met = True
     for title, goal in GAINS.items():
         gain = gains[title, "write"]
-        print(f"{title}: writes {gain:.2f}x the best stock, of {goal}x: {verdict(gain >= goal)}")
-        met &= gain >= goal
-    print(f"Significantly below {FLOOR}x: {', '.join(losses) or 'none'}: {verdict(not losses)}")
-    return met
+        print(f"{title}: writes {ratio(gain)} times the best stock, of {goal}: {judge(gain, goal)}")
+        met &= gain.value >= goal
+    for (title, access), gain in gains.items():
+        if gain.value < FLOOR:
+            print(f"{title}, {access}: {ratio(gain)}, of {FLOOR}: {judge(gain, FLOOR)}")
+    verdicts = Counter(judge(gain, FLOOR) for gain in gains.values())
+    print(f"At least {FLOOR}: " + ", ".join(f"{n} {word}" for word, n in verdicts.items()))
+    return met and not verdicts["MISSED"]
 
 
 def report_planning() -> bool:
@@ -173,9 +185,13 @@ def report_planning() -> bool:
     return slope <= 1.1
 
 
-def main() -> int:
+def build() -> None:
     output_of("cmake", "-S", HERE / "aggregation", "-B", BUILD)
     output_of("cmake", "--build", BUILD, "-j2")
+
+
+def main() -> int:
+    build()
     fast = report_speed(sys.argv[1] if len(sys.argv) > 1 else "/dev/shm")
     return 0 if report_planning() and fast else 1
 
