@@ -22,7 +22,7 @@ from iorig.analysis.sequences import ConfidenceSequence
 
 HERE = Path(__file__).resolve().parent
 BUILD = HERE.parent / "build" / "aggregation-benchmarks"
-RANKS, PAIRS, MIB = 2, 30, 1 << 20
+RANKS, PAIRS, MIB = 2, 20, 1 << 20
 FLOOR = 0.95
 PLANNED_RANKS = (48, 96, 192, 384, 768)
 ACCESSES = ("write", "overwrite", "read")

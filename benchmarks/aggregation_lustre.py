@@ -21,7 +21,8 @@ from iorig.tools.testbed import guest
 from iorig.tools.testbed.cluster import Cluster
 
 CLUSTER = Cluster(os.environ.get("IORIG_TESTBED", "testbed"))
-FOLDER = "/scratch/aggregation-benchmark"
+# The programs stay off Lustre, where loading them would take locks.
+PROGRAMS, DATA = "$HOME/aggregation-benchmark", "/scratch/aggregation-benchmark"
 REGION, STRIPES, IDEAL_S, GOAL = 256, 4, 6, 0.85
 OURS = "library"
 ARMS = {
@@ -54,11 +55,11 @@ def measure(arm: str, nodes: int, spacing: int, rate: int) -> Result:
     regions = IDEAL_S * STRIPES * rate // (REGION + spacing) // nodes
     before = locks_so_far()
     printed = on_login_node(
-        f"cd {FOLDER}; srun --nodes={nodes} env {ARMS[arm]} "
-        f"./writes files/data {writes} {REGION} {regions} {spacing} 2>&1"
+        f"cd {PROGRAMS}; srun --nodes={nodes} env {ARMS[arm]} "
+        f"./writes {DATA}/data {writes} {REGION} {regions} {spacing} 2>&1"
     )
     locks = (locks_so_far() - before) / writes
-    on_login_node(f"rm {FOLDER}/files/*")
+    on_login_node(f"rm {DATA}/*")
     if not locks:
         sys.exit("This Lustre counts no ldlm_extent_enqueue, so locks cannot be compared.")
     if arm == OURS and printed.count("took 1, passed on 0") != writes:
@@ -88,15 +89,15 @@ def main() -> int:
     build()
     programs = ["-C", BUILD, "writes", "-C", BUILD / "aggregation", "libiorig_aggregation.so"]
     on_login_node(
-        f"rm -rf {FOLDER}; mkdir -p {FOLDER}/files; cd {FOLDER}; tar -x; "
-        f"lfs setstripe -c {STRIPES} -S 1m files",
+        f"rm -rf {DATA}; mkdir -p {DATA} {PROGRAMS}; tar -x -C {PROGRAMS}; "
+        f"lfs setstripe -c {STRIPES} -S 1m {DATA}",
         subprocess.check_output(["tar", "-c", *programs]),
     )
     print("Share of the OSTs' limit with its 95% interval, and extent locks in each write.")
     print("The stock arms rewrite gaps, which is their quickest way, and the library does not.")
     counts = list(map(int, sys.argv[1:])) or [2, 3, 4]
     met = [report(nodes, spacing, rate) for nodes in counts for spacing in (0, 128)]
-    on_login_node(f"rm -r {FOLDER}")
+    on_login_node(f"rm -r {DATA} {PROGRAMS}")
     return 0 if all(met) else 1
 
 
