@@ -37,7 +37,6 @@ def test_random_cases(request, tmp_path, name, component, stock, ranks, first, c
 def test_pointers_errors_and_limits(request, tmp_path, name, component, ranks):
     done = request.getfixturevalue(name).run("behaviour", tmp_path, ranks=ranks, env=component)
     assert "passed without_mpi_file" in done.stdout
-    assert "in_clusters: took 1, passed on 0; aggregators" in done.stderr
     complaint = "order is 'spiral'; set it to normal, ring, nd_shift or nd_rank_shift"
     assert done.stderr.count(complaint) == 1
 

@@ -1,5 +1,6 @@
 """What reaches the file system, seen through a preloaded watcher."""
 
+import itertools
 import re
 import shutil
 import struct
@@ -14,8 +15,8 @@ PATTERN = ["--region-size", 200, "--region-count", 640]
 
 
 @pytest.fixture
-def hpio(openmpi, tmp_path):
-    def run(fault, *arguments, ranks=2, status=0, under=(), **settings):
+def watched(openmpi, tmp_path):
+    def run(fault, *command, ranks=2, status=0, under=(), **settings):
         env = {
             "LD_PRELOAD": openmpi.folder / "lib" / "libfaults.so",
             "FAULT": fault,
@@ -24,10 +25,25 @@ def hpio(openmpi, tmp_path):
             "IORIG_AGGREGATION_MODE": "always",
             "IORIG_AGGREGATION_SUMMARY": "yes",
         } | {f"IORIG_AGGREGATION_{name.upper()}": value for name, value in settings.items()}
-        flags = ["--aggregate", "--output", tmp_path / "data", *PATTERN, *arguments]
-        return openmpi.run("iorig-hpio", *flags, ranks=ranks, env=env, status=status, under=under)
+        return openmpi.run(*command, ranks=ranks, env=env, status=status, under=under)
 
     return run
+
+
+@pytest.fixture
+def hpio(watched, tmp_path):
+    command = ["iorig-hpio", "--aggregate", "--output", tmp_path / "data", *PATTERN]
+    return lambda fault, *flags, **settings: watched(fault, *command, *flags, **settings)
+
+
+def stripe(folder, size, count):
+    (folder / "layout").write_bytes(struct.pack("<II16xIHH", 0x0BD10BD0, 1, size, count, 0))
+
+
+def logged_steps(folder):
+    """Of storing through a mapping. Stores that follow one another count as one."""
+    steps = re.findall(r"(?:fetch|store|send).*", (folder / "log").read_text())
+    return [step for step, _ in itertools.groupby(steps)]
 
 
 def logged_writes(folder):
@@ -36,7 +52,7 @@ def logged_writes(folder):
 
 
 def test_writes_keep_to_the_files_stripes_and_the_cap(hpio, tmp_path):
-    (tmp_path / "layout").write_bytes(struct.pack("<II16xIHH", 0x0BD10BD0, 1, STRIPE, 2, 0))
+    stripe(tmp_path, STRIPE, 2)
     done = hpio("lustre,log", ranks=4, target_writers=1)
     assert "stripe_size 65536, stripe_count 2" in done.stderr
     writes = logged_writes(tmp_path)
@@ -84,19 +100,35 @@ def test_many_short_regions_are_stored_through_a_mapping_if_that_is_safe(
     assert [length for *_, length in logged_writes(tmp_path)] == lengths
 
 
-@pytest.mark.parametrize(
-    ("fault", "spacing", "sent"),
-    [
-        ("lustre", 56, [(0, MIB), (MIB, MIB), (2 * MIB, 64 * 256 - 56)]),
-        ("lustre", 0, []),
-        ("", 56, []),
-    ],
-)
-def test_lustre_gets_each_mapped_mebibyte_once_it_is_whole(hpio, tmp_path, fault, spacing, sent):
-    (tmp_path / "layout").write_bytes(struct.pack("<II16xIHH", 0x0BD10BD0, 1, 4 * MIB, 1, 0))
-    hpio(f"log,{fault}", "--region-count", 4096 + 32, "--region-spacing", spacing)
-    found = re.findall(r"send (\d+) (\d+)", (tmp_path / "log").read_text())
-    assert [(int(offset), int(length)) for offset, length in found] == sent
+def test_lustre_gets_each_mapped_mebibyte_after_its_last_store(hpio, tmp_path):
+    stripe(tmp_path, 4 * MIB, 1)
+    hpio("log,lustre", "--region-count", 2048 + 32, "--region-spacing", 56)
+    rest = 64 * 256 - 56
+    assert logged_steps(tmp_path) == [
+        *(f"fetch 0 {MIB - 56}", "store", f"send 0 {MIB}"),
+        *(f"fetch {MIB} {rest}", "store", f"send {MIB} {rest}"),
+    ]
+
+
+@pytest.mark.parametrize(("fault", "spacing", "steps"), [("lustre", 0, []), ("", 56, ["store"])])
+def test_other_writes_are_neither_fetched_nor_sent(hpio, tmp_path, fault, spacing, steps):
+    stripe(tmp_path, 4 * MIB, 1)
+    hpio(f"log,{fault}", "--region-spacing", spacing)
+    assert logged_steps(tmp_path) == steps
+
+
+def test_lustre_is_not_asked_for_the_pages_between_clusters(watched, tmp_path):
+    stripe(tmp_path, MIB, 1)
+    watched("log,lustre", "clusters", tmp_path / "data", 4, MIB // 4, 64)
+    fetches = [step for step in logged_steps(tmp_path) if "fetch" in step]
+    assert fetches == [f"fetch {row * MIB // 4} {128 * 8 - 4}" for row in range(4)]
+
+
+@pytest.mark.parametrize(("in_row", "way"), [(256, "aggregators"), (4, "direct writes")])
+def test_only_large_clusters_repay_the_exchange(watched, tmp_path, in_row, way):
+    rows, mean_gap = 8192 // in_row, 2048
+    flags = [tmp_path / "data", rows, 2 * in_row * mean_gap, in_row]
+    assert f"took 1, passed on 0; {way}" in watched("", "clusters", *flags, mode="auto").stderr
 
 
 def test_a_limited_address_space_is_left_to_the_program(hpio, tmp_path):

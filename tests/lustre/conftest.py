@@ -26,7 +26,7 @@ def _borrowed(name):
     before = Cluster(name).status()
     if before.storage != "lustre" or len(before.nodes) < 2 or before.jobs:
         pytest.fail(f"IORIG_TEST_GUEST={name} is no idle cluster of two or more nodes on Lustre")
-    cluster = RunningCluster(name)
+    cluster = RunningCluster(name, before.release)
     cluster.up("--ost-bandwidth", 0)
     yield cluster
     cluster.up("--ost-bandwidth", before.ost_bytes_per_s)

@@ -122,7 +122,11 @@ def test_a_write_with_gaps_does_not_fetch_its_pages_one_by_one(run, machine):
         return sum(map(int, re.findall(r"ost_read +(\d+)", counters)))
 
     before = reads()
-    run(f"lfs setstripe -c 2 -S 1m .; {SRUN} iorig-hpio --aggregate --region-spacing 128")
+    printed = run(
+        f"lfs setstripe -c 2 -S 1m .; IORIG_AGGREGATION_SUMMARY=1 {SRUN} "
+        "iorig-hpio --aggregate --region-spacing 128"
+    )
+    assert printed.count("took 1, passed on 0; aggregators") == 2
     pages = 4 * 4096 * (256 + 128) // 4096
     # The benchmark also reads the file back twice.
     assert 0 < reads() - before < pages / 8

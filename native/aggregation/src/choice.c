@@ -9,7 +9,9 @@ static const struct {
     [WRITING] = {KIB, 512, 16384},
 };
 
-enum { FAR_GAP = 1536, NANOSECONDS_SAVED_PER_REGION = 50, NOTICEABLE_NANOSECONDS = 100000 };
+/* A cluster of fewer regions does not repay the exchange. */
+enum { FAR_GAP = 1536, SMALLEST_CLUSTER = 16 };
+enum { NANOSECONDS_SAVED_PER_REGION = 50, NOTICEABLE_NANOSECONDS = 100000 };
 
 enum outcome weigh(struct pattern pattern, struct situation situation) {
     int64_t width = pattern.hull.end - pattern.hull.start;
@@ -36,7 +38,10 @@ enum outcome weigh(struct pattern pattern, struct situation situation) {
 }
 
 bool is_clustered(const struct layout *view, int ranks) {
-    return view && view->ascending && layout_is_clustered(view, (int64_t)ranks * FAR_GAP);
+    if (!view || !view->ascending)
+        return false;
+    int64_t clusters = layout_clusters(view, (int64_t)ranks * FAR_GAP);
+    return 2 * clusters < view->regions && clusters * SMALLEST_CLUSTER <= view->regions * ranks;
 }
 
 bool is_far_apart(struct pattern pattern) {

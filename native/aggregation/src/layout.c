@@ -146,12 +146,12 @@ int64_t layout_regions_in(const struct layout *layout, int64_t bytes) {
     return layout_is_dense(layout) ? 1 : divide_up(bytes, layout->size / layout->regions);
 }
 
-bool layout_is_clustered(const struct layout *layout, int64_t gap) {
+int64_t layout_clusters(const struct layout *layout, int64_t gap) {
     int64_t close = 0, end = span_end(layout->runs[layout->count - 1].span) - layout->extent;
     for (const struct run *run = layout->runs; run < layout->runs + layout->count; run++) {
         struct span span = run->span;
         close += (span.offset - end <= gap) + (span.stride - span.length <= gap) * (span.count - 1);
         end = span_end(span);
     }
-    return close > layout->regions / 2;
+    return layout->regions - close;
 }

@@ -61,8 +61,8 @@ int64_t layout_offset_at(const struct layout *layout, int64_t position);
 int64_t layout_position_at(const struct layout *layout, int64_t offset);
 /* About how many regions hold `bytes` of data. */
 int64_t layout_regions_in(const struct layout *layout, int64_t bytes);
-/* Whether most regions of an ascending layout lie within `gap` of the one before them. */
-bool layout_is_clustered(const struct layout *layout, int64_t gap);
+/* How many regions of an ascending layout lie more than `gap` from the one before them. */
+int64_t layout_clusters(const struct layout *layout, int64_t gap);
 
 struct cursor {
     const struct layout *layout;

@@ -5,6 +5,9 @@
 
 #include "coverage.h"
 
+/* Reading a few pages in vain costs less than another request. */
+#define LONGEST_FETCHED_GAP (16 * KIB)
+
 static int fill_gaps(const struct storage *storage, int64_t origin, struct range stretch,
                      char *data, const uint64_t *bits, char *scratch) {
     bool is_new = origin + stretch.start >= storage_size(storage, INT64_MAX);
@@ -50,8 +53,19 @@ struct window {
     struct range part, slice;
     const char *data;
     const uint64_t *bits;
+    int64_t fetched_to;
     bool lengthened, slice_mapped;
 };
+
+/* Lustre would ask its server for each page as it faults, even in a hole, and it ignores advice to
+ * read ahead. */
+static void fetch_from(struct window *window, int64_t start) {
+    bool has_gaps;
+    struct range stretch = coverage_stretch(window->bits, (struct range){start, window->slice.end},
+                                            LONGEST_FETCHED_GAP, &has_gaps);
+    scatter_fetch(window->storage->scatter, window->origin, stretch);
+    window->fetched_to = stretch.end;
+}
 
 static int prepare_mapping(struct window *window, int64_t start) {
     struct storage *storage = window->storage;
@@ -60,10 +74,8 @@ static int prepare_mapping(struct window *window, int64_t start) {
     int error = window->lengthened
                     ? MPI_SUCCESS
                     : storage_write(storage, window->origin, last_byte, window->data);
-    /* Lustre would ask its server for each page as it faults, even in a hole, and it ignores advice
-     * to read ahead. */
-    if (storage->on_lustre && !window->slice_mapped)
-        scatter_fetch(storage->scatter, window->origin, (struct range){start, window->slice.end});
+    if (storage->on_lustre && start >= window->fetched_to)
+        fetch_from(window, start);
     window->lengthened = window->slice_mapped = true;
     return error;
 }

@@ -266,23 +266,6 @@ static void terabytes_apart(void) {
     CHECK(stat(check_name, &status) == 0 && status.st_blocks < 1024);
 }
 
-/* The mean gap is 2 KiB. The summary shows which way the call went. */
-static void in_clusters(void) {
-    enum { CLUSTERS = 32, MEAN_GAP = 2048 };
-    static int zeros[CLUSTERS * COUNT];
-    MPI_File file = create((const char *[]){"mode", "auto", "summary", "1", NULL});
-    MPI_Datatype cluster, type;
-    MPI_Type_vector(COUNT, 1, ranks, MPI_INT, &cluster);
-    MPI_Type_create_resized(cluster, 0, (MPI_Aint)COUNT * ranks * MEAN_GAP, &type);
-    MPI_Type_commit(&type);
-    MPI_File_set_view(file, rank * 4, MPI_INT, type, "native", MPI_INFO_NULL);
-    MPI_File_write_at_all(file, 0, zeros, CLUSTERS * COUNT, MPI_INT, MPI_STATUS_IGNORE);
-    CHECK(took(1, 0));
-    MPI_Type_free(&type);
-    MPI_Type_free(&cluster);
-    MPI_File_close(&file);
-}
-
 static long peak_kibibytes(void) {
     struct rusage usage;
     getrusage(RUSAGE_SELF, &usage);
@@ -365,7 +348,6 @@ static const struct {
     NAMED(passing_on_costs_no_descriptor),
     NAMED(outlives_its_communicator),
     NAMED(terabytes_apart),
-    NAMED(in_clusters),
     NAMED(more_messages_than_fit),
     NAMED(without_mpi_file),
 };

@@ -1,7 +1,7 @@
 /* Preloaded under the library, to watch its system calls or to break them. FAULT says how:
  *
- *   log       append "START END OFFSET LENGTH" for each write, "sync" and "send OFFSET LENGTH" to
- *             the file FAULT_LOG
+ *   log       append "START END OFFSET LENGTH" for each write, "sync", "store", and "fetch" or
+ *             "send" with an offset and a length, to the file FAULT_LOG
  *   short     move at most 1000 bytes at a time
  *   corrupt   flip a byte of each write
  *   no-map    as a mapping that the kernel cannot store into
@@ -16,6 +16,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/uio.h>
 #include <sys/vfs.h>
 #include <sys/xattr.h>
@@ -65,7 +66,12 @@ ssize_t pread64(int file, void *data, size_t length, off64_t offset) {
 }
 
 ssize_t preadv64(int file, const struct iovec *places, int count, off64_t offset) {
-    return REAL(preadv64)(file, places, ACTIVE("no-map") ? count / 2 : count, offset);
+    ssize_t done = REAL(preadv64)(file, places, ACTIVE("no-map") ? count / 2 : count, offset);
+    /* A store reads from a file in memory, which has no name. */
+    struct stat source;
+    if (ACTIVE("log") && fstat(file, &source) == 0)
+        append(source.st_nlink ? "fetch %lld %zd\n" : "store\n", (long long)offset, done);
+    return done;
 }
 
 int fstatfs64(int file, struct statfs64 *system) {
