@@ -1,6 +1,7 @@
-/* sweep FILE PAIRS SIZE,COUNT,SPACING,CALLS,STRIDED_MEMORY,STRIDED_FILE...
+/* sweep FILE PAIRS SIZE,COUNT,SPACING,CALLS,STRIDED_MEMORY,STRIDED_FILE,IN_ROW,ROW...
  *
  * Times each pattern from open to close, through the library and past it, in alternating order.
+ * Unless ROW is 0, each rank has IN_ROW regions at the start of every ROW bytes of the file.
  * Prints a line per pair: pattern, access, calls taken, stock seconds, our seconds. */
 #include <inttypes.h>
 #include <stdio.h>
@@ -36,14 +37,27 @@ static void time_pair(const struct workload *workload, const char *name, int pai
                seconds[1]);
 }
 
+static void arrange_in_rows(struct workload *workload, int in_row, MPI_Aint row) {
+    struct shape shape = workload->shape;
+    MPI_Datatype cluster;
+    MPI_Type_create_hvector(in_row, (int)shape.size, workload->ranks * (shape.size + shape.spacing),
+                            MPI_BYTE, &cluster);
+    MPI_Type_free(&workload->file_type);
+    MPI_Type_create_resized(cluster, 0, row, &workload->file_type);
+    MPI_Type_commit(&workload->file_type);
+    MPI_Type_free(&cluster);
+}
+
 static void measure(const char *path, int pairs, const char *name) {
     struct shape shape;
-    int memory, file;
-    sscanf(name, "%" SCNd64 ",%" SCNd64 ",%" SCNd64 ",%" SCNd64 ",%d,%d", &shape.size, &shape.count,
-           &shape.spacing, &shape.calls, &memory, &file);
+    int memory, file, in_row, row;
+    sscanf(name, "%" SCNd64 ",%" SCNd64 ",%" SCNd64 ",%" SCNd64 ",%d,%d,%d,%d", &shape.size,
+           &shape.count, &shape.spacing, &shape.calls, &memory, &file, &in_row, &row);
     shape.strided_memory = memory;
     shape.strided_file = file;
     struct workload workload = workload_create(shape, path, MPI_INFO_NULL, false);
+    if (row)
+        arrange_in_rows(&workload, in_row, row);
     workload_fill(&workload, 0);
     for (enum access access = WRITE; access <= OVERWRITE; access++)
         for (int pair = -1; pair < pairs; pair++)
