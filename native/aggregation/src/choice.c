@@ -3,15 +3,13 @@
 /* What we save is a cost per region, and less of it in a read, which stock MPI-IO can sieve without
  * any exchange. The sweep in benchmarks/aggregation.py has patterns on both sides of these. */
 static const struct {
-    int64_t largest_region, fewest_regions, setup_regions;
+    int64_t largest_region, fewest_regions, setup_regions, smallest_cluster;
 } limits[] = {
-    [READING] = {512, 4096, 65536},
-    [WRITING] = {KIB, 512, 16384},
+    [READING] = {512, 4096, 65536, 1},
+    [WRITING] = {KIB, 512, 16384, 16},
 };
 
-/* A cluster of fewer regions does not repay the exchange. */
-enum { FAR_GAP = 1536, SMALLEST_CLUSTER = 16 };
-enum { NANOSECONDS_SAVED_PER_REGION = 50, NOTICEABLE_NANOSECONDS = 100000 };
+enum { FAR_GAP = 1536, NANOSECONDS_SAVED_PER_REGION = 50, NOTICEABLE_NANOSECONDS = 100000 };
 
 enum outcome weigh(struct pattern pattern, struct situation situation) {
     int64_t width = pattern.hull.end - pattern.hull.start;
@@ -37,11 +35,12 @@ enum outcome weigh(struct pattern pattern, struct situation situation) {
     return pattern.reach - width < width / 2 ? NOT_INTERLEAVED : TAKEN;
 }
 
-bool is_clustered(const struct layout *view, int ranks) {
+bool is_clustered(const struct layout *view, int ranks, enum direction direction) {
     if (!view || !view->ascending)
         return false;
     int64_t clusters = layout_clusters(view, (int64_t)ranks * FAR_GAP);
-    return 2 * clusters < view->regions && clusters * SMALLEST_CLUSTER <= view->regions * ranks;
+    return 2 * clusters < view->regions &&
+           clusters * limits[direction].smallest_cluster <= view->regions * ranks;
 }
 
 bool is_far_apart(struct pattern pattern) {

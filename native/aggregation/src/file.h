@@ -10,7 +10,7 @@
 struct view {
     struct layout *layout; /* NULL if unusable */
     int64_t displacement, etype_size;
-    bool clustered;
+    bool clustered[2]; /* by direction */
 };
 
 struct iorig_aggregation {
