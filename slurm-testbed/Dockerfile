@@ -66,7 +66,7 @@ RUN apt-get update -qq \
 ENV PATH=/opt/iorig/.venv/bin:/opt/lustre-tools/bin:/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin \
     LANG=C.UTF-8
 RUN install -d -m 1777 /scratch && install -d /home/bench && node=/opt/iorig/slurm-testbed/node \
-    && ln -s $node/slurm.conf /etc/slurm/ \
+    && ln -s $node/slurm.conf $node/mpi.conf /etc/slurm/ \
     && ln -s $node/profile.sh /etc/profile.d/testbed.sh \
     && ln -s $node/entrypoint.sh /usr/local/sbin/testbed-node
 ENTRYPOINT ["testbed-node"]

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import subprocess
 
 import pytest
@@ -24,6 +25,22 @@ def test_two_nodes_write_one_file_and_verify_each_others_half(testbed):
     damaged = testbed.shell(f"{damage}; {HALVES} -r -R -C 2>&1 || true; rm /scratch/halves")
     assert "incorrect data" in damaged.lower()
     assert "incorrect data" not in output.lower()
+
+
+def test_slurms_barrier_waits_for_other_nodes(testbed):
+    """MPI_Init relies on the barrier that Open MPI also uses in MPI_Finalize."""
+    program = """
+import ctypes, os, pathlib, time
+mpi, mark = ctypes.CDLL("libmpi.so.40", ctypes.RTLD_GLOBAL), pathlib.Path("/scratch/late")
+mpi.MPI_Init(None, None)
+if os.environ["SLURM_PROCID"] == "0":
+    time.sleep(1.5)
+    mark.touch()
+mpi.MPI_Finalize()
+print(mark.exists())
+"""
+    printed = testbed.shell(f"srun --nodes=3 python3 -c {shlex.quote(program)}; rm /scratch/late")
+    assert printed.split() == ["True"] * 3
 
 
 def test_nodes_have_no_privilege_and_no_port_and_jobs_no_root(testbed):
