@@ -46,7 +46,8 @@ def test_the_guest_listens_on_loopback_alone(machine):
 
 
 def test_layouts_written_on_one_node_are_read_back_on_another(cluster, machine, folder, request):
-    request.addfinalizer(lambda: as_root(machine, "lctl pool_destroy iorig.pair"))
+    dissolve = "lctl pool_remove iorig.pair 'OST[2-3]'; lctl pool_destroy iorig.pair"
+    request.addfinalizer(lambda: as_root(machine, dissolve))
     as_root(machine, "lctl pool_new iorig.pair; lctl pool_add iorig.pair 'OST[2-3]'")
     printed = cluster.shell(
         f"""
@@ -111,7 +112,8 @@ def test_a_run_stores_each_layout_and_flags_one_that_differs(cluster, machine, o
     manifest = json.loads((tmp_path / "run" / "manifest.json").read_text())
     assert manifest["stack"]["ost_bytes_per_s"] == 64 * MIB
     version = as_root(machine, "lctl get_param -n version").strip()
-    assert f"lustre (lfs {version})" in (tmp_path / "run" / "report.html").read_text()
+    method = iorig("report", tmp_path / "run", "--format", "markdown").stdout
+    assert f"lustre (lfs {version})" in method
     rows = list(csv.DictReader(iorig("export", tmp_path / "run").stdout.splitlines()))
     assert {row["filesystem"] for row in rows} == {"lustre"}
     assert {"emulated" in row["flags"] for row in rows} == {machine.emulated}
