@@ -100,6 +100,10 @@ become_worker() {
     [[ -z ${IORIG_LINK_BANDWIDTH:-} ]] || bash /opt/iorig/slurm-testbed/node/limit-link.sh
     until controller_answers; do sleep 0.2; done
     wait_for_turn "$number"
+    # A container that starts again may have a new address, and the controller would keep the old.
+    if scontrol show node "node$number" &>/dev/null; then
+        scontrol update "NodeName=node$number" "NodeAddr=$(hostname --ip-address)"
+    fi
     # -b: a container that starts again has lost its jobs, as a node that reboots has.
     exec slurmd -D -b -Z -N "node$number" --conf "$hardware"
 }

@@ -159,5 +159,6 @@ def test_a_guest_that_died_comes_back_with_its_home_folder_and_limit(cluster, ma
     qemu(machine).kill()
     cluster.up("--storage", "lustre")
     assert cluster.shell("cat result; stat -f -c %T /scratch") == "kept\nlustre\n"
+    assert len(set(cluster.shell("srun --nodes=2 hostname").split())) == 2
     disks = monitor.ask(machine.shell.folder / "qmp.sock", "query-block")
     assert [each["inserted"]["bps"] for each in disks].count(8 * MIB) == len(osts)

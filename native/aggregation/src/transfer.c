@@ -85,7 +85,8 @@ static struct vote hold_vote(iorig_aggregation *file, const struct request *requ
         answers[REACH] = (struct tally){.most = end - start, .sum = end - start};
         answers[REGIONS].most = answers[REGIONS].sum =
             end - start == request->bytes ? 1 : layout_regions_in(request->file, request->bytes);
-        answers[CLUSTERED].sum = file->view.clustered[request->direction] ? answers[REGIONS].sum : 0;
+        answers[CLUSTERED].sum =
+            file->view.clustered[request->direction] ? answers[REGIONS].sum : 0;
     }
     if (file->rank == 0 && request->direction == READING) {
         answers[FILE_SIZE].most = storage_size(&file->storage, -1);
