@@ -120,10 +120,10 @@ def test_a_run_stores_each_layout_and_flags_one_that_differs(cluster, machine, o
     flagged = {("stripeCount=2" in row["point"], "layout-differs" in row["flags"]) for row in rows}
     assert flagged == {(True, False), (False, True)}
     outcomes = [json.loads(file.read_text()) for file in tmp_path.rglob("outcome.json")]
-    assert {each["stripe_count"] for outcome in outcomes for each in outcome["layouts"]} == {
-        2,
-        len(osts),
-    }
+    fewest, *wide = sorted({each["stripe_count"] for one in outcomes for each in one["layouts"]})
+    # Lustre may leave out an OST that has no object ready.
+    assert fewest == 2
+    assert 2 < max(wide, default=0) <= len(osts)
 
 
 def test_a_limit_holds_an_ost_back_and_reaches_the_nodes(cluster, folder):
