@@ -177,7 +177,7 @@ def report_speed(folder: str) -> bool:
     for title, goal in GAINS.items():
         gain = gains[title, "write"]
         print(f"{title}: writes {ratio(gain)} times the best stock, of {goal}: {judge(gain, goal)}")
-        met &= gain.high >= goal
+        met &= gain.value >= goal
     for (title, access), gain in gains.items():
         if gain.value < FLOOR:
             print(f"{title}, {access}: {ratio(gain)}, of {FLOOR}: {judge(gain, FLOOR)}")

@@ -78,7 +78,7 @@ def report(nodes: int, spacing: int, rate: int) -> bool:
     few = ours.locks <= max(results.values(), key=lambda each: each.share.value).locks
     busy = judge(ours.share, GOAL)
     print(f"  {GOAL} of the limit: {busy}; no more locks: {verdict(few)}", flush=True)
-    return ours.share.high >= GOAL and few
+    return ours.share.value >= GOAL and few
 
 
 def main() -> int:
