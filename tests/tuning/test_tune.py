@@ -12,8 +12,10 @@ from support import exported, iorig, iorig_json, wait_until
 
 from iorig import read_verdicts
 
-# The time is 100 less `gain`, with up to 2 of noise.
-PRINT_TIME = 'echo "took $$((100 - gain + RANDOM % 3)) s"'
+# The time is 100 less `gain`, with up to 2 of noise. The launch's name seeds the noise, as a race
+# is now and then misled by it. test_race.py bounds how often.
+NOISE = '$$(basename "$$PWD" | cksum | cut -d" " -f1) % 3'
+PRINT_TIME = f'echo "took $$((100 - gain + {NOISE})) s"'
 
 
 def recipe(folder, script, parameters=""):
