@@ -35,12 +35,13 @@ enum outcome weigh(struct pattern pattern, struct situation situation) {
     return pattern.reach - width < width / 2 ? NOT_INTERLEAVED : TAKEN;
 }
 
-bool is_clustered(const struct layout *view, int ranks, enum direction direction) {
-    if (!view || !view->ascending)
-        return false;
-    int64_t clusters = layout_clusters(view, (int64_t)ranks * FAR_GAP);
-    return 2 * clusters < view->regions &&
-           clusters * limits[direction].smallest_cluster <= view->regions * ranks;
+void find_clusters(const struct layout *view, int ranks, bool clustered[2]) {
+    bool ascending = view && view->ascending;
+    int64_t clusters = ascending ? layout_clusters(view, (int64_t)ranks * FAR_GAP) : 0;
+    for (enum direction direction = READING; direction <= WRITING; direction++)
+        clustered[direction] =
+            ascending && 2 * clusters < view->regions &&
+            clusters * limits[direction].smallest_cluster <= view->regions * ranks;
 }
 
 bool is_far_apart(struct pattern pattern) {

@@ -43,8 +43,8 @@ struct situation {
 enum outcome weigh(struct pattern pattern, struct situation situation);
 
 /* Whether most regions of a view are near those of the other ranks, if all take turns. A few wide
- * gaps, as between the rows of an array, would hide that in the mean. */
-bool is_clustered(const struct layout *view, int ranks, enum direction direction);
+ * gaps, as between the rows of an array, would hide that in the mean. By direction. */
+void find_clusters(const struct layout *view, int ranks, bool clustered[2]);
 
 /* Whether a system call for each region costs less than going over the gaps. */
 bool is_far_apart(struct pattern pattern);

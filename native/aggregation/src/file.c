@@ -115,9 +115,9 @@ void iorig_aggregation_set_view(iorig_aggregation *file, MPI_Offset displacement
         PMPI_Type_size_x(etype, &etype_size);
     layout_release(file->view.layout);
     struct layout *layout = flatten(filetype, file->comm);
-    file->view = (struct view){layout, displacement, etype_size,
-                               .clustered[READING] = is_clustered(layout, file->ranks, READING),
-                               .clustered[WRITING] = is_clustered(layout, file->ranks, WRITING)};
+    file->view =
+        (struct view){.layout = layout, .displacement = displacement, .etype_size = etype_size};
+    find_clusters(layout, file->ranks, file->view.clustered);
     memset(file->pauses, 0, sizeof file->pauses);
 }
 
