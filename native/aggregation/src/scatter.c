@@ -118,9 +118,13 @@ void scatter_fetch(struct scatter *scatter, int64_t origin, struct range part) {
     for (int64_t left = length_of(part); left > 0 && count < BATCH_PIECES; left -= BATCH_BYTES)
         scatter->places[count++] =
             (struct iovec){scatter->packed, (size_t)smaller(left, BATCH_BYTES)};
+    /* While a file is small, Lustre 2.17 reads ahead from its start, stops at another client's
+     * lock, and then gets our pages one by one. With this advice it reads just what we ask for. */
+    posix_fadvise(scatter->file, 0, 0, POSIX_FADV_RANDOM);
     /* If this fails, the faults still fetch the pages. */
     ssize_t ignored = preadv(scatter->file, scatter->places, count, origin + part.start);
     (void)ignored;
+    posix_fadvise(scatter->file, 0, 0, POSIX_FADV_NORMAL);
 }
 
 bool scatter_store(struct scatter *scatter, const struct batch *batch, int64_t origin,
