@@ -50,6 +50,14 @@ set_timeouts() {
     fi >/etc/slurm/local.conf
 }
 
+# The controller and the login node list no workers, so Slurm 22.05 must reach each one directly.
+# Workers need a narrow tree: in one wider than the job, PMIx's barrier waits for no other node.
+set_tree_width() {
+    local width=65533
+    [[ $1 != worker ]] || width=2
+    echo "TreeWidth=$width" >>/etc/slurm/local.conf
+}
+
 make_key() {
     [[ -e $key ]] && return
     head --bytes 128 /dev/urandom | install --owner munge --group munge --mode 400 /dev/stdin "$key.new"
@@ -119,6 +127,7 @@ controller)
     add_user
     make_key
     set_timeouts
+    set_tree_width "$1"
     start_munge
     exec slurmctld -D
     ;;
@@ -126,6 +135,7 @@ login | worker)
     add_user
     check_scratch
     set_timeouts
+    set_tree_width "$1"
     start_munge
     [[ $1 == worker ]] && become_worker
     exec sleep infinity
