@@ -1,6 +1,7 @@
 """What reaches the file system, seen through a preloaded watcher."""
 
 import itertools
+import os
 import re
 import shutil
 import struct
@@ -10,7 +11,7 @@ import pytest
 
 from iorig.system.units import MIB
 
-STRIPE = 64 * 1024
+STRIPE, PAGE = 64 * 1024, os.sysconf("SC_PAGESIZE")
 PATTERN = ["--region-size", 200, "--region-count", 640]
 
 
@@ -106,8 +107,15 @@ def test_lustre_gets_each_mapped_mebibyte_after_its_last_store(hpio, tmp_path):
     rest = 64 * 256 - 56
     assert logged_steps(tmp_path) == [
         *(f"fetch 0 {MIB - 56}", "store", f"send 0 {MIB}"),
-        *(f"fetch {MIB} {rest}", "store", f"send {MIB} {rest}"),
+        *(f"fetch {MIB} {rest}", "store", f"send {MIB} {rest // PAGE * PAGE}"),
     ]
+
+
+def test_a_region_that_lies_across_two_mebibytes_is_stored_whole(hpio, tmp_path):
+    stripe(tmp_path, 4 * MIB, 1)
+    done = hpio("log,lustre", "--region-size=300", "--region-spacing=84", "--region-count=3000")
+    assert "incorrect data" not in done.stdout
+    assert logged_steps(tmp_path)[:3] == [f"fetch 0 {MIB}", "store", f"send 0 {MIB}"]
 
 
 @pytest.mark.parametrize(("fault", "spacing", "steps"), [("lustre", 0, []), ("", 56, ["store"])])
@@ -117,9 +125,10 @@ def test_other_writes_are_neither_fetched_nor_sent(hpio, tmp_path, fault, spacin
     assert logged_steps(tmp_path) == steps
 
 
-def test_lustre_is_not_asked_for_the_pages_between_clusters(watched, tmp_path):
+@pytest.mark.parametrize("array", [0, 30000], ids=["gaps", "arrays"])
+def test_lustre_is_not_asked_for_the_pages_between_clusters(watched, tmp_path, array):
     stripe(tmp_path, MIB, 1)
-    watched("log,lustre", "clusters", tmp_path / "data", 4, MIB // 4, 64)
+    watched("log,lustre", "clusters", tmp_path / "data", 4, MIB // 4, 64, array)
     fetches = [step for step in logged_steps(tmp_path) if "fetch" in step]
     assert fetches == [f"fetch {row * MIB // 4} {128 * 8 - 4}" for row in range(4)]
 
@@ -127,8 +136,11 @@ def test_lustre_is_not_asked_for_the_pages_between_clusters(watched, tmp_path):
 @pytest.mark.parametrize(("in_row", "way"), [(256, "aggregators"), (4, "direct writes")])
 def test_only_large_clusters_repay_the_exchange(watched, tmp_path, in_row, way):
     rows, mean_gap = 8192 // in_row, 2048
-    flags = [tmp_path / "data", rows, 2 * in_row * mean_gap, in_row]
-    assert f"took 1, passed on 0; {way}" in watched("", "clusters", *flags, mode="auto").stderr
+    flags = [tmp_path / "data", rows, 2 * in_row * mean_gap, in_row, 0]
+    written, _ = watched("reads", "clusters", *flags, mode="auto").stderr.splitlines()
+    assert f"took 1, passed on 0; {way}" in written
+    # Small or large, they are read with their gaps and not region by region.
+    assert 0 < (tmp_path / "log").read_text().count("read") <= 2 * rows
 
 
 def test_a_limited_address_space_is_left_to_the_program(hpio, tmp_path):

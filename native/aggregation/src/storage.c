@@ -156,6 +156,9 @@ int storage_write(struct storage *storage, int64_t origin, struct range part, co
 }
 
 void storage_write_behind(const struct storage *storage, int64_t origin, struct range part) {
-    sync_file_range(storage->descriptor, origin + part.start, part.end - part.start,
-                    SYNC_FILE_RANGE_WRITE);
+    /* The next call may store into the rest of the last page, and would wait for it. */
+    int64_t page = sysconf(_SC_PAGESIZE), start = origin + part.start;
+    int64_t end = (origin + part.end) / page * page;
+    if (start < end)
+        sync_file_range(storage->descriptor, start, end - start, SYNC_FILE_RANGE_WRITE);
 }

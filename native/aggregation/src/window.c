@@ -6,7 +6,7 @@
 #include "coverage.h"
 
 /* Reading a few pages in vain costs less than another request. */
-#define LONGEST_FETCHED_GAP (16 * KIB)
+#define LONGEST_FETCHED_IN_VAIN (16 * KIB)
 
 static int fill_gaps(const struct storage *storage, int64_t origin, struct range stretch,
                      char *data, const uint64_t *bits, char *scratch) {
@@ -58,11 +58,17 @@ struct window {
 };
 
 /* Lustre would ask its server for each page as it faults, even in a hole, and it ignores advice to
- * read ahead. */
+ * read ahead. A long gap needs no pages, and a long piece replaces its own. */
 static void fetch_from(struct window *window, int64_t start) {
-    bool has_gaps;
-    struct range stretch = coverage_stretch(window->bits, (struct range){start, window->slice.end},
-                                            LONGEST_FETCHED_GAP, &has_gaps);
+    struct range stretch = {start, start};
+    for (;;) {
+        struct range piece =
+            coverage_piece(window->bits, (struct range){stretch.end, window->slice.end});
+        if (piece.start >= piece.end ||
+            larger(piece.start - stretch.end, piece.end - piece.start) > LONGEST_FETCHED_IN_VAIN)
+            break;
+        stretch.end = piece.end;
+    }
     scatter_fetch(window->storage->scatter, window->origin, stretch);
     window->fetched_to = stretch.end;
 }

@@ -2,6 +2,7 @@
  *
  *   log       append "START END OFFSET LENGTH" for each write, "sync", "store", and "fetch" or
  *             "send" with an offset and a length, to the file FAULT_LOG
+ *   reads     append "read" to that file for each read
  *   short     move at most 1000 bytes at a time
  *   corrupt   flip a byte of each write
  *   no-map    as a mapping that the kernel cannot store into
@@ -62,6 +63,8 @@ ssize_t pwrite64(int file, const void *data, size_t length, off64_t offset) {
 }
 
 ssize_t pread64(int file, void *data, size_t length, off64_t offset) {
+    if (ACTIVE("reads"))
+        append("read\n");
     return REAL(pread64)(file, data, ACTIVE("short") && length > 1000 ? 1000 : length, offset);
 }
 
