@@ -50,14 +50,6 @@ set_timeouts() {
     fi >/etc/slurm/local.conf
 }
 
-# The controller and the login node list no workers, so Slurm 22.05 must reach each one directly.
-# Workers need a narrow tree: in one wider than the job, PMIx's barrier waits for no other node.
-set_tree_width() {
-    local width=65533
-    [[ $1 != worker ]] || width=2
-    echo "TreeWidth=$width" >>/etc/slurm/local.conf
-}
-
 make_key() {
     [[ -e $key ]] && return
     head --bytes 128 /dev/urandom | install --owner munge --group munge --mode 400 /dev/stdin "$key.new"
@@ -112,8 +104,10 @@ become_worker() {
     if scontrol show node "node$number" &>/dev/null; then
         scontrol update "NodeName=node$number" "NodeAddr=$(hostname --ip-address)"
     fi
+    # In a tree that is wider than the job, PMIx's barrier waits for no other node.
+    sed 's/^TreeWidth=.*/TreeWidth=2/' /etc/slurm/slurm.conf >/etc/slurm/slurmd.conf
     # -b: a container that starts again has lost its jobs, as a node that reboots has.
-    exec slurmd -D -b -Z -N "node$number" --conf "$hardware"
+    exec slurmd -D -f /etc/slurm/slurmd.conf -b -Z -N "node$number" --conf "$hardware"
 }
 
 # The image keeps the modes of the checkout, which a strict umask leaves private.
@@ -127,7 +121,6 @@ controller)
     add_user
     make_key
     set_timeouts
-    set_tree_width "$1"
     start_munge
     exec slurmctld -D
     ;;
@@ -135,7 +128,6 @@ login | worker)
     add_user
     check_scratch
     set_timeouts
-    set_tree_width "$1"
     start_munge
     [[ $1 == worker ]] && become_worker
     exec sleep infinity

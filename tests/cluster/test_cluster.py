@@ -4,6 +4,7 @@ import json
 import os
 import shlex
 import subprocess
+from ipaddress import ip_address
 
 import pytest
 from cluster_fixture import cluster_named, docker
@@ -27,7 +28,8 @@ def test_two_nodes_write_one_file_and_verify_each_others_half(testbed):
     assert "incorrect data" not in output.lower()
 
 
-def test_slurms_barrier_waits_for_other_nodes(testbed):
+@pytest.mark.parametrize("nodes", [2, 4])
+def test_slurms_barrier_waits_for_other_nodes(testbed, nodes):
     """MPI_Init relies on the barrier that Open MPI also uses in MPI_Finalize."""
     program = """
 import ctypes, os, pathlib, time
@@ -39,8 +41,27 @@ if os.environ["SLURM_PROCID"] == "0":
 mpi.MPI_Finalize()
 print(mark.exists())
 """
-    printed = testbed.shell(f"srun --nodes=3 python3 -c {shlex.quote(program)}; rm /scratch/late")
-    assert printed.split() == ["True"] * 3
+    script = f"srun --nodes={nodes} python3 -c {shlex.quote(program)}; rm /scratch/late"
+    assert testbed.shell(script).split() == ["True"] * nodes
+
+
+def test_workers_that_swap_their_addresses_still_run_jobs(testbed):
+    job = (
+        "trap 'cat names; rm names' EXIT;"
+        "sbatch --quiet --wait --nodes=4 --output=names --wrap 'srun printenv SLURMD_NODENAME'"
+    )
+    expected = ["node1", "node2", "node3", "node4"]
+    assert sorted(testbed.shell(job).split()) == expected
+    pair = [testbed.container(node) for node in ("node2", "node4")]
+    shown = "--format={{range .NetworkSettings.Networks}}{{.IPAddress}}{{end}}"
+    before = docker("inspect", shown, *pair).split()
+    docker("kill", *pair)
+    # Docker gives the lowest free address to whichever starts first.
+    for _, container in sorted(zip(map(ip_address, before), pair, strict=True), reverse=True):
+        docker("start", container)
+    assert docker("inspect", shown, *pair).split() != before
+    testbed.up()
+    assert sorted(testbed.shell(job).split()) == expected
 
 
 def test_nodes_have_no_privilege_and_no_port_and_jobs_no_root(testbed):
