@@ -87,7 +87,9 @@ lock: ## Pin the newest development tools in requirements-dev.txt; needs uv
 
 bench: dev ## Show the speed and memory targets; wants a quiet machine
 	@scripts/install-packages.sh bench
-	@for script in benchmarks/[a-z]*.py; do echo "== $$script"; $(BIN)/python $$script || exit; done
+	@status=0; for script in benchmarks/[a-z]*.py; do \
+	    echo "== $$script"; $(BIN)/python $$script || status=1; \
+	done; exit $$status
 
 mirror: ## Gather a Spack environment's sources in mirror/ (ENVIRONMENT=eocoe2)
 	scripts/spack-mirror.sh $(ENVIRONMENT) mirror

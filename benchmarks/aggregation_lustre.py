@@ -54,11 +54,11 @@ def measure(arm: str, nodes: int, spacing: int, rate: int) -> Result:
     writes = 7 if arm == OURS else 3
     regions = IDEAL_S * STRIPES * rate // (REGION + spacing) // nodes
     before = locks_so_far()
-    printed = on_login_node(
-        f"cd {PROGRAMS}; srun --nodes={nodes} env {ARMS[arm]} "
-        f"./writes {DATA}/data {writes} {REGION} {regions} {spacing} 2>&1"
-    )
+    start, shape = f"cd {PROGRAMS}; srun --nodes={nodes}", f"{REGION} {regions} {spacing}"
+    printed = on_login_node(f"{start} env {ARMS[arm]} ./writes {DATA}/data {writes} {shape} 2>&1")
     locks = (locks_so_far() - before) / writes
+    if arm == OURS:
+        on_login_node(f"{start} ./writes {DATA}/data.1 0 {shape}")
     on_login_node(f"rm {DATA}/*")
     if not locks:
         sys.exit("This Lustre counts no ldlm_extent_enqueue, so locks cannot be compared.")
@@ -75,7 +75,7 @@ def report(nodes: int, spacing: int, rate: int) -> bool:
     cells = (f"{arm} {ratio(share)}, {locks:.1f} locks" for arm, (share, locks) in results.items())
     print(f"{nodes} nodes, gaps of {spacing}: {'; '.join(cells)}")
     ours = results.pop(OURS)
-    few = ours.locks <= max(results.values(), key=lambda each: each.share.value).locks
+    few = round(ours.locks) <= min(round(each.locks) for each in results.values())
     busy = judge(ours.share, GOAL)
     print(f"  {GOAL} of the limit: {busy}; no more locks: {verdict(few)}", flush=True)
     return ours.share.value >= GOAL and few
@@ -83,8 +83,8 @@ def report(nodes: int, spacing: int, rate: int) -> bool:
 
 def main() -> int:
     rate = guest.running(CLUSTER.state_folder) and guest.ost_bandwidth(CLUSTER.state_folder)
-    if not rate:
-        print("Nothing was measured, since no testbed with limited OSTs is up.")
+    if not rate or (nodes_up := len(CLUSTER.status().nodes)) < 2:
+        print("Nothing was measured. It takes a testbed of several nodes, with limited OSTs.")
         return 0
     build()
     programs = ["-C", BUILD, "writes", "-C", BUILD / "aggregation", "libiorig_aggregation.so"]
@@ -95,7 +95,7 @@ def main() -> int:
     )
     print("Share of the OSTs' limit with its 95% interval, and extent locks in each write.")
     print("The stock arms rewrite gaps, which is their quickest way, and the library does not.")
-    counts = list(map(int, sys.argv[1:])) or range(2, min(len(CLUSTER.status().nodes), STRIPES) + 1)
+    counts = list(map(int, sys.argv[1:])) or range(2, min(nodes_up, STRIPES) + 1)
     met = [report(nodes, spacing, rate) for nodes in counts for spacing in (0, 128)]
     on_login_node(f"rm -r {DATA} {PROGRAMS}")
     return 0 if all(met) else 1

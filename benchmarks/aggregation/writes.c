@@ -1,7 +1,7 @@
 /* writes FILE TIMES REGION_SIZE REGIONS SPACING
  *
  * Writes a new file and syncs it, again and again, and prints the seconds from open to close. It
- * never reads, so every lock that is taken meanwhile is a write's. */
+ * never reads, so every lock that is taken meanwhile is a write's. With 0 times, it checks FILE. */
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -24,6 +24,11 @@ int main(int count, char **arguments) {
         double seconds = workload_run(&workload, &functions, true).total;
         if (workload.rank == 0)
             printf("%.6f\n", seconds);
+    }
+    if (!atoi(arguments[2])) {
+        workload.path = arguments[1];
+        check(workload_check_file(&workload, 0) ? MPI_ERR_IO : MPI_SUCCESS,
+              "find what was written in", workload.path);
     }
     workload_free(&workload);
     return MPI_Finalize();
