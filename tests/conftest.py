@@ -1,7 +1,9 @@
 import os
 import shutil
+import socket
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -23,6 +25,14 @@ os.environ.update(OMPI_MCA_mpi_yield_when_idle="1")
 os.environ.update(
     OMPI_MCA_rmaps_base_oversubscribe="1", PRTE_MCA_rmaps_default_mapping_policy=":oversubscribe"
 )
+
+
+def pytest_configure(config):
+    # An mpirun of Open MPI 4 removes this folder if it is empty, which fails one that is starting.
+    host = socket.gethostname().partition(".")[0]
+    shared = Path(tempfile.gettempdir(), f"ompi.{host}.{os.getuid()}")
+    shared.mkdir(mode=0o700, exist_ok=True)
+    config.add_cleanup(Path(tempfile.mkdtemp(dir=shared)).rmdir)
 
 
 @pytest.fixture(scope="session")
