@@ -75,7 +75,7 @@ def report(nodes: int, spacing: int, rate: int) -> bool:
     cells = (f"{arm} {ratio(share)}, {locks:.1f} locks" for arm, (share, locks) in results.items())
     print(f"{nodes} nodes, gaps of {spacing}: {'; '.join(cells)}")
     ours = results.pop(OURS)
-    few = round(ours.locks) <= min(round(each.locks) for each in results.values())
+    few = ours.locks <= min(each.locks for each in results.values())
     busy = judge(ours.share, GOAL)
     print(f"  {GOAL} of the limit: {busy}; no more locks: {verdict(few)}", flush=True)
     return ours.share.value >= GOAL and few

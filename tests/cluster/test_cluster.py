@@ -28,7 +28,7 @@ def test_two_nodes_write_one_file_and_verify_each_others_half(testbed):
     assert "incorrect data" not in output.lower()
 
 
-@pytest.mark.parametrize("nodes", [2, 4])
+@pytest.mark.parametrize("nodes", [2, 3, 4])
 def test_slurms_barrier_waits_for_other_nodes(testbed, nodes):
     """MPI_Init relies on the barrier that Open MPI also uses in MPI_Finalize."""
     program = """
