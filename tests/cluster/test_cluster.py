@@ -39,7 +39,7 @@ if os.environ["SLURM_PROCID"] == "0":
     time.sleep(1.5)
     mark.touch()
 mpi.MPI_Finalize()
-print(mark.exists())
+os.write(1, b"%r " % mark.exists())
 """
     script = f"srun --nodes={nodes} python3 -c {shlex.quote(program)}; rm /scratch/late"
     assert testbed.shell(script).split() == ["True"] * nodes

@@ -7,14 +7,15 @@ import pytest
 
 # Large enough for UCX to read it straight from the sender's memory, if it thinks that it may.
 BROADCAST = """
-import ctypes
+import ctypes, os
 mpi = ctypes.CDLL("libmpi.so.40", ctypes.RTLD_GLOBAL)
 world, byte, rank = mpi.ompi_mpi_comm_world, mpi.ompi_mpi_byte, ctypes.c_int()
 mpi.MPI_Init(None, None)
 mpi.MPI_Comm_rank(world, ctypes.byref(rank))
 data = ctypes.create_string_buffer(b"x" * 2**22 if rank.value == 0 else b"", 2**22)
 mpi.MPI_Bcast(data, 2**22, byte, 0, world)
-print(data.raw.count(b"x"), end=" ")
+# In one write, so that the other rank's cannot come between the number and its space.
+os.write(1, b"%d " % data.raw.count(b"x"))
 mpi.MPI_Finalize()
 """
 UNDER_UCX = {
