@@ -121,9 +121,9 @@ def test_a_run_stores_each_layout_and_flags_one_that_differs(cluster, machine, o
     assert flagged == {(True, False), (False, True)}
     outcomes = [json.loads(file.read_text()) for file in tmp_path.rglob("outcome.json")]
     fewest, *wide = sorted({each["stripe_count"] for one in outcomes for each in one["layouts"]})
-    # Lustre may leave out an OST that has no object ready.
     assert fewest == 2
-    assert 2 < max(wide, default=0) <= len(osts)
+    # Lustre may give a quarter fewer stripes than a directory's default (lod_stripe_count_min).
+    assert len(osts) - len(osts) // 4 <= min(wide) <= max(wide) <= len(osts)
 
 
 def test_a_limit_holds_an_ost_back_and_reaches_the_nodes(cluster, folder):
