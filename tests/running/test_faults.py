@@ -214,15 +214,37 @@ CRASH = (
 )
 
 
-def test_a_launch_that_crashed_in_mpi_init_is_started_again(study, tmp_path):
-    study.run("--rounds", 1, "--keep", hook=f"mkdir {tmp_path}/once && {CRASH}")
+def no_session_folder(error):
+    return f"{{ echo '  Error:     {error}'; echo '  orte_session_dir failed'; exit 1; }} >&2"
+
+
+@pytest.mark.parametrize(
+    ("false_start", "trace"),
+    [
+        (CRASH, "MPI_Init"),
+        (no_session_folder("File exists"), "orte_session_dir"),
+        (no_session_folder("No such file or directory"), "orte_session_dir"),
+    ],
+    ids=["MPI_Init crashes", "the session folder goes", "its parent goes"],
+)
+def test_a_launch_that_lost_a_race_in_open_mpi_is_started_again(
+    study, tmp_path, false_start, trace
+):
+    study.run("--rounds", 1, "--keep", hook=f"mkdir {tmp_path}/once && {false_start}")
     assert study.status() == dict(planned=4, done=4, failed=0, skipped=0, pending=0)
     assert len(study.launched()) == 5
     (kept,) = study.out.glob("launches/*/crash-*/stderr")
-    assert "MPI_Init" in kept.read_text()
+    assert trace in kept.read_text()
 
 
-def test_one_that_always_does_fails_with_that_cause(study):
+def test_a_session_folder_on_a_full_disk_is_not_tried_again(study):
+    hook = f"[ $ARM = a ] && {no_session_folder('No space left on device')}"
+    done = study.run("--rounds", 1, "--set=size=1", hook=hook, status=1)
+    assert "No space left on the device" in done.stderr
+    assert len(study.launched()) == 2
+
+
+def test_a_launch_that_always_crashes_in_mpi_init_fails_with_that_cause(study):
     done = study.run("--rounds", 1, "--set=size=1", hook=f"[ $ARM = a ] && {CRASH}", status=1)
     assert "crashed inside MPI_Init" in done.stderr
     assert len(study.launched()) == 1 + 4

@@ -3,11 +3,19 @@
 import re
 import signal
 
-CRASHED_IN_MPI_INIT = (
+# Open MPI's own races, before the program's work begins. Each shows all of its traces.
+_FALSE_STARTS: dict[str, tuple[str, ...]] = {
     "Open MPI crashed inside MPI_Init, as release 5 can when a message reaches a rank too early. "
-    "Resume the run, or use another MPI."
-)
-_FRAMES_OF_THAT_CRASH = ("(mca_pml_ob1_recv_frag_callback_match+", "MPI_Init")
+    "Resume the run, or use another MPI.": (
+        r"\(mca_pml_ob1_recv_frag_callback_match\+",
+        "MPI_Init",
+    ),
+    "Open MPI could not make its session folder, as happens when another mpirun removes it. "
+    "Resume the run, or set TMPDIR to another folder.": (
+        "orte_session_dir failed",
+        "Error: +(?:File exists|No such file or directory)",
+    ),
+}
 
 # Lower-case traces of known causes, the more specific first: a full disk also makes HDF5 complain.
 _KNOWN_CAUSES: list[tuple[tuple[str, ...], str]] = [
@@ -83,8 +91,9 @@ def explain_failure(
     stdout: str, stderr: str, exit_code: int, *, expected: str = "its results", advice: str = ""
 ) -> str:
     """For a launch that is known to have failed. `advice` is for a cause that is not known here."""
-    if crashed_in_mpi_init(stderr):
-        return CRASHED_IN_MPI_INIT
+    for reason, traces in _FALSE_STARTS.items():
+        if all(re.search(trace, stderr) for trace in traces):
+            return reason
     lines = [line.strip() for line in f"{stderr}\n{stdout}".splitlines() if line.strip()]
     if cause := _known_cause(lines):
         return cause
@@ -93,8 +102,8 @@ def explain_failure(
     return f"{_ending(exit_code, expected)}{said}. {advice or _SEE_OUTPUT}"
 
 
-def crashed_in_mpi_init(stderr: str) -> bool:
-    return all(frame in stderr for frame in _FRAMES_OF_THAT_CRASH)
+def is_false_start(reason: str) -> bool:
+    return reason in _FALSE_STARTS
 
 
 def _known_cause(lines: list[str]) -> str:

@@ -25,7 +25,7 @@ from iorig.model.tuning import DEFAULTS
 from iorig.planning.sources import RECIPE_FOLDER
 from iorig.running.bounds import bounds
 from iorig.running.cleanup import MARKER_VARIABLE, Nodes, janitor, sweep
-from iorig.running.failures import CRASHED_IN_MPI_INIT, quote
+from iorig.running.failures import is_false_start, quote
 from iorig.running.guards import guards_of
 from iorig.running.machines import SPACK_LOCK, Host, InImage
 from iorig.running.shell import Stopped, TimedOut, run_shell, run_timed
@@ -128,11 +128,11 @@ class Worker:
         pilot: bool,
         limit_s: float | None = None,
     ) -> Outcome:
-        """Such a crash comes before the I/O, so starting again favours no arm and no time."""
+        """A false start comes before the I/O, so starting again favours no arm and no time."""
         launch = Launch(for_runtime(configuration, self._environment), folder, None)
         for restart in range(1, _RESTARTS + 1):
             outcome = self._launch(launch, limit_s, pilot=pilot)
-            if outcome.reason != CRASHED_IN_MPI_INIT:
+            if not is_false_start(outcome.reason):
                 return outcome
             launch.folder.rename(launch.folder.with_name(f"crash-{restart}-{launch.folder.name}"))
             Nodes().remove(self._data_folder(launch))
