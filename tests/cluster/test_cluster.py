@@ -12,6 +12,7 @@ from support import iorig, iorig_json
 
 pytestmark = pytest.mark.cluster
 
+UNTIL_NO_JOBS = "while squeue --noheader | grep -q .; do sleep 0.3; done"
 HALVES = "srun --nodes=2 --label iorig-bench -a MPIIO -c -t 256k -b 1m -G 7 -k -o /scratch/halves"
 
 
@@ -64,6 +65,28 @@ def test_workers_that_swap_their_addresses_still_run_jobs(testbed):
     assert sorted(testbed.shell(job).split()) == expected
 
 
+def test_a_restarted_worker_is_not_idle_before_its_slurmd_has_registered(testbed):
+    def state():
+        return iorig_json("testbed", "status", "--name", testbed.name)["nodes"][3]["state"]
+
+    testbed.up()
+    worker, controller = testbed.container("node4"), testbed.container("controller")
+    started = "SLURM_TIME_FORMAT=%s scontrol show node node4 | grep -oP 'SlurmdStartTime=\\K\\d+'"
+    testbed.shell(f"until (($(date +%s) > $({started}))); do sleep 0.1; done")
+    docker("kill", worker)
+    # The worker cannot register before it has been paused.
+    docker("pause", controller)
+    docker("start", worker)
+    docker("pause", worker)
+    docker("unpause", controller)
+    try:
+        assert state() == "starting"
+    finally:
+        docker("unpause", worker)
+        testbed.up()
+    assert state() == "idle"
+
+
 def test_nodes_have_no_privilege_and_no_port_and_jobs_no_root(testbed):
     containers = json.loads(docker("container", "inspect", *testbed.leftovers("container")))
     assert len(containers) == 6
@@ -107,7 +130,7 @@ def test_a_second_cluster_on_a_host_folder_from_up_to_down(testbed, tmp_path):
         written = sorted(storage.glob("*/node*"))
         assert [file.name for file in written] == [f"node{number}" for number in range(1, 9)]
         assert written[0].stat().st_uid == (os.getuid() or 1000)
-        second.shell("rm /scratch/node*")
+        second.shell(f"rm /scratch/node*; {UNTIL_NO_JOBS}")
 
         assert len(second.up("--nodes", 2)["nodes"]) == 2
         assert second.exec("sinfo", "--noheader", "--format=%N").split() == ["node[1-2]"]
@@ -118,7 +141,7 @@ def test_a_second_cluster_on_a_host_folder_from_up_to_down(testbed, tmp_path):
         elsewhere = {"env": os.environ | {"IORIG_TESTBED": second.name}}
         command = ("run", "pdi-overhead", "--site=testbed", "--rounds=1", "--detach", *small)
         iorig(*command, "--out", run, **elsewhere)
-        second.shell("while squeue --noheader | grep -q .; do sleep 0.3; done")
+        second.shell(UNTIL_NO_JOBS)
         iorig("testbed", "down", "--name", second.name, "--results", tmp_path / "brought")
 
         assert iorig_json("status", run)["done"] == 2

@@ -24,7 +24,7 @@ APPTAINER = "apptainer"
 class Node(Struct, frozen=True):
     name: str
     state: str
-    """As Slurm has it, or `stopped` where the container is."""
+    """As Slurm has it, or `stopped` where the container is, and then `starting`."""
 
 
 class ClusterStatus(Struct, frozen=True):
@@ -106,6 +106,8 @@ class Cluster:
         login = containers[LOGIN]
         running = login.running and "controller" in containers and containers["controller"].running
         states, jobs = self._ask_slurm(login) if running else ({}, 0)
+        if running:
+            states |= dict.fromkeys(self._yet_to_register(containers), "starting")
         return ClusterStatus(
             self.name,
             running=running,
@@ -128,3 +130,13 @@ class Cluster:
         lines = [line.split() for line in answer.splitlines()]
         states = {each[0]: each[1] for each in lines if len(each) == 2}
         return states, len(lines) - len(states)
+
+    def _yet_to_register(self, containers: dict[str, Container]) -> list[str]:
+        """Until it times out, Slurm gives a restarted node the state that its last slurmd had."""
+        show = ("env", "SLURM_TIME_FORMAT=%s", "scontrol", "--oneliner", "show", "nodes")
+        shown = self.docker.attempt("exec", containers[LOGIN].id, *show).stdout
+        return [
+            name
+            for name, started in re.findall(r"NodeName=(\S+) .* SlurmdStartTime=(\d+)", shown)
+            if name in containers and int(started) < int(containers[name].last_stopped.timestamp())
+        ]

@@ -7,8 +7,11 @@ import subprocess
 import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from functools import cache
 from pathlib import Path
+
+import msgspec
 
 from iorig.model.errors import InputError
 from iorig.system.process import SHOWN, ToolResult, run_tool
@@ -21,6 +24,8 @@ class Container:
     number: int
     image: str
     running: bool
+    last_stopped: datetime
+    """In the year 1 if it never has."""
     labels: dict[str, str]
 
 
@@ -97,6 +102,7 @@ class Docker:
                 number=int(each["Config"]["Labels"].get("com.docker.compose.container-number", 1)),
                 image=each["Config"]["Image"],
                 running=each["State"]["Running"],
+                last_stopped=msgspec.convert(each["State"]["FinishedAt"], datetime),
                 labels=each["Config"]["Labels"],
             )
             for each in (json.loads(self.run("container", "inspect", *ids)) if ids else ())
