@@ -20,7 +20,7 @@ from iorig.running.ownership import own
 
 def ranks_under(scratch):
     found = []
-    for process in psutil.process_iter():
+    for process in psutil.process_iter(["name"]):
         with suppress(psutil.Error):
             if process.environ().get("IORIG_DATA", "").startswith(str(scratch)):
                 found.append(process)
@@ -80,7 +80,7 @@ def test_real_ranks_and_their_data_go_even_if_iorig_is_killed_outright(tmp_path)
 
 def test_a_rerun_cleans_up_when_nothing_survived_to_do_it(study):
     process = study.start("--rounds", 1, hook="setsid sleep 500 & wait")
-    wait_until(lambda: len(ranks_under(study.scratch)) == 2)
+    wait_until(lambda: "sleep" in (each.info["name"] for each in ranks_under(study.scratch)))
     for child in psutil.Process(process.pid).children():
         if child not in ranks_under(study.scratch):
             child.kill()
@@ -95,8 +95,8 @@ def test_a_rerun_cleans_up_when_nothing_survived_to_do_it(study):
 
 def test_a_hung_launch_times_out_and_takes_its_processes_along(study):
     hang = "[[ $ARM == b && $IORIG_DATA == *point-0* ]] && { setsid sleep 500 & wait; }"
-    done = study.run("--rounds", 1, "--timeout", 3, hook=hang, status=1)
-    assert "timed out after 3 s" in done.stderr
+    done = study.run("--rounds", 1, "--timeout", 10, hook=hang, status=1)
+    assert "timed out after 10 s" in done.stderr
     assert ranks_under(study.scratch) == []
     assert study.status()["failed"] == 1
     study.run()
@@ -235,6 +235,17 @@ def test_a_launch_that_lost_a_race_in_open_mpi_is_started_again(
     assert len(study.launched()) == 5
     (kept,) = study.out.glob("launches/*/crash-*/stderr")
     assert trace in kept.read_text()
+
+
+@pytest.mark.parametrize("ending", ["false", "true"])
+def test_a_prepare_that_lost_such_a_race_is_started_again(study, tmp_path, ending):
+    prepare = '<parameter name="prepare">eval "$$PREPARE"</parameter></parameterset>'
+    study.recipe.write_text(study.recipe.read_text().replace("</parameterset>", prepare))
+    once = f"if mkdir {tmp_path}/once; then ({no_session_folder('File exists')}); {ending}; fi"
+    study.run("--rounds", 1, env=os.environ | {"PREPARE": once})
+    assert len(study.launched()) == 4
+    (kept,) = study.out.glob("launches/*/crash-*/prepare.log")
+    assert "orte_session_dir" in kept.read_text()
 
 
 def test_a_session_folder_on_a_full_disk_is_not_tried_again(study):

@@ -91,15 +91,22 @@ def explain_failure(
     stdout: str, stderr: str, exit_code: int, *, expected: str = "its results", advice: str = ""
 ) -> str:
     """For a launch that is known to have failed. `advice` is for a cause that is not known here."""
-    for reason, traces in _FALSE_STARTS.items():
-        if all(re.search(trace, stderr) for trace in traces):
-            return reason
+    if reason := false_start(stderr):
+        return reason
     lines = [line.strip() for line in f"{stderr}\n{stdout}".splitlines() if line.strip()]
     if cause := _known_cause(lines):
         return cause
     error = next((line for sign in _ERROR_SIGNS for line in lines if sign.search(line)), "")
     said = f": {quote(error)}" if error else ""
     return f"{_ending(exit_code, expected)}{said}. {advice or _SEE_OUTPUT}"
+
+
+def false_start(stderr: str) -> str:
+    """The reason, if Open MPI lost one of its races."""
+    for reason, traces in _FALSE_STARTS.items():
+        if all(re.search(trace, stderr) for trace in traces):
+            return reason
+    return ""
 
 
 def is_false_start(reason: str) -> bool:

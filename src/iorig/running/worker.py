@@ -25,7 +25,7 @@ from iorig.model.tuning import DEFAULTS
 from iorig.planning.sources import RECIPE_FOLDER
 from iorig.running.bounds import bounds
 from iorig.running.cleanup import MARKER_VARIABLE, Nodes, janitor, sweep
-from iorig.running.failures import is_false_start, quote
+from iorig.running.failures import false_start, is_false_start, quote
 from iorig.running.guards import guards_of
 from iorig.running.machines import SPACK_LOCK, Host, InImage
 from iorig.running.shell import Stopped, TimedOut, run_shell, run_timed
@@ -165,7 +165,11 @@ class Worker:
     def _prepare(self, launch: Launch, environment: Environment) -> None:
         if command := launch.configuration.prepare:
             log, directory = launch.folder / "prepare.log", launch.configuration.directory
-            if status := run_shell(command, environment, log, log, self._timeout_s, directory):
+            status = run_shell(command, environment, log, log, self._timeout_s, directory)
+            # Whatever the status, since the command may have gone on without that step.
+            if reason := false_start(_printed(log)):
+                raise Stopped(reason)
+            if status:
                 last_line = _printed(log).strip().rpartition("\n")[2]
                 raise Stopped(f"`{command}` failed with exit status {status}: {last_line}")
 
