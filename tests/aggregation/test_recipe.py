@@ -31,7 +31,7 @@ def test_every_arm_runs_as_what_it_is_called(tmp_path):
         "packed-1": "ompio",
     }
     flags = {flag for row in rows for flag in row["flags"].split(";")}
-    assert flags <= {"short", "oversubscribed"}
+    assert flags <= {"", "short", "oversubscribed"}
     texts = [path.read_text() for path in (tmp_path / "run").rglob("std*") if path.is_file()]
     summaries = [
         line for text in texts for line in text.splitlines() if "iorig-aggregation:" in line

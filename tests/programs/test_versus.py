@@ -147,9 +147,10 @@ def test_a_slip_is_named_and_leaves_nothing(versus, tmp_path, arguments, message
 
 
 @pytest.mark.cluster
-def test_two_builds_of_an_mpi_program_on_two_nodes(testbed, tmp_path):
+def test_two_builds_of_an_mpi_program_on_two_nodes(testbed, tmp_path, request):
     folder = f"/scratch/builds-{os.getpid()}"
     testbed.shell(f"mkdir {folder}")
+    request.addfinalizer(lambda: testbed.shell(f"rm -r {folder}"))
     (tmp_path / "app.c").write_text(MPI_PROGRAM)
     for name, piece in (("old", 64), ("new", 1024)):
         build = ["mpicc", f"-DPIECE={piece}", "app.c", "-o", name]

@@ -69,9 +69,13 @@ def test_the_read_takes_what_was_written(run, tmp_path, monkeypatch, release, se
     assert [row["access"] for row in rows] == ["write", "read"] * (1 if release else 2)
     amounts = moved(tmp_path)
     assert amounts[::2] == amounts[1::2]
-    for write, read, amount in zip(rows[::2], rows[1::2], amounts[::2], strict=True):
-        # The limit came after a second, when the slower task had most of its share.
-        assert 0.55 < float(write["limit_bw_mib_s"]) * KIB**2 / amount < 1.02
+    [stdout] = tmp_path.glob("run/launches/*/*/stdout")
+    limits = re.findall(r"accessed min: (\d+) max: (\d+) .* time: (\S+)s", stdout.read_text())
+    for write, read, amount, limit in zip(rows[::2], rows[1::2], amounts[::2], limits, strict=True):
+        # Both tasks end with `most` transfers. The seconds are printed to one decimal.
+        fewest, most, seconds = map(float, limit)
+        at_limit = amount * (fewest + most) / (2 * most) / KIB**2
+        assert float(write["limit_bw_mib_s"]) == pytest.approx(at_limit / seconds, rel=0.07)
         assert (write["metric"], read["metric"], read["limit_bw_mib_s"]) == (
             "bw_mib_s",
             "bw_mib_s",

@@ -4,6 +4,7 @@ import base64
 import re
 import subprocess
 from pathlib import Path
+from statistics import median
 
 import pytest
 from support import iorig_json
@@ -23,7 +24,7 @@ RECIPE = """<jube><benchmark name="checkpoint" outpath="out">
 
 
 def seconds(printed):
-    return float(re.search(r"took (\S+)", printed)[1])
+    return median(map(float, re.findall(r"took (\S+)", printed)))
 
 
 @pytest.mark.cluster
@@ -44,7 +45,8 @@ def test_the_script_speeds_up_a_plain_run_on_two_nodes(testbed, tmp_path):
 
     script = (tmp_path / "run/settings.sh").read_text()
     plain = f"ROMIO_PRINT_HINTS=1 srun --mpi=pmix -N2 {program} {folder}/file; rm {folder}/file"
-    before, after = testbed.shell(plain), testbed.shell(f"set -u\n{script}\n{plain}")
+    thrice = f"for _ in 1 2 3; do {plain}; done"
+    before, after = testbed.shell(thrice), testbed.shell(f"set -u\n{script}\n{thrice}")
     testbed.shell(f"rm -r {folder}")
     assert "romio_cb_write" not in before
     assert "romio_cb_write" in after
@@ -65,7 +67,8 @@ def test_hints_that_an_independent_call_cannot_use_are_never_advised(tmp_path):
 
 
 def test_a_studys_own_sweep_can_be_tuned(tmp_path):
-    small = ["bytesPerTask=2m", "repetitions=1", "transferSize=64,4k", "taskspernode=1"]
+    # In six rounds, one stall would hide the gain if it were not outvoted within its launch.
+    small = ["bytesPerTask=2m", "repetitions=3", "transferSize=64,4k", "taskspernode=1"]
     options = [f"--set={each}" for each in small] + ["--rounds=6", "--out", tmp_path / "run"]
     answer = iorig_json("tune", "pdi-overhead", "--over=transferSize=1M,64", *options)
     assert (answer["best"], answer["needs_change"]) == ({"transferSize": "1m"}, ["transferSize"])

@@ -5,6 +5,8 @@ import os
 import signal
 import subprocess
 import tarfile
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from xml.sax.saxutils import escape
 
 import pytest
@@ -176,10 +178,13 @@ def test_a_budget_bounds_the_launches(tmp_path):
 
 def test_a_candidate_that_hangs_does_not_take_the_budget(tmp_path):
     app = recipe(tmp_path, "gain=$${GAIN:-0}; [ $$gain != 1 ] || sleep 600")
-    options = ["--over=env.GAIN=1,30", "--budget=30s", "--no-report", "--out", tmp_path / "run"]
-    assert "3 launches in this round" in iorig("tune", app, *options).stderr
-    assert variables_after(tmp_path / "run") == {"GAIN": "30"}
-    assert "share of the budget" in iorig_json("report", tmp_path / "run")["dropped"]["env.GAIN=1"]
+    # On a busy disk, syncing the launches' output would use up the budget too.
+    with TemporaryDirectory(dir="/dev/shm") as memory:
+        run = Path(memory, "run")
+        options = ["--over=env.GAIN=1,30", "--budget=30s", "--no-report", "--out", run]
+        assert "3 launches in this round" in iorig("tune", app, *options).stderr
+        assert variables_after(run) == {"GAIN": "30"}
+        assert "share of the budget" in iorig_json("report", run)["dropped"]["env.GAIN=1"]
 
 
 def test_failing_defaults_stop_it_until_it_is_resumed(tmp_path):
