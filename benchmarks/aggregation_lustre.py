@@ -49,16 +49,15 @@ def locks_so_far() -> int:
     return sum(map(int, re.findall(r"ldlm_extent_enqueue +(\d+)", counters)))
 
 
-def measure(arm: str, nodes: int, spacing: int, rate: int) -> Result:
-    # The stock arms only set the number of locks, and need no interval.
-    writes = 7 if arm == OURS else 3
+def measure(arm: str, writes: int, nodes: int, spacing: int, rate: int) -> Result:
     regions = IDEAL_S * STRIPES * rate // (REGION + spacing) // nodes
     before = locks_so_far()
     start, shape = f"cd {PROGRAMS}; srun --nodes={nodes}", f"{REGION} {regions} {spacing}"
     printed = on_login_node(f"{start} env {ARMS[arm]} ./writes {DATA}/data {writes} {shape} 2>&1")
     locks = (locks_so_far() - before) / writes
     if arm == OURS:
-        on_login_node(f"{start} ./writes {DATA}/data.1 0 {shape}")
+        # The login node has none of the file in its cache.
+        on_login_node(f"{PROGRAMS}/writes {DATA}/data.1 0 {REGION} {regions * nodes} {spacing}")
     on_login_node(f"rm {DATA}/*")
     if not locks:
         sys.exit("This Lustre counts no ldlm_extent_enqueue, so locks cannot be compared.")
@@ -71,7 +70,9 @@ def measure(arm: str, nodes: int, spacing: int, rate: int) -> Result:
 
 
 def report(nodes: int, spacing: int, rate: int) -> bool:
-    results = {arm: measure(arm, nodes, spacing, rate) for arm in ARMS}
+    # Locks are counted over as many writes in each arm. Only the library's speed needs an interval.
+    results = {arm: measure(arm, 3, nodes, spacing, rate) for arm in ARMS}
+    results[OURS] = results[OURS]._replace(share=measure(OURS, 7, nodes, spacing, rate).share)
     cells = (f"{arm} {ratio(share)}, {locks:.1f} locks" for arm, (share, locks) in results.items())
     print(f"{nodes} nodes, gaps of {spacing}: {'; '.join(cells)}")
     ours = results.pop(OURS)
