@@ -105,9 +105,7 @@ class Cluster:
             return ClusterStatus(self.name, running=False)
         login = containers[LOGIN]
         running = login.running and "controller" in containers and containers["controller"].running
-        states, jobs = self._ask_slurm(login) if running else ({}, 0)
-        if running:
-            states |= dict.fromkeys(self._yet_to_register(containers), "starting")
+        states, jobs = self._ask_slurm(containers) if running else ({}, 0)
         return ClusterStatus(
             self.name,
             running=running,
@@ -124,19 +122,17 @@ class Cluster:
             link_bytes_per_s=int(login.labels.get("iorig.link-bandwidth") or 0),
         )
 
-    def _ask_slurm(self, login: Container) -> tuple[dict[str, str], int]:
-        script = "sinfo --noheader --Node --format '%N %T' && squeue --noheader --format %i"
-        answer = self.docker.attempt("exec", login.id, "sh", "-c", script).stdout
+    def _ask_slurm(self, containers: dict[str, Container]) -> tuple[dict[str, str], int]:
+        """Each node's state, and the number of jobs."""
+        script = (
+            "sinfo --noheader --Node --format '%N %T' && squeue --noheader --format %i && "
+            "SLURM_TIME_FORMAT=%s scontrol --oneliner show nodes"
+        )
+        answer = self.docker.attempt("exec", containers[LOGIN].id, "sh", "-c", script).stdout
         lines = [line.split() for line in answer.splitlines()]
         states = {each[0]: each[1] for each in lines if len(each) == 2}
-        return states, len(lines) - len(states)
-
-    def _yet_to_register(self, containers: dict[str, Container]) -> list[str]:
-        """Until it times out, Slurm gives a restarted node the state that its last slurmd had."""
-        show = ("env", "SLURM_TIME_FORMAT=%s", "scontrol", "--oneliner", "show", "nodes")
-        shown = self.docker.attempt("exec", containers[LOGIN].id, *show).stdout
-        return [
-            name
-            for name, started in re.findall(r"NodeName=(\S+) .* SlurmdStartTime=(\d+)", shown)
-            if name in containers and int(started) < int(containers[name].last_stopped.timestamp())
-        ]
+        # Until it times out, Slurm gives a restarted node the state that its last slurmd had.
+        for name, started in re.findall(r"NodeName=(\S+) .* SlurmdStartTime=(\d+)", answer):
+            if name in containers and int(started) < int(containers[name].last_stopped.timestamp()):
+                states[name] = "starting"
+        return states, sum(len(each) == 1 for each in lines)
