@@ -166,11 +166,12 @@ class Worker:
         if command := launch.configuration.prepare:
             log, directory = launch.folder / "prepare.log", launch.configuration.directory
             status = run_shell(command, environment, log, log, self._timeout_s, directory)
+            printed = _printed(log)
             # Whatever the status, since the command may have gone on without that step.
-            if reason := false_start(_printed(log)):
+            if reason := false_start(printed):
                 raise Stopped(reason)
             if status:
-                last_line = _printed(log).strip().rpartition("\n")[2]
+                last_line = printed.strip().rpartition("\n")[2]
                 raise Stopped(f"`{command}` failed with exit status {status}: {last_line}")
 
     def _measure(
