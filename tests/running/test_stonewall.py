@@ -74,7 +74,7 @@ def test_the_read_takes_what_was_written(run, tmp_path, monkeypatch, release, se
     for write, read, amount, limit in zip(rows[::2], rows[1::2], amounts[::2], limits, strict=True):
         # Both tasks end with `most` transfers. The seconds are printed to one decimal.
         fewest, most, seconds = map(float, limit)
-        assert seconds >= 1
+        assert 1 <= seconds <= 1.8
         at_limit = amount * (fewest + most) / (2 * most) / KIB**2
         assert float(write["limit_bw_mib_s"]) == pytest.approx(at_limit / seconds, rel=0.07)
         assert (write["metric"], read["metric"], read["limit_bw_mib_s"]) == (
