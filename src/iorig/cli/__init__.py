@@ -3,7 +3,9 @@
 Commands import what they need when called, so that `iorig --help` stays quick.
 """
 
+import atexit
 import errno
+import gc
 import io
 import os
 import sys
@@ -70,6 +72,9 @@ for _commands in (
 
 
 def main() -> None:
+    # A short command would spend a quarter of its time searching its imports for garbage.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     os.environ.setdefault("PATH", os.defpath)
     if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.errors == "strict":
         sys.stdout.reconfigure(errors="backslashreplace")
