@@ -17,6 +17,9 @@ settings.load_profile("seeded")
 os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
 # Hundreds of iorig processes start; none should have to compile it anew.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+# JUBE 2.5 imports distutils, and takes twice as long to start with the one from setuptools.
+if sys.version_info < (3, 12):
+    os.environ.update(SETUPTOOLS_USE_DISTUTILS="stdlib")
 # NumPy starts a spinning thread for each core in every one of them, and needs none.
 os.environ.update(OPENBLAS_NUM_THREADS="1")
 # Tests share the cores, so a waiting rank must not spin.

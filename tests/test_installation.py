@@ -13,6 +13,9 @@ from support import CHECKOUT, iorig, iorig_json
 
 NOT_SHIPPED = {"tests", "benchmarks", "docs", ".ci", ".github"}
 
+# Every worker that ran one of these would build its own venv.
+pytestmark = pytest.mark.xdist_group("installation")
+
 
 def call(*command, **options):
     return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True, **options).stdout
