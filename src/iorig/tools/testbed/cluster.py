@@ -125,7 +125,7 @@ class Cluster:
     def _ask_slurm(self, containers: dict[str, Container]) -> tuple[dict[str, str], int]:
         """Each node's state, and the number of jobs."""
         script = (
-            "sinfo --noheader --Node --format '%N %T' && squeue --noheader --format %i && "
+            "sinfo --noheader --Node --format '%N %T' && squeue --noheader --format %i; "
             "SLURM_TIME_FORMAT=%s scontrol --oneliner show nodes"
         )
         answer = self.docker.attempt("exec", containers[LOGIN].id, "sh", "-c", script).stdout
