@@ -72,7 +72,8 @@ for _commands in (
 
 
 def main() -> None:
-    # A short command would spend a quarter of its time searching its imports for garbage.
+    # A short command would spend a quarter of its time searching its imports for garbage:
+    # again and again while they load, and once more at exit.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
     os.environ.setdefault("PATH", os.defpath)
