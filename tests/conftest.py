@@ -17,9 +17,6 @@ settings.load_profile("seeded")
 os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
 # Hundreds of iorig processes start; none should have to compile it anew.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
-# JUBE 2.5 imports distutils, and takes twice as long to start with the one from setuptools.
-if sys.version_info < (3, 12):
-    os.environ.update(SETUPTOOLS_USE_DISTUTILS="stdlib")
 # NumPy starts a spinning thread for each core in every one of them, and needs none.
 os.environ.update(OPENBLAS_NUM_THREADS="1")
 # Tests share the cores, so a waiting rank must not spin.
@@ -36,6 +33,12 @@ def pytest_configure(config):
     shared = Path(tempfile.gettempdir(), f"ompi.{host}.{os.getuid()}")
     shared.mkdir(mode=0o700, exist_ok=True)
     config.add_cleanup(Path(tempfile.mkdtemp(dir=shared)).rmdir)
+
+    # JUBE 2.5 takes twice as long to start with the distutils of setuptools. From 3.12 on there is
+    # no other, and JUBE's Python need not be ours.
+    starts = ("env", "SETUPTOOLS_USE_DISTUTILS=stdlib", "jube", "--version")
+    if sys.version_info < (3, 12) and _succeeds(*starts):
+        os.environ.update(SETUPTOOLS_USE_DISTUTILS="stdlib")
 
 
 @pytest.fixture(scope="session")

@@ -31,7 +31,7 @@ class Checkout:
 
     def run(self, *command, fails=False, **variables):
         """What the command prints, on both streams."""
-        ours = ("IORIG_SITE", "IORIG_MIRROR", "SPACK_ENV")
+        ours = ("IORIG_SITE", "IORIG_MIRROR", "SPACK_ENV", "SETUPTOOLS_USE_DISTUTILS")
         inherited = {name: value for name, value in os.environ.items() if name not in ours}
         done = subprocess.run(
             [str(word) for word in command],
